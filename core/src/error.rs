@@ -1,0 +1,172 @@
+//! The one error type.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// The result of anything that toolberth does.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, for programs. The names are stable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ErrorKind {
+    /// An argument, option or server row is wrong.
+    Invalid,
+    /// No server, assistant or prompt has that name.
+    NotFound,
+    /// The server or the whole host is switched off.
+    Disabled,
+    /// The server could not be started or reached.
+    Connect,
+    /// The connection ended before the answer came.
+    Disconnected,
+    /// A time limit passed.
+    Timeout,
+    /// The app cancelled the operation.
+    Cancelled,
+    /// The host is closed, or was inherited through `fork`.
+    Closed,
+    /// The server answered with a JSON-RPC error.
+    Server,
+    /// The server answered with an HTTP error status.
+    Http,
+    /// The server broke the protocol.
+    Protocol,
+    /// The server needs a sign-in first.
+    NeedsSignIn,
+    /// A sign-in was tried and failed.
+    SignIn,
+    /// A settings file could not be read or written.
+    Settings,
+    /// The secret store could not be read or written.
+    Secret,
+    /// A stated limit of size, depth or number was passed.
+    Limit,
+    /// A bug in toolberth.
+    Internal,
+}
+
+/// A failure, with its cause and its cure.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Details {
+    kind: ErrorKind,
+    cause: String,
+    hint: Option<String>,
+    server: Option<String>,
+    code: Option<i64>,
+    may_have_run: bool,
+}
+
+impl Error {
+    /// An error whose `cause` is a sentence without its full stop.
+    pub fn new(kind: ErrorKind, cause: impl Into<String>) -> Self {
+        Self(Box::new(Details { kind, cause: cause.into(), hint: None, server: None, code: None, may_have_run: false }))
+    }
+
+    /// Adds the cure, as whole sentences.
+    #[must_use]
+    pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
+        self.0.hint = Some(hint.into());
+        self
+    }
+
+    /// The stable kind.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// What happened. `Display` adds the server and the hint.
+    pub fn cause(&self) -> &str {
+        &self.0.cause
+    }
+
+    /// What to do about it.
+    pub fn hint(&self) -> Option<&str> {
+        self.0.hint.as_deref()
+    }
+
+    /// The name of the server concerned.
+    pub fn server(&self) -> Option<&str> {
+        self.0.server.as_deref()
+    }
+
+    /// The JSON-RPC code of a [`ErrorKind::Server`] error, or the status of an [`ErrorKind::Http`] one.
+    pub fn code(&self) -> Option<i64> {
+        self.0.code
+    }
+
+    /// Whether the call may have reached the tool, so that repeating it could do its work twice.
+    pub fn may_have_run(&self) -> bool {
+        self.0.may_have_run
+    }
+
+    pub(crate) fn invalid(cause: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Invalid, cause)
+    }
+
+    /// Names the option that sets the limit, so that the cure is always the same sentence.
+    pub(crate) fn limit(cause: impl fmt::Display, option: &str, value: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Limit, format!("{cause} (`{option}` is {value})"))
+            .with_hint(format!("If that is expected, raise `{option}` when opening the host."))
+    }
+
+    pub(crate) fn closed() -> Self {
+        Self::new(ErrorKind::Closed, "the host is closed").with_hint("Open a new host.")
+    }
+
+    pub(crate) fn cancelled() -> Self {
+        Self::new(ErrorKind::Cancelled, "the operation was cancelled")
+    }
+
+    pub(crate) fn about(mut self, server: &str) -> Self {
+        self.0.server = Some(server.to_owned());
+        self
+    }
+
+    pub(crate) fn with_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.kind = kind;
+        self
+    }
+
+    pub(crate) fn with_code(mut self, code: i64) -> Self {
+        self.0.code = Some(code);
+        self
+    }
+
+    pub(crate) fn with_may_have_run(mut self, may_have_run: bool) -> Self {
+        self.0.may_have_run = may_have_run;
+        self
+    }
+
+    pub(crate) fn map_cause(mut self, change: impl FnOnce(&str) -> String) -> Self {
+        self.0.cause = change(&self.0.cause);
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(server) = self.server() {
+            write!(f, "server `{server}`: ")?;
+        }
+        f.write_str(self.cause())?;
+        // A cause may end in lines of the server's own output.
+        let mut gap = if self.cause().contains('\n') { "\n" } else { ". " };
+        if self.may_have_run() {
+            write!(f, "{gap}The call may have run and was not repeated.")?;
+            gap = " ";
+        }
+        self.hint().map_or(Ok(()), |hint| write!(f, "{gap}{hint}"))
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// An error and all its sources on one line. HTTP and keychain errors keep the useful part deep inside.
+pub(crate) fn chain(error: &(dyn std::error::Error + 'static)) -> String {
+    std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}

@@ -1,0 +1,23 @@
+//! The MCP host that any app can embed.
+
+#![warn(missing_docs)]
+
+mod digest;
+mod error;
+mod files;
+mod fork;
+mod model;
+mod net;
+mod operation;
+mod options;
+mod policy;
+mod secrets;
+mod settings;
+
+pub use error::{Error, ErrorKind, Result};
+pub use model::*;
+pub use operation::{Descriptor, Inbox, Letter, Message, Operation, Update};
+pub use options::{CallOptions, HostOptions, Start};
+pub use policy::{Mode, Trust};
+pub use secrets::SecretStore;
+pub use settings::{Entries, Entry, OAuth, ServerRow, Servers, Transport};

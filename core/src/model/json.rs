@@ -1,0 +1,286 @@
+//! JSON kept as it was sent, so that key order, unknown fields and huge integers survive.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+
+use bytes::Bytes;
+use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::value::RawValue;
+
+use crate::{Error, ErrorKind, Result};
+
+/// The text of one valid JSON value. Clones and parts share the same bytes.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Json(Bytes);
+
+impl Json {
+    /// `{}`
+    pub const EMPTY_OBJECT: Self = Self(Bytes::from_static(b"{}"));
+    /// `null`
+    pub const NULL: Self = Self(Bytes::from_static(b"null"));
+
+    /// Checks `text` without decoding it. Half a surrogate pair becomes U+FFFD.
+    pub fn parse(text: impl Into<String>) -> Result<Self> {
+        let text = Bytes::from(text.into());
+        scan(text, |text, parser| Ok(Self(text.slice(skip(parser)?))))
+    }
+
+    /// Encodes a value.
+    pub fn encode(value: &(impl Serialize + ?Sized)) -> Result<Self> {
+        let bytes = serde_json::to_vec(value).map_err(|error| Error::invalid(format!("not JSON: {error}")))?;
+        Ok(Self(bytes.into()))
+    }
+
+    /// The text.
+    pub fn as_str(&self) -> &str {
+        // SAFETY: every constructor takes whole UTF-8 text, and parts are cut at ASCII punctuation.
+        unsafe { std::str::from_utf8_unchecked(&self.0) }
+    }
+
+    /// Decodes the value, for example into a `serde_json::Value` or a struct of your own.
+    pub fn decode<'a, T: Deserialize<'a>>(&'a self) -> Result<T> {
+        serde_json::from_str(self.as_str()).map_err(|error| Error::invalid(error.to_string()))
+    }
+
+    /// Whether this is an object.
+    pub fn is_object(&self) -> bool {
+        self.0.starts_with(b"{")
+    }
+
+    /// Whether this is an array.
+    pub fn is_array(&self) -> bool {
+        self.0.starts_with(b"[")
+    }
+
+    /// Whether this is a string.
+    pub fn is_string(&self) -> bool {
+        self.0.starts_with(b"\"")
+    }
+
+    /// Whether this is `null`.
+    pub fn is_null(&self) -> bool {
+        self.as_str() == "null"
+    }
+
+    /// The content of a string, copied only if it has escapes.
+    pub fn string(&self) -> Option<Cow<'_, str>> {
+        let inside = self.as_str().strip_prefix('"')?.strip_suffix('"')?;
+        if memchr::memchr(b'\\', inside.as_bytes()).is_none() {
+            return Some(inside.into());
+        }
+        Some(Jiter::new(&self.0).next_str().ok()?.to_owned().into())
+    }
+
+    /// An object's member, unless it is absent or `null`. Use [`Json::object`] to read several.
+    pub fn get(&self, key: &str) -> Option<Self> {
+        self.object()?.get(key)
+    }
+
+    /// An object's members.
+    pub fn object(&self) -> Option<Object> {
+        Object::read(&self.0, &mut Jiter::new(&self.0)).ok()
+    }
+
+    /// An array's elements. Any other value has none.
+    pub fn elements(&self) -> Vec<Self> {
+        self.each_element(|parser| Ok(Self(self.0.slice(skip(parser)?))))
+    }
+
+    /// An array's elements as objects, in one pass; `None` stands for an element of another type.
+    pub(crate) fn objects(&self) -> Vec<Option<Object>> {
+        self.each_element(|parser| Object::read_if_object(&self.0, parser))
+    }
+
+    fn each_element<T>(&self, mut read: impl FnMut(&mut Jiter) -> Result<T, JiterError>) -> Vec<T> {
+        let mut parser = Jiter::new(&self.0);
+        let mut elements = Vec::new();
+        let mut next = parser.next_array();
+        while let Ok(Some(_)) = next {
+            elements.extend(read(&mut parser));
+            next = parser.array_step();
+        }
+        elements
+    }
+
+    /// Encodes one of our own types, whose serialisation cannot fail.
+    pub(crate) fn of(value: &(impl Serialize + ?Sized)) -> Self {
+        Self::encode(value).expect("our types have only string keys")
+    }
+
+    /// Wraps text that was put together from valid JSON.
+    pub(crate) fn assembled(text: String) -> Self {
+        Self(text.into())
+    }
+
+    /// The array of `elements`.
+    pub fn array<'a>(elements: impl IntoIterator<Item = &'a Self>) -> Self {
+        let elements: Vec<_> = elements.into_iter().map(Self::as_str).collect();
+        Self::assembled(["[", &elements.join(","), "]"].concat())
+    }
+
+    /// The part of `text` that `parser` passes over next. `text` comes from [`scan`].
+    pub(crate) fn read(text: &Bytes, parser: &mut Jiter) -> Result<Self, JiterError> {
+        Ok(Self(text.slice(skip(parser)?)))
+    }
+}
+
+/// A JSON object whose members have been located but not decoded.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Object {
+    json: Json,
+    /// Each key with its quotes, and its value.
+    members: Vec<(Range<usize>, Range<usize>)>,
+}
+
+impl Object {
+    /// The whole object.
+    pub fn json(&self) -> &Json {
+        &self.json
+    }
+
+    /// A member, unless it is absent or `null`. Of repeated keys the last counts.
+    pub fn get(&self, key: &str) -> Option<Json> {
+        self.find(key).map(|value| Json(self.json.0.slice(value)))
+    }
+
+    /// The content of a member that is a string.
+    pub fn string(&self, key: &str) -> Option<String> {
+        Some(self.get(key)?.string()?.into_owned())
+    }
+
+    /// The text of a member, unless it is absent or `null`.
+    pub fn raw(&self, key: &str) -> Option<&str> {
+        self.find(key).map(|value| &self.json.as_str()[value])
+    }
+
+    /// All members, in order.
+    pub fn members(&self) -> impl Iterator<Item = (Cow<'_, str>, Json)> {
+        self.members.iter().map(|(key, value)| (self.key(key), Json(self.json.0.slice(value.clone()))))
+    }
+
+    fn find(&self, key: &str) -> Option<Range<usize>> {
+        let (_, value) = self.members.iter().rfind(|(found, _)| self.key(found) == key)?;
+        (&self.json.0[value.clone()] != b"null").then(|| value.clone())
+    }
+
+    fn key(&self, range: &Range<usize>) -> Cow<'_, str> {
+        let quoted = &self.json.as_str()[range.clone()];
+        if quoted.bytes().any(|byte| byte == b'\\') {
+            return serde_json::from_str::<String>(quoted).unwrap_or_default().into();
+        }
+        quoted[1..quoted.len() - 1].into()
+    }
+
+    /// The value that `parser` passes over next, if it is an object. `text` comes from [`scan`].
+    pub(crate) fn read_if_object(text: &Bytes, parser: &mut Jiter) -> Result<Option<Self>, JiterError> {
+        match parser.peek()? {
+            Peek::Object => Self::read(text, parser).map(Some),
+            _ => parser.next_skip().map(|()| None),
+        }
+    }
+
+    fn read(text: &Bytes, parser: &mut Jiter) -> Result<Self, JiterError> {
+        parser.peek()?;
+        let start = parser.current_index();
+        let mut members = Vec::new();
+        let mut key = parser.next_object_bytes()?.map(|key| place_of(key, text));
+        while let Some(inside) = key {
+            let value = skip(parser)?;
+            members.push((inside.start - 1 - start..inside.end + 1 - start, value.start - start..value.end - start));
+            key = parser.next_key_bytes()?.map(|key| place_of(key, text));
+        }
+        Ok(Self { json: Json(text.slice(start..parser.current_index())), members })
+    }
+}
+
+fn place_of(part: &[u8], text: &[u8]) -> Range<usize> {
+    let start = part.as_ptr().addr() - text.as_ptr().addr();
+    start..start + part.len()
+}
+
+fn skip(parser: &mut Jiter) -> Result<Range<usize>, JiterError> {
+    let kind = parser.peek()?;
+    let start = parser.current_index();
+    parser.known_skip(kind)?;
+    Ok(start..parser.current_index())
+}
+
+/// Runs `read` over one whole JSON text, after mending what strict parsers would choke on:
+/// bytes that are not UTF-8 and halves of surrogate pairs.
+pub(crate) fn scan<T>(mut text: Bytes, read: impl Fn(&Bytes, &mut Jiter) -> Result<T, JiterError>) -> Result<T> {
+    if simdutf8::basic::from_utf8(&text).is_err() {
+        text = String::from_utf8_lossy(&text).into_owned().into();
+    }
+    let whole = |text: &Bytes| {
+        let mut parser = Jiter::new(text);
+        let value = read(text, &mut parser)?;
+        parser.finish().map(|()| value)
+    };
+    whole(&text).or_else(|error| without_lone_surrogates(&text).map_or(Err(error), |text| whole(&text))).map_err(
+        |error| match error.error_type {
+            JiterErrorType::JsonError(JsonErrorType::RecursionLimitExceeded) => {
+                Error::new(ErrorKind::Limit, "JSON is nested past the limit of 200 levels")
+            }
+            _ => Error::invalid(format!(
+                "not valid JSON: {} at {}",
+                error.error_type,
+                error.get_position(&Jiter::new(&text))
+            )),
+        },
+    )
+}
+
+/// `None` if there was nothing to mend.
+fn without_lone_surrogates(text: &[u8]) -> Option<Bytes> {
+    let unit_at = |at: usize| {
+        let digits = text.get(at..at + 6)?.strip_prefix(b"\\u")?;
+        u16::from_str_radix(std::str::from_utf8(digits).ok()?, 16).ok()
+    };
+    let mut mended: Option<Vec<u8>> = None;
+    let mut at = 0;
+    while let Some(found) = text.get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
+        at += found;
+        at += match (unit_at(at), unit_at(at + 6)) {
+            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => 12,
+            (Some(0xD800..=0xDFFF), _) => {
+                mended.get_or_insert_with(|| text.to_vec())[at..at + 6].copy_from_slice(b"\\ufffd");
+                6
+            }
+            _ => 2,
+        };
+    }
+    mended.map(Bytes::from)
+}
+
+impl From<serde_json::Value> for Json {
+    fn from(value: serde_json::Value) -> Self {
+        Self::of(&value)
+    }
+}
+
+impl fmt::Display for Json {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+impl fmt::Debug for Json {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+impl Serialize for Json {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serde_json::from_str::<&RawValue>(self.as_str()).map_err(serde::ser::Error::custom)?.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Json {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text: Box<str> = Box::<RawValue>::deserialize(deserializer)?.into();
+        Self::parse(text).map_err(serde::de::Error::custom)
+    }
+}

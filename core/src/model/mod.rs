@@ -1,0 +1,15 @@
+//! Plain values that every layer shares.
+
+pub(crate) mod json;
+mod prompt;
+mod record;
+mod result;
+mod status;
+mod tool;
+
+pub use json::{Json, Object};
+pub use prompt::{Answer, Prompt, Question};
+pub use record::{CallRecord, CallState, Progress};
+pub use result::{Content, ToolResult};
+pub use status::{Event, Problem, ServerInfo, ServerStatus, Source, State, Status};
+pub use tool::Tool;

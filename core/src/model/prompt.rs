@@ -1,0 +1,76 @@
+//! Questions for a person, and their answers.
+
+use serde::{Deserialize, Serialize};
+
+use super::Json;
+
+/// A question that an operation waits on. Answer it by `id`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Prompt {
+    /// Unique in this process.
+    pub id: u64,
+    /// The name of the server concerned.
+    pub server: String,
+    /// That server's title.
+    pub title: String,
+    /// What is asked.
+    #[serde(flatten)]
+    pub question: Question,
+}
+
+/// What a [`Prompt`] asks.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Question {
+    /// May the model's call run? Answer `Always`, `Chat` or `Deny`.
+    Approval {
+        /// The server's own name for the tool.
+        tool: String,
+        /// The arguments that would be sent.
+        arguments: Json,
+        /// The server's hints about the tool.
+        annotations: Option<Json>,
+        /// Why an earlier `Always` does not cover this call.
+        reason: Option<String>,
+    },
+    /// The server wants a form filled in. Answer `Accept` with the values, or `Decline`.
+    Form {
+        /// The server's words.
+        message: String,
+        /// The JSON Schema of the values.
+        schema: Json,
+    },
+    /// The server wants a page visited. Answer `Accept` once the person agrees to open it, or `Decline`.
+    Url {
+        /// The server's words.
+        message: String,
+        /// An `http` or `https` address.
+        url: String,
+    },
+    /// Open this address to sign in. No answer is needed, except `Callback` for a redirect address of your own.
+    SignIn {
+        /// An `http` or `https` address.
+        url: String,
+    },
+}
+
+/// The answer to a [`Prompt`]. One that does not fit the question counts as `Dismiss`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Answer {
+    /// Allow this server's present tools from now on.
+    Always,
+    /// Allow this server for the rest of this chat.
+    Chat,
+    /// Refuse this one call.
+    Deny,
+    /// Agree, with the values if a form was asked for.
+    Accept(Option<Json>),
+    /// Refuse a form, a page or a sign-in.
+    Decline,
+    /// The address that the browser came back to.
+    Callback(String),
+    /// The person closed the prompt without choosing.
+    #[default]
+    Dismiss,
+}

@@ -1,0 +1,109 @@
+//! What a tool returned.
+
+use std::borrow::Cow;
+
+use serde::{Serialize, Serializer};
+
+use super::{Json, Object};
+use crate::{Error, ErrorKind, Result};
+
+/// A tool's whole result, as sent. Parts are decoded when they are read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ToolResult(Object);
+
+impl ToolResult {
+    pub(crate) fn read(result: Object) -> Result<Self> {
+        let shaped = match result.raw("content") {
+            Some(content) => content.starts_with('['),
+            None => {
+                ["structuredContent", "isError"].iter().any(|key| result.raw(key).is_some())
+                    || result.members().all(|(key, _)| matches!(&*key, "content" | "resultType" | "_meta"))
+            }
+        };
+        if !shaped {
+            return Err(Error::new(ErrorKind::Protocol, "the tool's result has no `content` list")
+                .with_hint("This is a bug in the server; tell its makers."));
+        }
+        Ok(Self(result))
+    }
+
+    /// The text blocks, joined by line breaks.
+    pub fn text(&self) -> String {
+        let texts: Vec<_> = self.content().iter().filter_map(Content::raw_text).collect();
+        match &texts[..] {
+            [only] => only.string().unwrap_or_default().into_owned(),
+            _ => texts.iter().filter_map(Json::string).collect::<Vec<Cow<str>>>().join("\n"),
+        }
+    }
+
+    /// The content blocks, in order, including those of types that toolberth does not know.
+    pub fn content(&self) -> Vec<Content> {
+        self.content_json().objects().into_iter().flatten().map(Content).collect()
+    }
+
+    /// The content blocks as one JSON array.
+    pub fn content_json(&self) -> Json {
+        self.0.get("content").unwrap_or_else(|| Json::array([]))
+    }
+
+    /// The structured part.
+    pub fn structured(&self) -> Option<Json> {
+        self.0.get("structuredContent")
+    }
+
+    /// Whether the tool reported that it failed. A broken connection is an [`Error`] instead.
+    pub fn is_error(&self) -> bool {
+        self.0.raw("isError") == Some("true")
+    }
+
+    /// The whole result, as sent.
+    pub fn json(&self) -> &Json {
+        self.0.json()
+    }
+}
+
+impl Serialize for ToolResult {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.json().serialize(serializer)
+    }
+}
+
+/// One block of a result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Content(Object);
+
+impl Content {
+    /// MCP's `type`: `text`, `image`, `audio`, `resource`, `resource_link`, or one that is newer.
+    pub fn kind(&self) -> String {
+        self.0.string("type").unwrap_or_default()
+    }
+
+    /// The text of a `text` block.
+    pub fn text(&self) -> Option<String> {
+        Some(self.raw_text()?.string()?.into_owned())
+    }
+
+    /// The base64 data of an `image` or `audio` block.
+    pub fn data(&self) -> Option<String> {
+        self.0.string("data")
+    }
+
+    /// The media type that the server gave.
+    pub fn mime_type(&self) -> Option<String> {
+        self.0.string("mimeType")
+    }
+
+    /// Any field, by its name in MCP.
+    pub fn get(&self, field: &str) -> Option<Json> {
+        self.0.get(field)
+    }
+
+    /// The whole block, as sent.
+    pub fn json(&self) -> &Json {
+        self.0.json()
+    }
+
+    fn raw_text(&self) -> Option<Json> {
+        self.0.get("text").filter(|_| self.0.raw("type") == Some("\"text\""))
+    }
+}

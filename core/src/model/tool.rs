@@ -1,0 +1,71 @@
+//! A tool, as its server defines it.
+
+use serde::{Serialize, Serializer};
+
+use super::{Json, Object};
+
+/// A tool's definition. Fields are decoded when they are read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tool {
+    name: String,
+    definition: Object,
+}
+
+impl Tool {
+    /// `None` if the definition has no name.
+    pub(crate) fn read(definition: Object) -> Option<Self> {
+        let name = definition.string("name").filter(|name| !name.is_empty())?;
+        Some(Self { name, definition })
+    }
+
+    /// The server's own name for the tool.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// A name for people.
+    pub fn title(&self) -> Option<String> {
+        self.definition.string("title")
+    }
+
+    /// What the tool does.
+    pub fn description(&self) -> Option<String> {
+        self.definition.string("description")
+    }
+
+    /// The schema of the arguments. A tool that has none takes an empty object.
+    pub fn input_schema(&self) -> Json {
+        let declared = self.definition.get("inputSchema").filter(Json::is_object);
+        declared.unwrap_or_else(|| Json::assembled(r#"{"type":"object","properties":{}}"#.into()))
+    }
+
+    /// The schema of the structured result.
+    pub fn output_schema(&self) -> Option<Json> {
+        self.definition.get("outputSchema").filter(Json::is_object)
+    }
+
+    /// The server's hints, such as `readOnlyHint`. They grant nothing.
+    pub fn annotations(&self) -> Option<Json> {
+        self.definition.get("annotations").filter(Json::is_object)
+    }
+
+    /// The whole definition, as sent.
+    pub fn json(&self) -> &Json {
+        self.definition.json()
+    }
+
+    pub(crate) fn definition(&self) -> &Object {
+        &self.definition
+    }
+}
+
+/// Writes the definition as sent, with `inputSchema` filled in where it is missing.
+impl Serialize for Tool {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let others = self.definition.members().filter(|(key, _)| key != "inputSchema");
+        match self.definition.get("inputSchema").filter(Json::is_object) {
+            Some(_) => self.json().serialize(serializer),
+            None => serializer.collect_map(others.chain([("inputSchema".into(), self.input_schema())])),
+        }
+    }
+}

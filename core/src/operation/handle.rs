@@ -1,0 +1,173 @@
+//! The app's handle on a running operation.
+
+use std::collections::HashMap;
+use std::future::poll_fn;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures_util::future::{BoxFuture, FutureExt, abortable};
+use futures_util::stream::{FuturesUnordered, StreamExt};
+
+use super::Update;
+use super::mailbox::{Mailbox, Outcome};
+use crate::{Answer, Error, Prompt, Result};
+
+/// What an operation says next.
+#[derive(Debug)]
+pub enum Message<T> {
+    /// It is still running.
+    Update(Update),
+    /// It has ended. This is its last message.
+    Done(Result<T>),
+}
+
+impl Message<Outcome> {
+    pub(super) fn open<T>(self, unwrap: fn(Outcome) -> T) -> Message<T> {
+        match self {
+            Self::Update(update) => Message::Update(update),
+            Self::Done(outcome) => Message::Done(outcome.map(unwrap)),
+        }
+    }
+}
+
+pub(crate) type PromptHandler = Arc<dyn Fn(Prompt) -> BoxFuture<'static, Answer> + Send + Sync>;
+
+/// Work that has started on the host's runtime. Await it, [`wait`](Self::wait) for it, read its messages one by
+/// one, or hand it to an [`Inbox`](crate::Inbox). Dropping it cancels it.
+#[must_use = "dropping an operation cancels it"]
+pub struct Operation<T> {
+    pub(super) owned: Owned,
+    pub(super) unwrap: fn(Outcome) -> T,
+    pub(crate) on_prompt: Option<PromptHandler>,
+    on_update: Option<Box<dyn Fn(&Update) + Send + Sync>>,
+}
+
+/// Cancels when dropped.
+pub(super) struct Owned(pub(super) Arc<Mailbox>);
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        self.0.stop(Error::cancelled);
+    }
+}
+
+fn downcast<T: 'static>(outcome: Outcome) -> T {
+    *outcome.downcast().expect("an operation gives the type that it was started with")
+}
+
+impl<T: Send + 'static> Operation<T> {
+    pub(super) fn new(mailbox: Arc<Mailbox>) -> Self {
+        Self { owned: Owned(mailbox), unwrap: downcast, on_prompt: None, on_update: None }
+    }
+
+    /// An operation that has already ended.
+    pub fn ready(outcome: Result<T>) -> Self {
+        let mailbox = Mailbox::new(None);
+        mailbox.end(outcome.map(|value| Box::new(value) as Outcome));
+        Self::new(mailbox)
+    }
+
+    /// Converts the outcome, so that operations of different types can share an inbox. Use it once.
+    pub(crate) fn erase<U: From<T>>(self) -> Operation<U> {
+        let unwrap = |outcome| U::from(downcast::<T>(outcome));
+        Operation { owned: self.owned, unwrap, on_prompt: self.on_prompt, on_update: self.on_update }
+    }
+
+    /// Unique in this process.
+    pub fn id(&self) -> u64 {
+        self.owned.0.id
+    }
+
+    /// Stops the work and tells the server. The operation then ends as cancelled, unless it had ended already.
+    pub fn cancel(&self) {
+        self.owned.0.stop(Error::cancelled);
+    }
+
+    /// Answers a prompt that came as a message.
+    pub fn answer(&self, prompt: u64, answer: Answer) -> Result<()> {
+        self.owned.0.owner.as_ref().ok_or_else(Error::closed)?.answer(prompt, answer)
+    }
+
+    /// The next message. For one task at a time.
+    pub async fn next(&self) -> Message<T> {
+        poll_fn(|context| self.owned.0.poll(context)).await.open(self.unwrap)
+    }
+
+    /// Blocks until the next message, or gives `None` after `timeout`.
+    pub fn next_blocking(&self, timeout: Option<Duration>) -> Option<Message<T>> {
+        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        Some(self.owned.0.wait(deadline)?.open(self.unwrap))
+    }
+
+    /// Answers prompts while the operation is awaited or waited for. Without a handler they are dismissed.
+    pub fn on_prompt<F>(mut self, handler: impl Fn(Prompt) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Answer> + Send + 'static,
+    {
+        self.on_prompt = Some(Arc::new(move |prompt| handler(prompt).boxed()));
+        self
+    }
+
+    /// Sees progress, records and events while the operation is awaited or waited for.
+    pub fn on_update(mut self, handler: impl Fn(&Update) + Send + Sync + 'static) -> Self {
+        self.on_update = Some(Box::new(handler));
+        self
+    }
+
+    /// Blocks until the end. Handlers run on this thread.
+    pub fn wait(self) -> Result<T> {
+        futures_executor::block_on(self.finish())
+    }
+
+    async fn finish(self) -> Result<T> {
+        loop {
+            match self.next().await {
+                Message::Done(outcome) => return outcome,
+                Message::Update(update @ Update::Prompt(_)) => return Box::pin(self.finish_asking(update)).await,
+                Message::Update(update) => self.on_update.iter().for_each(|handler| handler(&update)),
+            }
+        }
+    }
+
+    /// Runs prompt handlers side by side with the reading, so that a withdrawal can end one.
+    async fn finish_asking(&self, mut update: Update) -> Result<T> {
+        let mut asking = FuturesUnordered::new();
+        let mut aborts = HashMap::new();
+        loop {
+            self.on_update.iter().for_each(|handler| handler(&update));
+            match update {
+                Update::Prompt(prompt) => {
+                    let id = prompt.id;
+                    let handler = self.on_prompt.clone();
+                    let answer = async move { Some(handler?(prompt).await) };
+                    let (answer, abort) = abortable(std::panic::AssertUnwindSafe(answer).catch_unwind());
+                    aborts.insert(id, abort);
+                    asking.push(answer.map(move |answer| (id, answer.ok().and_then(Result::ok).flatten())));
+                }
+                Update::Withdrawn { id } => aborts.remove(&id).into_iter().for_each(|abort| abort.abort()),
+                _ => {}
+            }
+            update = loop {
+                tokio::select! {
+                    message = self.next() => match message {
+                        Message::Done(outcome) => return outcome,
+                        Message::Update(update) => break update,
+                    },
+                    Some((id, answer)) = asking.next() => {
+                        aborts.remove(&id);
+                        _ = self.answer(id, answer.unwrap_or_default());
+                    }
+                }
+            };
+        }
+    }
+}
+
+impl<T: Send + 'static> IntoFuture for Operation<T> {
+    type Output = Result<T>;
+    type IntoFuture = BoxFuture<'static, Result<T>>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        Box::pin(self.finish())
+    }
+}

@@ -1,0 +1,119 @@
+//! One ordered queue for the messages of many operations, for apps that have a loop of their own.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex};
+
+use super::bell::{Bell, Descriptor};
+use super::mailbox::{Announcer, Mailbox};
+use super::{Message, Operation};
+use crate::fork::Birthplace;
+use crate::{Error, ErrorKind, Result};
+
+/// A message, and the operation that it is from.
+#[derive(Debug)]
+pub struct Letter<T> {
+    /// What [`Inbox::add`] returned.
+    pub operation: u64,
+    /// What that operation says.
+    pub message: Message<T>,
+}
+
+/// Collects the messages of operations that nobody waits on. Dropping it cancels them.
+pub struct Inbox<T> {
+    shared: Arc<Shared>,
+    announcer: Announcer,
+    operations: Mutex<BTreeMap<u64, Operation<T>>>,
+    birthplace: Birthplace,
+}
+
+struct Shared {
+    /// One entry for each unread message.
+    unread: Mutex<VecDeque<Arc<Mailbox>>>,
+    arrived: Condvar,
+    bell: Bell,
+}
+
+impl<T: Send + 'static> Inbox<T> {
+    /// An empty inbox. It can serve operations of any number of hosts.
+    pub fn new() -> Result<Self> {
+        let bell = Bell::new().map_err(|error| {
+            Error::new(ErrorKind::Limit, format!("could not make a descriptor for the inbox: {error}"))
+                .with_hint("Raise the limit on open files.")
+        })?;
+        let shared = Arc::new(Shared { unread: Mutex::default(), arrived: Condvar::new(), bell });
+        let weak: Weak<Shared> = Arc::downgrade(&shared);
+        let announcer = Arc::new(move |mailbox| {
+            let Some(shared) = weak.upgrade() else { return };
+            let mut unread = shared.unread.lock();
+            unread.push_back(mailbox);
+            let first = unread.len() == 1;
+            drop(unread);
+            // Rung outside the lock, or the woken reader would at once block on it.
+            if first && !shared.arrived.notify_one() {
+                shared.bell.ring();
+            }
+        });
+        Ok(Self { shared, announcer, operations: Mutex::default(), birthplace: Birthplace::here() })
+    }
+
+    /// Takes over an operation and returns its id. Its handlers are not run; answer prompts with `Host::answer`.
+    pub fn add(&self, operation: Operation<T>) -> Result<u64> {
+        self.birthplace.check()?;
+        let mailbox = operation.owned.0.clone();
+        self.operations.lock().insert(mailbox.id, operation);
+        mailbox.forward(self.announcer.clone());
+        Ok(mailbox.id)
+    }
+
+    /// Cancels an operation. Its last message still arrives.
+    pub fn cancel(&self, operation: u64) {
+        if self.birthplace.is_here() {
+            let mailbox = self.operations.lock().get(&operation).map(|operation| operation.owned.0.clone());
+            mailbox.inspect(|mailbox| mailbox.stop(Error::cancelled));
+        }
+    }
+
+    /// The oldest unread message, waiting at most `timeout` for one. A zero timeout never blocks.
+    pub fn next(&self, timeout: Duration) -> Result<Option<Letter<T>>> {
+        self.birthplace.check()?;
+        let deadline = (!timeout.is_zero()).then(|| Instant::now() + timeout.min(crate::options::FOREVER));
+        while let Some(mailbox) = self.shared.next(deadline) {
+            let mut operations = self.operations.lock();
+            let Some((operation, message)) = operations.get(&mailbox.id).zip(mailbox.try_take()) else { continue };
+            let message = message.open(operation.unwrap);
+            if matches!(message, Message::Done(_)) {
+                operations.remove(&mailbox.id);
+            }
+            return Ok(Some(Letter { operation: mailbox.id, message }));
+        }
+        Ok(None)
+    }
+
+    /// Readable (on Windows: signalled) while a message is unread; after a wake-up, call [`next`](Self::next) until
+    /// it gives `None`. Only wait on it. It is valid as long as the inbox.
+    pub fn descriptor(&self) -> Descriptor {
+        self.shared.bell.descriptor()
+    }
+}
+
+impl Shared {
+    fn next(&self, deadline: Option<Instant>) -> Option<Arc<Mailbox>> {
+        let mut unread = self.unread.lock();
+        let mut slept = false;
+        while unread.is_empty() && deadline.is_some_and(|deadline| Instant::now() < deadline) {
+            self.arrived.wait_until(&mut unread, deadline?);
+            slept = true;
+        }
+        let mailbox = unread.pop_front();
+        if unread.is_empty() {
+            self.bell.silence();
+        } else if slept && !self.arrived.notify_one() {
+            // The announcer woke this reader instead of ringing, so others do not know yet.
+            self.bell.ring();
+        }
+        mailbox
+    }
+}

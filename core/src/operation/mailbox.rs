@@ -1,0 +1,172 @@
+//! Where a running operation and its waiter meet.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::task::{Context, Poll, Waker};
+use std::time::Instant;
+
+use parking_lot::{Condvar, Mutex};
+use tokio::task::AbortHandle;
+
+use super::update::{Queue, Update};
+use super::{Message, Operations};
+use crate::fork::Birthplace;
+use crate::{Error, Result};
+
+pub(super) type Outcome = Box<dyn Any + Send>;
+
+/// Tells an inbox that the mailbox has one more message.
+pub(super) type Announcer = Arc<dyn Fn(Arc<Mailbox>) + Send + Sync>;
+
+pub(super) struct Mailbox {
+    pub(super) id: u64,
+    pub(super) birthplace: Birthplace,
+    /// `None` for an operation that was over from the start.
+    pub(super) owner: Option<Arc<Operations>>,
+    /// Set once a call may have reached its tool.
+    pub(super) sent: AtomicBool,
+    state: Mutex<State>,
+    arrived: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    queue: Queue,
+    ended: bool,
+    outcome: Option<Result<Outcome>>,
+    task: Option<AbortHandle>,
+    /// Why the task was aborted.
+    stopped: Option<Error>,
+    waker: Option<Waker>,
+    inbox: Option<Announcer>,
+}
+
+impl State {
+    fn take(&mut self) -> Option<Message<Outcome>> {
+        self.queue.pop().map(Message::Update).or_else(|| {
+            let over = || Err(Error::invalid("this operation has already given its outcome"));
+            self.ended.then(|| Message::Done(self.outcome.take().unwrap_or_else(over)))
+        })
+    }
+}
+
+pub(super) fn next_id() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+impl Mailbox {
+    pub(super) fn new(owner: Option<Arc<Operations>>) -> Arc<Self> {
+        Arc::new(Self {
+            id: next_id(),
+            birthplace: Birthplace::here(),
+            owner,
+            sent: AtomicBool::new(false),
+            state: Mutex::default(),
+            arrived: Condvar::new(),
+        })
+    }
+
+    pub(super) fn attach(&self, task: AbortHandle) {
+        let mut state = self.state.lock();
+        if state.stopped.is_some() {
+            drop(state);
+            task.abort();
+        } else if !state.ended {
+            state.task = Some(task);
+        }
+    }
+
+    /// Aborts the task, which then ends the operation with `reason`.
+    pub(super) fn stop(&self, reason: impl FnOnce() -> Error) {
+        if !self.birthplace.is_here() {
+            return;
+        }
+        let mut state = self.state.lock();
+        if !state.ended && state.stopped.is_none() {
+            state.stopped = Some(reason());
+            let task = state.task.take();
+            drop(state);
+            task.inspect(|task| task.abort());
+        }
+    }
+
+    pub(super) fn stop_reason(&self) -> Option<Error> {
+        self.state.lock().stopped.clone()
+    }
+
+    pub(super) fn post(self: &Arc<Self>, update: Update) {
+        let limit = self.owner.as_ref().map_or(usize::MAX, |owner| owner.max_queued);
+        let mut state = self.state.lock();
+        if state.ended {
+            return;
+        }
+        if state.queue.len() >= limit && state.stopped.is_none() {
+            drop(state);
+            return self.stop(|| Error::limit("too many messages went unread", "max_queued_events", limit));
+        }
+        if state.queue.push(update) {
+            self.announce(state);
+        }
+    }
+
+    pub(super) fn end(self: &Arc<Self>, outcome: Result<Outcome>) {
+        let mut state = self.state.lock();
+        state.ended = true;
+        state.task = None;
+        state.outcome = Some(outcome);
+        self.announce(state);
+    }
+
+    fn announce(self: &Arc<Self>, mut state: parking_lot::MutexGuard<'_, State>) {
+        let (waker, inbox) = (state.waker.take(), state.inbox.clone());
+        drop(state);
+        self.arrived.notify_all();
+        waker.into_iter().for_each(Waker::wake);
+        inbox.inspect(|inbox| inbox(self.clone()));
+    }
+
+    pub(super) fn forward(self: &Arc<Self>, inbox: Announcer) {
+        let mut state = self.state.lock();
+        state.inbox = Some(inbox.clone());
+        let waiting = state.queue.len() + usize::from(state.outcome.is_some());
+        drop(state);
+        (0..waiting).for_each(|_| inbox(self.clone()));
+    }
+
+    pub(super) fn poll(&self, context: &Context<'_>) -> Poll<Message<Outcome>> {
+        if let Err(error) = self.birthplace.check() {
+            return Poll::Ready(Message::Done(Err(error)));
+        }
+        let mut state = self.state.lock();
+        state.take().map_or_else(
+            || {
+                state.waker = Some(context.waker().clone());
+                Poll::Pending
+            },
+            Poll::Ready,
+        )
+    }
+
+    pub(super) fn try_take(&self) -> Option<Message<Outcome>> {
+        self.state.lock().take()
+    }
+
+    pub(super) fn wait(&self, deadline: Option<Instant>) -> Option<Message<Outcome>> {
+        if let Err(error) = self.birthplace.check() {
+            return Some(Message::Done(Err(error)));
+        }
+        let mut state = self.state.lock();
+        loop {
+            if let Some(message) = state.take() {
+                return Some(message);
+            }
+            match deadline {
+                Some(deadline) if self.arrived.wait_until(&mut state, deadline).timed_out() => return state.take(),
+                Some(_) => {}
+                None => self.arrived.wait(&mut state),
+            }
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! Operations in, messages out. The runtime never calls the app: it leaves messages, and the app collects them.
+
+mod bell;
+mod events;
+mod handle;
+mod inbox;
+mod mailbox;
+mod registry;
+mod update;
+
+pub use bell::Descriptor;
+pub(crate) use events::Events;
+pub(crate) use handle::PromptHandler;
+pub use handle::{Message, Operation};
+pub use inbox::{Inbox, Letter};
+pub(crate) use registry::{Operations, Waiter};
+pub use update::Update;
+
+use crate::{Error, ErrorKind, Result};
+
+/// Runs file or keychain work, which can take as long as a person needs to unlock it, off the runtime's thread.
+pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| match error.is_panic() {
+        true => Error::new(ErrorKind::Internal, error.to_string()).with_hint("This is a bug; please report it."),
+        false => Error::closed(),
+    })?
+}

@@ -1,0 +1,144 @@
+//! A host's running operations, and the side of an operation that does the work.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use parking_lot::Mutex;
+use tokio::runtime::Handle;
+use tokio::sync::oneshot;
+
+use super::mailbox::{Mailbox, Outcome, next_id};
+use super::{Operation, Update};
+use crate::fork::Birthplace;
+use crate::{Answer, Error, ErrorKind, Prompt, Question, Result};
+
+pub(crate) struct Operations {
+    pub(crate) runtime: Handle,
+    pub(crate) birthplace: Birthplace,
+    pub(super) max_queued: usize,
+    /// `None` once the host is closed.
+    running: Mutex<Option<BTreeMap<u64, Arc<Mailbox>>>>,
+    prompts: Mutex<HashMap<u64, oneshot::Sender<Answer>>>,
+}
+
+impl Operations {
+    pub(crate) fn new(runtime: Handle, max_queued: usize) -> Arc<Self> {
+        let running = Mutex::new(Some(BTreeMap::new()));
+        Arc::new(Self { runtime, birthplace: Birthplace::here(), max_queued, running, prompts: Mutex::default() })
+    }
+
+    /// Runs the future that `work` makes. The operation ends exactly once, however that future ends.
+    pub(crate) fn start<T, F>(self: &Arc<Self>, work: impl FnOnce(Waiter) -> F) -> Operation<T>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T>> + Send + 'static,
+    {
+        if let Err(error) = self.birthplace.check() {
+            return Operation::ready(Err(error));
+        }
+        let mailbox = Mailbox::new(Some(self.clone()));
+        match &mut *self.running.lock() {
+            Some(running) => running.insert(mailbox.id, mailbox.clone()),
+            None => return Operation::ready(Err(Error::closed())),
+        };
+        let mut ending = Ending { mailbox: mailbox.clone(), outcome: None };
+        // Boxed, because an async block would hold the future twice over.
+        let work = Box::pin(work(Waiter(mailbox.clone())));
+        let task = self.runtime.spawn(async move {
+            let outcome = work.await;
+            ending.set(outcome.map(|value| Box::new(value) as Outcome));
+        });
+        mailbox.attach(task.abort_handle());
+        Operation::new(mailbox)
+    }
+
+    pub(crate) fn answer(&self, prompt: u64, answer: Answer) -> Result<()> {
+        self.birthplace.check()?;
+        let delivered = self.prompts.lock().remove(&prompt).is_some_and(|asker| asker.send(answer).is_ok());
+        delivered.then_some(()).ok_or_else(|| {
+            Error::new(ErrorKind::NotFound, format!("prompt {prompt} was already answered or withdrawn"))
+        })
+    }
+
+    pub(crate) fn check_open(&self) -> Result<()> {
+        self.birthplace.check()?;
+        self.running.lock().as_ref().map(|_| ()).ok_or_else(Error::closed)
+    }
+
+    /// Stops every operation and refuses new ones.
+    pub(crate) fn close(&self) {
+        let running = self.running.lock().take();
+        running.into_iter().flatten().for_each(|(_, mailbox)| mailbox.stop(Error::closed));
+    }
+}
+
+/// Ends the operation when dropped, which covers a result, an abort, a panic and a runtime that shuts down.
+struct Ending {
+    mailbox: Arc<Mailbox>,
+    outcome: Option<Result<Outcome>>,
+}
+
+impl Ending {
+    fn set(&mut self, outcome: Result<Outcome>) {
+        self.outcome = Some(outcome);
+    }
+}
+
+impl Drop for Ending {
+    fn drop(&mut self) {
+        let outcome = self.outcome.take().unwrap_or_else(|| {
+            let error = if std::thread::panicking() {
+                Error::new(ErrorKind::Internal, "toolberth panicked").with_hint("This is a bug; please report it.")
+            } else {
+                self.mailbox.stop_reason().unwrap_or_else(Error::closed)
+            };
+            Err(error.with_may_have_run(self.mailbox.sent.load(Ordering::Relaxed)))
+        });
+        if let Some(owner) = &self.mailbox.owner
+            && let Some(running) = &mut *owner.running.lock()
+        {
+            running.remove(&self.mailbox.id);
+        }
+        self.mailbox.end(outcome);
+    }
+}
+
+/// Whoever waits for an operation, as its work sees them.
+#[derive(Clone)]
+pub(crate) struct Waiter(Arc<Mailbox>);
+
+impl Waiter {
+    pub(crate) fn post(&self, update: Update) {
+        self.0.post(update);
+    }
+
+    /// From now on a cancellation must admit that the call may have run.
+    pub(crate) fn mark_sent(&self) {
+        self.0.sent.store(true, Ordering::Relaxed);
+    }
+
+    /// Waits for a person. Dropping the future withdraws the prompt.
+    pub(crate) async fn ask(&self, server: &str, title: &str, question: Question) -> Answer {
+        let Some(owner) = &self.0.owner else { return Answer::Dismiss };
+        let (asker, answer) = oneshot::channel();
+        let open = OpenPrompt { waiter: self, owner, id: next_id() };
+        owner.prompts.lock().insert(open.id, asker);
+        self.post(Update::Prompt(Prompt { id: open.id, server: server.into(), title: title.into(), question }));
+        answer.await.unwrap_or_default()
+    }
+}
+
+struct OpenPrompt<'a> {
+    waiter: &'a Waiter,
+    owner: &'a Operations,
+    id: u64,
+}
+
+impl Drop for OpenPrompt<'_> {
+    fn drop(&mut self) {
+        if self.owner.prompts.lock().remove(&self.id).is_some() {
+            self.waiter.post(Update::Withdrawn { id: self.id });
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! Every default and limit, once.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Deserializer};
+
+use crate::secrets::SecretStore;
+use crate::settings::Servers;
+
+const KIB: usize = 1024;
+const MIB: usize = 1024 * KIB;
+
+/// When a chat's servers start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Start {
+    /// In the background, when the chat opens.
+    #[default]
+    OnChat,
+    /// When a tool is called, if the server's tools are already known.
+    OnCall,
+}
+
+/// How to open a host. In JSON, durations are seconds.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct HostOptions {
+    /// Declared servers.
+    pub servers: Servers,
+    /// Another app's server list, to use in place and without storing anything.
+    pub config: Option<PathBuf>,
+    /// The folder for settings and catalogs. Without one, nothing is written to disk.
+    pub home: Option<PathBuf>,
+    /// Lets stored rows run commands and read the app's environment.
+    pub allow_commands: bool,
+    /// Where secrets go: by default the system's store with a `home`, and memory without one.
+    pub secret_store: Option<SecretStore>,
+    /// The app's name, as servers see it and as the namespace of its secrets.
+    pub app_name: String,
+    /// Goes before every tool name that the model sees.
+    pub tool_prefix: String,
+    /// When a chat's servers start.
+    pub start: Start,
+    /// Tells servers that the app answers form and URL prompts.
+    pub elicitation: bool,
+    /// Folders to tell servers about.
+    pub roots: Option<Vec<PathBuf>>,
+    /// Further variables of the app's environment that every child gets.
+    pub pass_env: Vec<String>,
+    /// Checks `structuredContent` against the tool's `outputSchema`.
+    pub check_output: bool,
+
+    /// How long a call may go without an answer or progress.
+    #[serde(deserialize_with = "seconds")]
+    pub call_timeout: Duration,
+    /// How far progress can extend a call.
+    #[serde(deserialize_with = "seconds")]
+    pub max_call_time: Duration,
+    /// How long a server may take to start, shake hands and list its tools.
+    #[serde(deserialize_with = "seconds")]
+    pub connect_timeout: Duration,
+    /// How long a reply waits for tools that are not yet known.
+    #[serde(deserialize_with = "seconds")]
+    pub warm_timeout: Duration,
+    /// How long a server runs without use.
+    #[serde(deserialize_with = "seconds")]
+    pub idle_timeout: Duration,
+    /// How long an approval or a form waits for a person.
+    #[serde(deserialize_with = "optional_seconds")]
+    pub prompt_timeout: Option<Duration>,
+    /// How long a sign-in waits for the browser.
+    #[serde(deserialize_with = "seconds")]
+    pub login_timeout: Duration,
+    /// How long a server gets to stop before it is killed.
+    #[serde(deserialize_with = "seconds")]
+    pub close_timeout: Duration,
+    /// The first pause before a dropped connection is retried.
+    #[serde(deserialize_with = "seconds")]
+    pub min_backoff: Duration,
+    /// The longest such pause.
+    #[serde(deserialize_with = "seconds")]
+    pub max_backoff: Duration,
+    /// How often a dropped connection is retried.
+    pub max_retries: u32,
+
+    /// Rounds of calls in one reply.
+    pub max_rounds: usize,
+    /// Text that the model gets for one result.
+    pub max_result_bytes: usize,
+    /// Text that the model gets for all the results of one reply.
+    pub max_reply_bytes: usize,
+    /// One image that the model gets, before base64.
+    pub max_image_bytes: usize,
+    /// One message from a server.
+    pub max_message_bytes: usize,
+    /// Pages of one list.
+    pub max_pages: usize,
+    /// Tools of one server.
+    pub max_tools: usize,
+    /// Rounds in which a server asks for input during one call.
+    pub max_input_rounds: usize,
+    /// Log lines kept for each server.
+    pub max_log_lines: usize,
+    /// Messages waiting for one reader, after coalescing.
+    pub max_queued_events: usize,
+    /// Unanswered requests to one server.
+    pub max_calls_in_flight: usize,
+    /// A settings file, or a list to import.
+    pub max_settings_bytes: usize,
+}
+
+impl Default for HostOptions {
+    fn default() -> Self {
+        Self {
+            servers: Servers::default(),
+            config: None,
+            home: None,
+            allow_commands: false,
+            secret_store: None,
+            app_name: "toolberth".into(),
+            tool_prefix: String::new(),
+            start: Start::default(),
+            elicitation: false,
+            roots: None,
+            pass_env: Vec::new(),
+            check_output: false,
+            call_timeout: Duration::from_secs(60),
+            max_call_time: Duration::from_secs(600),
+            connect_timeout: Duration::from_secs(180),
+            warm_timeout: Duration::from_secs(10),
+            idle_timeout: Duration::from_secs(600),
+            prompt_timeout: None,
+            login_timeout: Duration::from_secs(300),
+            close_timeout: Duration::from_secs(2),
+            min_backoff: Duration::from_millis(500),
+            max_backoff: Duration::from_secs(30),
+            max_retries: 10,
+            max_rounds: 10,
+            max_result_bytes: 32 * KIB,
+            max_reply_bytes: 128 * KIB,
+            // Grows to 5 MB as base64, the most that every provider takes.
+            max_image_bytes: 3_750_000,
+            max_message_bytes: 64 * MIB,
+            max_pages: 1_000,
+            max_tools: 20_000,
+            max_input_rounds: 10,
+            max_log_lines: 200,
+            max_queued_events: 10_000,
+            max_calls_in_flight: 10_000,
+            max_settings_bytes: 32 * MIB,
+        }
+    }
+}
+
+/// How to make one call.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct CallOptions {
+    /// Replaces the host's `call_timeout`.
+    #[serde(deserialize_with = "optional_seconds")]
+    pub timeout: Option<Duration>,
+    /// Replaces the host's `check_output`.
+    pub check_output: Option<bool>,
+}
+
+/// Stands in for durations that no clock can add.
+pub(crate) const FOREVER: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
+
+fn seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    optional_seconds(deserializer)?.ok_or_else(|| serde::de::Error::custom("expected a number of seconds"))
+}
+
+pub(crate) fn optional_seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
+    let convert = |seconds: f64| Duration::try_from_secs_f64(seconds.min(FOREVER.as_secs_f64()));
+    Option::deserialize(deserializer)?.map(convert).transpose().map_err(serde::de::Error::custom)
+}

@@ -1,0 +1,9 @@
+//! Storing secrets, and hiding them.
+
+mod mask;
+mod system;
+mod vault;
+
+pub(crate) use mask::Masker;
+pub use vault::SecretStore;
+pub(crate) use vault::Vault;

@@ -1,0 +1,123 @@
+//! Where a host keeps secrets. Every method may block on an unlock dialog, so none runs on the runtime's thread.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::system::SystemStore;
+use crate::files::{self, Durability};
+use crate::{Error, ErrorKind, HostOptions, Json, Result};
+
+/// A kind of secret store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SecretStore {
+    /// Keychain, Credential Manager or Secret Service.
+    System,
+    /// Forgotten when the host closes.
+    Memory,
+    /// `secrets.json` under `home`, unencrypted and readable by its owner alone.
+    File,
+}
+
+#[derive(Clone)]
+pub(crate) struct Vault(Arc<Backend>);
+
+type Secrets = BTreeMap<String, Json>;
+
+enum Backend {
+    System { service: String, store: OnceLock<SystemStore> },
+    Memory(Mutex<Secrets>),
+    File { path: PathBuf, max_bytes: usize },
+}
+
+impl Vault {
+    /// Touches no store until a secret is needed.
+    pub(crate) fn new(options: &HostOptions) -> Result<Self> {
+        Ok(Self(Arc::new(match (options.secret_store, &options.home) {
+            (Some(SecretStore::System), _) | (None, Some(_)) => {
+                Backend::System { service: options.app_name.clone(), store: OnceLock::new() }
+            }
+            (Some(SecretStore::Memory), _) | (None, None) => Backend::Memory(Mutex::default()),
+            (Some(SecretStore::File), Some(home)) => {
+                Backend::File { path: home.join("secrets.json"), max_bytes: options.max_settings_bytes }
+            }
+            (Some(SecretStore::File), None) => {
+                return Err(Error::invalid("the `file` secret store needs a folder").with_hint("Also set `home`."));
+            }
+        })))
+    }
+
+    pub(crate) fn get<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
+        let text = match &*self.0 {
+            Backend::System { service, store } => with_system(service, store, "read", |store| store.get(key))?,
+            Backend::Memory(secrets) => secrets.lock().get(key).map(Json::to_string),
+            Backend::File { path, max_bytes } => read_file(path, *max_bytes)?.get(key).map(Json::to_string),
+        };
+        // The parser's own message could quote the secret.
+        text.map(|text| serde_json::from_str(&text)).transpose().map_err(|_| {
+            Error::new(ErrorKind::Secret, "a stored secret is damaged").with_hint("Enter it or sign in again.")
+        })
+    }
+
+    /// `value` must be a struct or a map.
+    pub(crate) fn set(&self, key: &str, value: &impl Serialize) -> Result<()> {
+        self.put(key, Some(Json::of(value)))
+    }
+
+    pub(crate) fn delete(&self, key: &str) -> Result<()> {
+        self.put(key, None)
+    }
+
+    fn put(&self, key: &str, value: Option<Json>) -> Result<()> {
+        let apply = |secrets: &mut Secrets| match &value {
+            Some(value) => secrets.insert(key.to_owned(), value.clone()).as_ref() != Some(value),
+            None => secrets.remove(key).is_some(),
+        };
+        match &*self.0 {
+            Backend::System { service, store } => with_system(service, store, "save", |store| match &value {
+                Some(value) => store.set(key, value.as_str()),
+                None => store.delete(key),
+            })?,
+            Backend::Memory(secrets) => _ = apply(&mut secrets.lock()),
+            Backend::File { path, max_bytes } => {
+                let _lock = files::lock(&path.with_extension("lock"))?;
+                let mut secrets = read_file(path, *max_bytes)?;
+                if apply(&mut secrets) {
+                    files::write_atomically(path, Json::of(&secrets).as_str().as_bytes(), Durability::Lasting)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn read_file(path: &Path, max_bytes: usize) -> Result<Secrets> {
+    let Some(text) = files::read_text(path, max_bytes)? else { return Ok(Secrets::new()) };
+    serde_json::from_str(&text).map_err(|error| {
+        let place = format!("{}, line {}, column {}", path.display(), error.line(), error.column());
+        Error::new(ErrorKind::Secret, format!("{place}: the secrets file is damaged"))
+            .with_hint("Restore it, or delete it and enter the secrets again.")
+    })
+}
+
+fn with_system<T>(
+    service: &str,
+    store: &OnceLock<SystemStore>,
+    verb: &str,
+    work: impl FnOnce(&SystemStore) -> keyring_core::Result<T>,
+) -> Result<T> {
+    // A failed opening is not remembered: the store may appear or be unlocked later.
+    let opened = store.get().map_or_else(|| SystemStore::open(service).map(|new| store.get_or_init(|| new)), Ok);
+    opened.and_then(work).map_err(|error| {
+        Error::new(ErrorKind::Secret, format!("could not {verb} a secret with the system's secret store: {error}"))
+            .with_hint(
+                "Unlock or install it (on Linux, a Secret Service such as gnome-keyring), refer to a variable with \
+                 `${env:NAME}`, or set `secret_store` to `file` or `memory`.",
+            )
+    })
+}

@@ -1,0 +1,111 @@
+//! JSON as people type it: with comments and trailing commas, which a rewrite keeps.
+
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
+use serde_json::{Map, Value};
+
+use crate::{Error, ErrorKind, Result};
+
+/// A missing comma is refused rather than guessed at: `["-y" "x"]` could as well be a stray quote.
+const AS_TYPED: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_trailing_commas: true,
+    allow_loose_object_property_names: true,
+    allow_single_quoted_strings: true,
+    allow_missing_commas: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
+/// Text without a value gives `null`. `origin` names the text in an error.
+pub(crate) fn parse(text: &str, origin: &str) -> Result<Value> {
+    jsonc_parser::parse_to_serde_value(text, &AS_TYPED).map_err(|error| {
+        let (line, column) = (error.line_display(), error.column_display());
+        Error::new(ErrorKind::Settings, format!("{origin}, line {line}, column {column}: {}", error.kind()))
+            .with_hint("Correct the text there. toolberth does not overwrite a file that it cannot read.")
+    })
+}
+
+fn pretty(value: &Value) -> String {
+    format!("{value:#}\n")
+}
+
+/// `text`, which says `old`, changed to say `new`. What did not change keeps its spelling and its comments.
+pub(crate) fn rewrite(text: &str, old: &Value, new: &Value) -> String {
+    // Most files were last written by us, and have nothing of a person's to keep.
+    let typed = (text != pretty(old)).then(|| CstRootNode::parse(text, &AS_TYPED).ok()).flatten();
+    match typed.as_ref().and_then(|root| Some((root, root.value()?))) {
+        Some((root, node)) if patch(&node, old, new) => root.to_string(),
+        _ => pretty(new),
+    }
+}
+
+/// Whether `node` could be changed in place.
+fn patch(node: &CstNode, old: &Value, new: &Value) -> bool {
+    match (old, new) {
+        _ if old == new => true,
+        (Value::Object(old), Value::Object(new)) => {
+            node.as_object().inspect(|node| patch_object(node, old, new)).is_some()
+        }
+        (Value::Array(old), Value::Array(new)) => node.as_array().inspect(|node| patch_array(node, old, new)).is_some(),
+        _ => false,
+    }
+}
+
+fn patch_object(object: &CstObject, old: &Map<String, Value>, new: &Map<String, Value>) {
+    let mut seen = std::collections::HashSet::new();
+    // From the end, because of repeated keys the last is the one that was read.
+    for property in object.properties().into_iter().rev() {
+        let key = property.decoded_name().unwrap_or_default();
+        match (old.get(&key), new.get(&key), property.value()) {
+            (Some(old), Some(new), Some(node)) if seen.insert(key) => {
+                if !patch(&node, old, new) {
+                    property.set_value(input(new));
+                }
+            }
+            _ => property.remove(),
+        }
+    }
+    for (key, value) in new.iter().filter(|(key, _)| !seen.contains(*key)) {
+        object.append(key, input(value));
+    }
+}
+
+fn patch_array(array: &CstArray, old: &[Value], new: &[Value]) {
+    let mut surplus = old.len().saturating_sub(new.len());
+    let mut next = 0;
+    for (node, old) in array.elements().into_iter().zip(old) {
+        match new.get(next) {
+            Some(new) if surplus == 0 || old == new => {
+                if !patch(&node, old, new) {
+                    array.insert(next, input(new));
+                    node.remove();
+                }
+                next += 1;
+            }
+            _ => {
+                node.remove();
+                surplus = surplus.saturating_sub(1);
+            }
+        }
+    }
+    for value in &new[next..] {
+        array.append(input(value));
+    }
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(value) => CstInputValue::Bool(*value),
+        Value::Number(value) => CstInputValue::Number(value.to_string()),
+        Value::String(value) => CstInputValue::String(value.clone()),
+        Value::Array(values) => CstInputValue::Array(values.iter().map(input).collect()),
+        Value::Object(members) => {
+            CstInputValue::Object(members.iter().map(|(key, value)| (key.clone(), input(value))).collect())
+        }
+    }
+}

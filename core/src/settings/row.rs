@@ -1,0 +1,289 @@
+//! A server as an app or a person describes it. A row may be half typed, so reading one never fails.
+
+use std::fmt;
+
+use indexmap::IndexMap;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::Trust;
+use crate::policy::is_valid_name;
+
+/// How to reach a server's address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Transport {
+    /// A child process.
+    Stdio,
+    /// Streamable HTTP.
+    #[serde(alias = "streamable-http", alias = "streamable_http", alias = "streamableHttp")]
+    Http,
+    /// The HTTP+SSE transport of 2024.
+    Sse,
+}
+
+/// The value of a header, an environment variable or a named secret.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "Value", into = "Value")]
+pub enum Entry {
+    /// A string. Saving moves it to the secret store, unless it only refers to something else.
+    Text(String),
+    /// `{"plain": "…"}`: not a secret, so it stays in the settings file.
+    Plain(String),
+    /// `{"secret": true}`: stands for a stored secret, and keeps it when the row is saved.
+    Secret,
+    /// `null`: deletes the value when the row is saved.
+    Deleted,
+}
+
+/// Values by name, in order.
+pub type Entries = IndexMap<String, Entry>;
+
+impl TryFrom<Value> for Entry {
+    type Error = &'static str;
+
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        match &value {
+            Value::Null => Some(Self::Deleted),
+            Value::Object(marker) if marker.get("secret") == Some(&Value::Bool(true)) => Some(Self::Secret),
+            Value::Object(marker) => marker.get("plain").and_then(scalar).map(Self::Plain),
+            _ => scalar(&value).map(Self::Text),
+        }
+        .ok_or(r#"expected a string, {"plain": "…"}, {"secret": true} or null"#)
+    }
+}
+
+/// People leave the quotes off ports and flags.
+pub(crate) fn scalar(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
+    }
+}
+
+impl From<Entry> for Value {
+    fn from(entry: Entry) -> Self {
+        match entry {
+            Entry::Text(text) => text.into(),
+            Entry::Plain(text) => json!({ "plain": text }),
+            Entry::Secret => json!({ "secret": true }),
+            Entry::Deleted => Self::Null,
+        }
+    }
+}
+
+impl From<&str> for Entry {
+    fn from(text: &str) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+impl fmt::Debug for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Plain(text) => text.fmt(f),
+            Self::Text(_) | Self::Secret => f.write_str("<secret>"),
+            Self::Deleted => f.write_str("<deleted>"),
+        }
+    }
+}
+
+/// How to sign in. Every field is optional: by default toolberth registers itself with the server's issuer.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct OAuth {
+    /// A client that was registered beforehand.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub client_id: Option<String>,
+    /// That client's secret.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub client_secret: Option<Entry>,
+    /// The `https` address of the app's client metadata document.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub client_metadata_url: Option<String>,
+    /// Scopes to ask for, in place of those that the server names.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub scopes: Vec<String>,
+    /// A loopback address to listen on, or an address that the app catches and hands back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub redirect_uri: Option<String>,
+    /// Signs in with the client's id and secret alone, without a person.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub client_credentials: bool,
+}
+
+/// One server: either `command` with `args`, `env` and `cwd`, or `url` with `headers`, `transport` and `oauth`.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Map<String, Value>")]
+pub struct ServerRow {
+    /// Stays the same through a rename. Leave it out to add a new row.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    /// What the model and `@name` see. Derived from the title if left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// What people see.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    /// A row that is off is kept and skipped.
+    pub enabled: bool,
+    /// Whether the model's calls need approval.
+    pub trust: Trust,
+    /// If given, the only tools that the model gets.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub enabled_tools: Option<Vec<String>>,
+    /// Tools that the model never gets.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub disabled_tools: Vec<String>,
+    /// The program to run. It is never split on spaces, and no shell is involved.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+    /// Its arguments.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub args: Vec<String>,
+    /// Its environment, on top of a small base set.
+    #[serde(skip_serializing_if = "Entries::is_empty")]
+    pub env: Entries,
+    /// Its working folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cwd: Option<String>,
+    /// The address to reach.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    /// Headers for every request.
+    #[serde(skip_serializing_if = "Entries::is_empty")]
+    pub headers: Entries,
+    /// The transport to try first. The other is tried if the server refuses it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub transport: Option<Transport>,
+    /// How to sign in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub oauth: Option<OAuth>,
+    /// The values of `${secret:NAME}` references.
+    #[serde(skip_serializing_if = "Entries::is_empty")]
+    pub secrets: Entries,
+    /// Keys that toolberth does not know, and known ones of the wrong type. Both survive a rewrite.
+    #[serde(flatten)]
+    pub other: Map<String, Value>,
+}
+
+impl Default for ServerRow {
+    fn default() -> Self {
+        Map::new().into()
+    }
+}
+
+impl ServerRow {
+    /// A server that runs as a child process.
+    pub fn command(name: &str, command: &str, args: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let args = args.into_iter().map(Into::into).collect();
+        Self { command: Some(command.into()), args, ..Self::default() }.keyed(name)
+    }
+
+    /// A server at an address.
+    pub fn url(name: &str, url: &str) -> Self {
+        Self { url: Some(url.into()), ..Self::default() }.keyed(name)
+    }
+
+    /// Takes the key of an `mcpServers` entry as the name, or as the title if it cannot be one.
+    pub(crate) fn keyed(mut self, key: &str) -> Self {
+        let field = if is_valid_name(key) { &mut self.name } else { &mut self.title };
+        field.get_or_insert_with(|| key.into());
+        self
+    }
+
+    /// Every value that may be a secret, under a key that is unique in the row.
+    pub(crate) fn entries_mut(&mut self) -> impl Iterator<Item = (String, &mut Entry)> {
+        let maps = [("env", &mut self.env), ("headers", &mut self.headers), ("secrets", &mut self.secrets)];
+        let client_secret = self.oauth.as_mut().and_then(|oauth| oauth.client_secret.as_mut());
+        maps.into_iter()
+            .flat_map(|(field, entries)| {
+                entries.iter_mut().map(move |(name, entry)| (format!("{field}.{name}"), entry))
+            })
+            .chain(client_secret.map(|entry| ("oauth.client_secret".to_owned(), entry)))
+    }
+}
+
+/// Removes and returns a field if it has the right type, and otherwise leaves it to be reported.
+fn take<T: DeserializeOwned>(fields: &mut Map<String, Value>, key: &str) -> Option<T> {
+    let value = Option::<T>::deserialize(fields.get(key)?).ok()?;
+    fields.shift_remove(key);
+    value
+}
+
+impl From<Map<String, Value>> for ServerRow {
+    fn from(mut other: Map<String, Value>) -> Self {
+        let fields = &mut other;
+        if let Some(Value::Array(args)) = fields.get_mut("args") {
+            args.iter_mut().for_each(|arg| *arg = scalar(arg).map_or_else(|| arg.take(), Value::String));
+        }
+        // An editor's empty text field means "not given".
+        let mut text = |key| take::<String>(fields, key).filter(|text| !text.trim().is_empty());
+        let (id, name, title, command, cwd, url) =
+            (text("id"), text("name"), text("title"), text("command"), text("cwd"), text("url"));
+        Self {
+            id,
+            name,
+            title,
+            command,
+            cwd,
+            url,
+            enabled: take(fields, "enabled").unwrap_or(true) & !take(fields, "disabled").unwrap_or(false),
+            trust: take(fields, "trust").unwrap_or_default(),
+            enabled_tools: take(fields, "enabled_tools"),
+            disabled_tools: take(fields, "disabled_tools").unwrap_or_default(),
+            args: take(fields, "args").unwrap_or_default(),
+            env: take(fields, "env").unwrap_or_default(),
+            headers: take(fields, "headers").unwrap_or_default(),
+            transport: take(fields, "transport").or(take(fields, "type")),
+            oauth: take(fields, "oauth"),
+            secrets: take(fields, "secrets").unwrap_or_default(),
+            other,
+        }
+    }
+}
+
+/// Leaves out arguments, the address and unknown keys, where people also put secrets.
+impl fmt::Debug for ServerRow {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { id, name, title, enabled, trust, command, env, headers, .. } = self;
+        let mut row = f.debug_struct("ServerRow");
+        row.field("id", id).field("name", name).field("title", title).field("enabled", enabled).field("trust", trust);
+        row.field("command", command).field("env", env).field("headers", headers).finish_non_exhaustive()
+    }
+}
+
+/// Declared servers. In JSON: an `mcpServers` map, with or without that key around it, or a list of rows.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(try_from = "Value")]
+pub struct Servers(pub Vec<ServerRow>);
+
+impl TryFrom<Value> for Servers {
+    type Error = String;
+
+    fn try_from(mut value: Value) -> Result<Self, String> {
+        let row = |label: &dyn fmt::Display, entry| match entry {
+            Value::Object(fields) => Ok(ServerRow::from(fields)),
+            _ => Err(format!("server `{label}` must be an object with `command` or `url`")),
+        };
+        match value.get_mut("mcpServers").map(Value::take).unwrap_or(value) {
+            Value::Object(map) => map.into_iter().map(|(key, entry)| Ok(row(&key, entry)?.keyed(&key))).collect(),
+            Value::Array(list) => list.into_iter().enumerate().map(|(index, entry)| row(&index, entry)).collect(),
+            _ => Err("`servers` must be a map from names to servers, or a list of rows".into()),
+        }
+    }
+}
+
+impl FromIterator<ServerRow> for Servers {
+    fn from_iter<I: IntoIterator<Item = ServerRow>>(rows: I) -> Self {
+        Self(rows.into_iter().collect())
+    }
+}
+
+impl<const N: usize> From<[ServerRow; N]> for Servers {
+    fn from(rows: [ServerRow; N]) -> Self {
+        Self(rows.into())
+    }
+}
