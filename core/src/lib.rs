@@ -2,6 +2,7 @@
 
 #![warn(missing_docs)]
 
+mod auth;
 mod digest;
 mod error;
 mod files;

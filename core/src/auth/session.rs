@@ -1,0 +1,311 @@
+//! The token in use for one server, and every change to it.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use reqwest::header::HeaderValue;
+
+use super::client::Client;
+use super::issuer::{Issuer, OFFLINE_ACCESS, add_scopes};
+use super::store::{Place, Record};
+use super::token::{Endpoint, Tokens};
+use super::web::Web;
+use super::{Setup, issuer_changed, now};
+use crate::digest::digest;
+use crate::operation::blocking;
+use crate::secrets::Vault;
+use crate::{Error, ErrorKind, Result, SecretStore};
+
+/// How long a sign-in or sign-out by another process can go unnoticed.
+const MARKER_INTERVAL: Duration = Duration::from_secs(1);
+
+type Turns = tokio::sync::Mutex<()>;
+
+pub(super) struct Session {
+    pub(super) setup: Setup,
+    pub(super) binding: String,
+    place: Place,
+    turns: Arc<Turns>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    header: Option<HeaderValue>,
+    renew_at: Option<f64>,
+    /// The account that `header` belongs to, and when the marker last said so.
+    seen: Option<(String, Instant)>,
+    challenge: Option<String>,
+    demanded_scopes: Vec<String>,
+    /// A refreshed record that the store would not take, and its account. Its refresh token exists nowhere else.
+    unsaved: Option<(String, Record)>,
+    /// The issuer that has been shown the client credentials.
+    issuer: Option<String>,
+}
+
+/// Why a token is wanted.
+pub(super) enum Need {
+    Request,
+    /// The server refused this one.
+    Replacement(Option<HeaderValue>),
+    /// The server wants more scopes than this one has.
+    Scopes(Option<HeaderValue>),
+}
+
+impl Session {
+    pub(super) fn new(setup: Setup) -> Self {
+        let oauth = &setup.oauth;
+        let binding = digest([setup.url.as_str(), oauth.client_id.as_deref().unwrap_or(""), &oauth.scopes.join(" ")]);
+        let (place, turns) = (Place::new(&setup.options, &setup.id), turns_for(&setup));
+        let mut state = State::default();
+        // With no marker to ask, the keychain is left alone until the server refuses a request.
+        if setup.options.home.is_none() && setup.options.secret_store == Some(SecretStore::System) {
+            state.seen = Some((String::new(), Instant::now()));
+        }
+        Self { setup, binding, place, turns, state: Mutex::new(state) }
+    }
+
+    /// The header to send, or `None` if that takes some work to know.
+    pub(super) fn at_hand(&self) -> Option<Option<HeaderValue>> {
+        let state = self.state.lock();
+        let (_, checked) = state.seen.as_ref()?;
+        let is_fresh = self.setup.options.home.is_none() || checked.elapsed() < MARKER_INTERVAL;
+        (is_fresh && state.renew_at.is_none_or(|time| now() < time)).then(|| state.header.clone())
+    }
+
+    pub(super) fn remember(&self, challenge: &str, demanded_scopes: &str) {
+        let mut state = self.state.lock();
+        state.challenge = Some(challenge.to_owned());
+        add_scopes(&mut state.demanded_scopes, demanded_scopes.split_whitespace());
+    }
+
+    /// The server's last challenge, and the further scopes that it has demanded.
+    pub(super) fn demands(&self) -> (Option<String>, Vec<String>) {
+        let state = self.state.lock();
+        (state.challenge.clone(), state.demanded_scopes.clone())
+    }
+
+    /// The best header that can be had without a person.
+    pub(super) async fn renew(self: &Arc<Self>, need: Need) -> Result<Option<HeaderValue>> {
+        self.in_turn(move |session| async move {
+            let account = session.on_disk(|place, _| Ok(place.account())).await?;
+            if !session.serves(&need, &account) {
+                match session.setup.oauth.client_credentials {
+                    true => session.use_client_credentials(&need, account).await?,
+                    false => session.use_record(&need, account).await?,
+                }
+            }
+            Ok(session.state.lock().header.clone())
+        })
+        .await
+    }
+
+    /// Gives the earlier record, and takes its registration out of the store until this sign-in has succeeded.
+    /// An issuer that has forgotten a client says so only in the browser, so the next attempt must register afresh.
+    pub(super) async fn begin_login(self: &Arc<Self>) -> Result<Option<Record>> {
+        self.in_turn(|session| async move {
+            let _lock = session.on_disk(|place, vault| place.check_store(vault).and_then(|()| place.lock())).await?;
+            let (account, record) = session.load().await?;
+            if let Some(record) = record.as_ref().filter(|record| record.registration.is_some()) {
+                session.save(&account, &Record { registration: None, ..record.clone() }).await?;
+            }
+            Ok(record)
+        })
+        .await
+    }
+
+    pub(super) async fn finish_login(self: &Arc<Self>, record: Record) -> Result<()> {
+        self.in_turn(|session| async move {
+            let tokens = record.tokens.clone();
+            let save = move |place: &Place, vault: &Vault| {
+                let _lock = place.lock()?;
+                place.sign_in(vault, &record).map(|()| place.account())
+            };
+            let account = session.on_disk(save).await?;
+            *session.state.lock() = State::default();
+            session.adopt(account, tokens.as_ref());
+            Ok(())
+        })
+        .await
+    }
+
+    pub(super) async fn logout(self: &Arc<Self>) -> Result<()> {
+        self.in_turn(|session| async move {
+            session.on_disk(Place::sign_out).await?;
+            *session.state.lock() = State::default();
+            Ok(())
+        })
+        .await
+    }
+
+    /// Whether the header in memory will do. It often does: an earlier turn has just renewed it.
+    fn serves(&self, need: &Need, account: &str) -> bool {
+        let mut state = self.state.lock();
+        let Some((_, checked)) = state.seen.as_mut().filter(|(seen, _)| seen == account) else { return false };
+        *checked = Instant::now();
+        state.renew_at.is_none_or(|time| now() < time)
+            && match need {
+                Need::Request => true,
+                Need::Replacement(sent) | Need::Scopes(sent) => state.header.is_some() && state.header != *sent,
+            }
+    }
+
+    async fn use_record(&self, need: &Need, account: String) -> Result<()> {
+        let lock = self.on_disk(|place, _| place.may_hold_record().then(|| place.lock()).transpose()).await?;
+        if lock.is_none() {
+            self.adopt(account, None);
+            return Ok(());
+        }
+        // Another process may have refreshed while this one waited for the lock.
+        let (account, record) = self.load().await?;
+        let Some(mut record) = record else {
+            self.adopt(account, None);
+            return Ok(());
+        };
+        let before = record.clone();
+        let is_refused =
+            matches!(need, Need::Replacement(sent) if *sent == record.tokens.as_ref().and_then(Tokens::header));
+        if is_refused || record.tokens.as_ref().is_some_and(Tokens::is_due) {
+            self.refresh(&mut record).await?;
+        }
+        // Saved, because the sign-in that follows may run in another process.
+        add_scopes(&mut record.scopes, self.demands().1);
+        if record != before {
+            self.save(&account, &record).await?;
+        }
+        self.adopt(account, record.tokens.as_ref());
+        Ok(())
+    }
+
+    async fn refresh(&self, record: &mut Record) -> Result<()> {
+        let Some(tokens) = &mut record.tokens else { return Ok(()) };
+        let Some(refresh) = tokens.refresh.clone() else {
+            // The server will say when it is really over.
+            tokens.renew_at = None;
+            return Ok(());
+        };
+        let web = Web::new(&self.setup.url).await?;
+        let grant = [("grant_type", "refresh_token"), ("refresh_token", &refresh)];
+        match record.endpoint.request(&self.setup, &web, &grant).await? {
+            Ok(new) => *tokens = Tokens { refresh: new.refresh.or(Some(refresh)), ..new },
+            Err(denial) if denial.is_final() => {
+                record.tokens = None;
+                record.registration.take_if(|_| denial.is_of_client());
+            }
+            Err(denial) if denial.is_outage() => {
+                return Err(denial
+                    .error
+                    .with_kind(ErrorKind::Connect)
+                    .with_hint("The sign-in is kept. Try again later."));
+            }
+            Err(denial) => {
+                return Err(denial.error.with_kind(ErrorKind::NeedsSignIn).with_hint("Sign in again with `login`."));
+            }
+        }
+        Ok(())
+    }
+
+    /// These tokens can be had again at any time, so they stay in memory and need no secret store.
+    async fn use_client_credentials(&self, need: &Need, account: String) -> Result<()> {
+        if matches!(need, Need::Request) && self.state.lock().header.is_none() {
+            // The server's first refusal says where its issuer is.
+            self.adopt(account, None);
+            return Ok(());
+        }
+        let (setup, (challenge, demanded_scopes)) = (&self.setup, self.demands());
+        let mut issuer = Issuer::discover(&setup.url, challenge.as_deref()).await?;
+        let first = self.state.lock().issuer.get_or_insert_with(|| issuer.name.clone()).clone();
+        if first != issuer.name {
+            return Err(issuer_changed(&first, &issuer.name));
+        }
+        let client = Client::configured(&setup.oauth, &issuer)?.filter(|client| client.secret(&setup.oauth).is_some());
+        let client = client.ok_or_else(|| {
+            Error::invalid("`oauth.client_credentials` is set without a client")
+                .with_hint("Also set `oauth.client_id` and `oauth.client_secret`.")
+        })?;
+        let mut scopes = issuer.scopes(&setup.oauth.scopes, &demanded_scopes).await;
+        scopes.retain(|scope| scope != OFFLINE_ACCESS);
+        // A later step-up keeps these.
+        add_scopes(&mut self.state.lock().demanded_scopes, &scopes);
+        let scopes = scopes.join(" ");
+        let mut grant = vec![("grant_type", "client_credentials")];
+        grant.extend((!scopes.is_empty()).then_some(("scope", &*scopes)));
+        let resource = issuer.resource().await?;
+        let outcome = Endpoint::new(setup, &issuer, client, resource).request(setup, &issuer.web, &grant).await?;
+        let tokens = outcome.map_err(|denial| match denial.is_outage() {
+            true => denial.error.with_kind(ErrorKind::Connect).with_hint("Try again later."),
+            false => denial.error.with_hint("Check `oauth.client_id`, `oauth.client_secret` and `oauth.scopes`."),
+        })?;
+        self.adopt(account, Some(&tokens));
+        Ok(())
+    }
+
+    /// The account, and its record if that was made for this address and these settings.
+    async fn load(&self) -> Result<(String, Option<Record>)> {
+        let (account, mut record) = self.on_disk(|place, vault| Ok((place.account(), place.load(vault)?))).await?;
+        let unsaved = self.state.lock().unsaved.take();
+        if let Some((_, unsaved)) = unsaved.filter(|(owner, _)| *owner == account) {
+            self.save(&account, &unsaved).await?;
+            record = Some(unsaved);
+        }
+        let record = record.filter(|record| record.binding == self.binding);
+        if let Some(record) = &record {
+            let tokens = record.tokens.iter().flat_map(|tokens| tokens.refresh.iter().chain([&tokens.access]));
+            tokens.chain(&record.endpoint.client.client_secret).for_each(|secret| self.setup.masker.learn(secret));
+        }
+        Ok((account, record))
+    }
+
+    async fn save(&self, account: &str, record: &Record) -> Result<()> {
+        let copy = record.clone();
+        let saved = self.on_disk(move |place, vault| place.update(vault, &copy)).await;
+        saved.inspect_err(|_| self.state.lock().unsaved = Some((account.to_owned(), record.clone())))
+    }
+
+    fn adopt(&self, account: String, tokens: Option<&Tokens>) {
+        let mut state = self.state.lock();
+        state.header = tokens.and_then(Tokens::header);
+        state.renew_at = tokens.and_then(|tokens| tokens.renew_at);
+        state.seen = Some((account, Instant::now()));
+    }
+
+    /// Runs one change at a time, as a task of its own: a caller that is cancelled must not lose a single-use token.
+    async fn in_turn<T, F>(self: &Arc<Self>, change: impl FnOnce(Arc<Self>) -> F) -> Result<T>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T>> + Send + 'static,
+    {
+        let turn = self.turns.clone().lock_owned().await;
+        let change = change(self.clone());
+        let task = tokio::spawn(async move {
+            let _turn = turn;
+            change.await
+        });
+        task.await.map_err(|error| match error.try_into_panic() {
+            Ok(panic) => std::panic::resume_unwind(panic),
+            Err(_) => Error::closed(),
+        })?
+    }
+
+    async fn on_disk<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Place, &Vault) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (place, vault) = (self.place.clone(), self.setup.vault.clone());
+        blocking(move || work(&place, &vault)).await
+    }
+}
+
+/// Shared by the sessions of one server, such as a running one and a test of it: with no `home` there is no lock file.
+fn turns_for(setup: &Setup) -> Arc<Turns> {
+    static ALL: Mutex<BTreeMap<(u32, String), Weak<Turns>>> = Mutex::new(BTreeMap::new());
+    let mut all = ALL.lock();
+    all.retain(|_, turns| turns.strong_count() > 0);
+    // By process, because a turn that was inherited through `fork` never ends.
+    let shared = all.entry((std::process::id(), digest([&setup.id, setup.url.as_str()]))).or_default();
+    let turns = shared.upgrade().unwrap_or_default();
+    *shared = Arc::downgrade(&turns);
+    turns
+}

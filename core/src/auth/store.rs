@@ -1,0 +1,124 @@
+//! What a sign-in leaves behind: a record in the secret store, and under `home` a marker that holds no secret.
+//!
+//! The marker says whether there is a record, so a server that nobody signed in to never touches the keychain.
+//! Everything here blocks.
+
+use std::path::PathBuf;
+use std::{fs, io};
+
+use serde::{Deserialize, Serialize};
+
+use super::client::Client;
+use super::token::{Endpoint, Tokens};
+use crate::digest::{digest, fresh_id};
+use crate::files::{self, Durability};
+use crate::secrets::Vault;
+use crate::{HostOptions, Json, Result};
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Record {
+    /// A digest of the address and the settings that this was made for.
+    pub(super) binding: String,
+    pub(super) issuer: String,
+    /// Those asked for at sign-in, and those that the server has demanded since.
+    pub(super) scopes: Vec<String>,
+    pub(super) registration: Option<Registration>,
+    pub(super) endpoint: Endpoint,
+    pub(super) tokens: Option<Tokens>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Registration {
+    pub(super) client: Client,
+    pub(super) redirect: String,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Marker {
+    account: String,
+    /// The record's key. It is unique, because two homes can share one keychain and a server id.
+    key: Option<String>,
+}
+
+/// The marker of one server.
+#[derive(Clone)]
+pub(super) struct Place {
+    id: String,
+    path: Option<PathBuf>,
+}
+
+impl Place {
+    pub(super) fn new(options: &HostOptions, id: &str) -> Self {
+        Self { id: id.to_owned(), path: options.home.as_ref().map(|home| home.join("sign-in").join(digest([id]))) }
+    }
+
+    pub(super) fn account(&self) -> String {
+        self.marker().account
+    }
+
+    /// Shuts out other processes. Hold it from reading a record to saving it.
+    pub(super) fn lock(&self) -> Result<Option<files::Lock>> {
+        self.path.as_ref().map(|path| files::lock(&path.with_extension("lock"))).transpose()
+    }
+
+    pub(super) fn may_hold_record(&self) -> bool {
+        self.marker().key.is_some()
+    }
+
+    /// Fails if there is no secret store, which a person should learn before the browser opens.
+    pub(super) fn check_store(&self, vault: &Vault) -> Result<()> {
+        vault.get::<Json>(&self.key_prefix()).map(|_| ())
+    }
+
+    /// A record that does not parse is as good as none: signing in again replaces it.
+    pub(super) fn load(&self, vault: &Vault) -> Result<Option<Record>> {
+        let Some(key) = self.marker().key else { return Ok(None) };
+        Ok(vault.get::<Json>(&key)?.and_then(|record| serde_json::from_str(record.as_str()).ok()))
+    }
+
+    /// Changes the record of someone who is still signed in.
+    pub(super) fn update(&self, vault: &Vault, record: &Record) -> Result<()> {
+        self.marker().key.map_or(Ok(()), |key| vault.set(&key, record))
+    }
+
+    pub(super) fn sign_in(&self, vault: &Vault, record: &Record) -> Result<()> {
+        let key = self.marker().key.unwrap_or_else(|| format!("{}/{}", self.key_prefix(), fresh_id()));
+        vault.set(&key, record)?;
+        self.mark(Some(key))
+    }
+
+    pub(super) fn sign_out(&self, vault: &Vault) -> Result<()> {
+        if !self.may_hold_record() {
+            return Ok(());
+        }
+        let _lock = self.lock()?;
+        self.marker().key.map_or(Ok(()), |key| vault.delete(&key))?;
+        self.mark(None)
+    }
+
+    pub(super) fn remove_marker(&self) -> Result<()> {
+        let Some(path) = &self.path else { return Ok(()) };
+        match fs::remove_file(path) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(files::failure("remove", path, &error)),
+            _ => Ok(()),
+        }
+    }
+
+    fn key_prefix(&self) -> String {
+        format!("sign-in/{}", self.id)
+    }
+
+    fn marker(&self) -> Marker {
+        let Some(path) = &self.path else { return Marker { account: String::new(), key: Some(self.key_prefix()) } };
+        let mut marker: Marker =
+            fs::read(path).ok().and_then(|text| serde_json::from_slice(&text).ok()).unwrap_or_default();
+        marker.key = marker.key.filter(|key| key.starts_with(&self.key_prefix()));
+        marker
+    }
+
+    fn mark(&self, key: Option<String>) -> Result<()> {
+        let Some(path) = &self.path else { return Ok(()) };
+        let marker = Json::of(&Marker { account: fresh_id(), key });
+        files::write_atomically(path, marker.as_str().as_bytes(), Durability::Lasting)
+    }
+}

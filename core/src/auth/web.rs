@@ -1,0 +1,108 @@
+//! The HTTP requests of one sign-in or refresh. Each goes only to addresses that the guard has seen.
+
+use std::collections::HashMap;
+use std::net::{IpAddr, SocketAddr};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use reqwest::header::{ACCEPT, CONTENT_TYPE};
+use rmcp::transport::auth::{OAuthHttpClient, OAuthHttpClientFuture, OAuthHttpRequest};
+use url::{Origin, Url};
+
+use super::failed;
+use super::guard::Guard;
+use crate::error::chain;
+use crate::operation::blocking;
+use crate::{Error, ErrorKind, Result, net};
+
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_BODY_BYTES: usize = 1024 * 1024;
+
+pub(super) type Response = http::Response<Vec<u8>>;
+
+pub(super) struct Web {
+    pub(super) guard: Guard,
+    /// Each name is looked up once, so that it cannot pass the guard with one answer and connect with another.
+    addresses: Mutex<HashMap<String, Vec<IpAddr>>>,
+    clients: Mutex<HashMap<Origin, reqwest::Client>>,
+}
+
+impl Web {
+    pub(super) async fn new(server: &Url) -> Result<Self> {
+        let own = look_up(server).await?;
+        let guard = Guard::new(server, &own);
+        Ok(Self { guard, addresses: Mutex::new([(host(server), own)].into()), clients: Mutex::default() })
+    }
+
+    /// The addresses to connect to, if the guard has no objection.
+    pub(super) async fn admit(&self, url: &Url) -> Result<Vec<IpAddr>> {
+        let known = self.addresses.lock().get(&host(url)).cloned();
+        let addresses = match known {
+            Some(addresses) => addresses,
+            None => look_up(url).await?,
+        };
+        self.addresses.lock().insert(host(url), addresses.clone());
+        match self.guard.objection(url, &addresses) {
+            Some(objection) => Err(failed(format!("refused to sign in through {url}: {objection}"))),
+            None => Ok(addresses),
+        }
+    }
+
+    pub(super) async fn send(&self, request: http::Request<Vec<u8>>) -> Result<Response> {
+        let request = reqwest::Request::try_from(request).map_err(|error| failed(chain(&error)))?;
+        let url = request.url().clone();
+        let addresses = self.admit(&url).await?;
+        let unreachable = |error: reqwest::Error| {
+            let unknown = if addresses.is_empty() { " (its name was not found)" } else { "" };
+            let cause = format!("could not reach {url}{unknown}: {}", chain(&error.without_url()));
+            Error::new(ErrorKind::Connect, cause).with_hint("Check the network, then try again.")
+        };
+        let mut response = self.client(&url, &addresses).await?.execute(request).await.map_err(unreachable)?;
+        let mut whole = Response::default();
+        (*whole.status_mut(), *whole.headers_mut()) = (response.status(), response.headers().clone());
+        // Discovery probes the server's own address, which may answer with a stream that never ends.
+        if whole.headers().get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream")) {
+            return Ok(whole);
+        }
+        while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
+            if whole.body().len() + chunk.len() > MAX_BODY_BYTES {
+                return Err(failed(format!("{url} answered with more than {MAX_BODY_BYTES} bytes")));
+            }
+            whole.body_mut().extend_from_slice(&chunk);
+        }
+        Ok(whole)
+    }
+
+    pub(super) async fn post(&self, request: http::request::Builder, kind: &str, body: String) -> Result<Response> {
+        let request = request.method("POST").header(CONTENT_TYPE, kind).header(ACCEPT, "application/json");
+        let request = request.body(body.into_bytes());
+        self.send(request.map_err(|error| failed(format!("the issuer names a bad address: {error}")))?).await
+    }
+
+    async fn client(&self, url: &Url, addresses: &[IpAddr]) -> Result<reqwest::Client> {
+        if let Some(client) = self.clients.lock().get(&url.origin()) {
+            return Ok(client.clone());
+        }
+        // With no addresses, only a proxy can make the connection.
+        let sockets: Vec<_> = addresses.iter().map(|address| SocketAddr::new(*address, 0)).collect();
+        let builder = net::client_for(url).timeout(REQUEST_TIMEOUT).resolve_to_addrs(&host(url), &sockets);
+        let client = blocking(move || net::build(builder)).await?;
+        self.clients.lock().insert(url.origin(), client.clone());
+        Ok(client)
+    }
+}
+
+impl OAuthHttpClient for Web {
+    fn execute(&self, request: OAuthHttpRequest) -> OAuthHttpClientFuture<'_> {
+        Box::pin(async move { Ok(self.send(request.request).await?) })
+    }
+}
+
+fn host(url: &Url) -> String {
+    url.host_str().unwrap_or_default().to_owned()
+}
+
+async fn look_up(url: &Url) -> Result<Vec<IpAddr>> {
+    let url = url.clone();
+    blocking(move || Ok(url.socket_addrs(|| None).unwrap_or_default().iter().map(SocketAddr::ip).collect())).await
+}
