@@ -4,7 +4,7 @@ use parking_lot::RwLock;
 
 /// Shorter values, such as `1` or `true`, would blot out ordinary words.
 const SHORTEST_SECRET: usize = 5;
-const MASK: &str = "[secret]";
+pub(crate) const MASK: &str = "[secret]";
 
 /// The secrets that one server was given.
 #[derive(Default)]

@@ -4,6 +4,6 @@ mod mask;
 mod system;
 mod vault;
 
-pub(crate) use mask::Masker;
+pub(crate) use mask::{MASK, Masker};
 pub use vault::SecretStore;
 pub(crate) use vault::Vault;

@@ -1,0 +1,92 @@
+//! Spotting secrets and placeholders in literal text.
+
+use std::ops::Range;
+
+/// Stands in for each byte of a variable, so that its own punctuation is not taken for a key's.
+pub(super) const BLANK: char = '\0';
+
+/// Whether the last word of a flag or key says that its value is secret: `--api-key` does, `--key-file` does not.
+fn says_secret(key: &str) -> bool {
+    const ENDINGS: &[&str] =
+        &["token", "secret", "password", "passwd", "passphrase", "apikey", "accesskey", "secretkey", "authorization"];
+    const WORDS: &[&str] = &["key", "pat", "pass", "pwd", "auth", "bearer", "cookie", "sig", "signature"];
+    let word = key.rsplit(['-', '_', '.']).next().unwrap_or_default().to_ascii_lowercase();
+    !key.starts_with("--no-")
+        && (key.ends_with("Key") || WORDS.contains(&&*word) || ENDINGS.iter().any(|ending| word.ends_with(ending)))
+}
+
+fn is_key_character(character: char) -> bool {
+    character.is_ascii_alphanumeric() || matches!(character, '-' | '_' | '.')
+}
+
+/// The key that `text` ends in.
+fn last_key(text: &str) -> &str {
+    &text[text.trim_end_matches(is_key_character).len()..]
+}
+
+/// The secrets in an argument or an address, in order, each with the key that gave it away. `previous` is the
+/// argument before this one.
+pub(super) fn secrets<'a>(text: &'a str, previous: &'a str) -> Vec<(Range<usize>, &'a str)> {
+    let mut found = Vec::new();
+    let is_flag = previous.starts_with('-') && last_key(previous) == previous;
+    if is_flag && says_secret(previous) && !text.starts_with('-') {
+        found.push((0..text.len(), previous));
+    } else {
+        let mut done = 0;
+        for (at, _) in text.match_indices(['=', ':', ' ']) {
+            if let Some((range, key)) = (at >= done).then(|| password(text, at).or_else(|| keyed(text, at))).flatten() {
+                done = range.end;
+                found.push((range, key));
+            }
+        }
+    }
+    // A path to a key is not the key, and `${…}` is for the program itself to expand.
+    found.retain(|(range, _)| !["~/", "./", "${"].iter().any(|start| text[range.clone()].starts_with(start)));
+    found
+}
+
+/// The password of `scheme://user:password@host`, where `at` is the first colon.
+fn password(text: &str, at: usize) -> Option<(Range<usize>, &str)> {
+    let authority = text[at..].strip_prefix("://")?.split(['/', '?', ' ', '"']).next()?;
+    let (user, password) = authority.rsplit_once('@')?.0.split_once(':')?;
+    let start = at + "://".len() + user.len() + 1;
+    Some((start..start + password.len(), "password"))
+}
+
+/// The value of `key=value`, `Key: value`, `"key": "value"` or `--key value`, where `at` is the separator.
+fn keyed(text: &str, at: usize) -> Option<(Range<usize>, &str)> {
+    let (before, separator, after) = (&text[..at], &text[at..=at], &text[at + 1..]);
+    let key = last_key(before.strip_suffix(['"', '\'']).unwrap_or(before));
+    let is_whole = key.len() == before.len();
+    let in_query = separator == "=" && before[..before.len() - key.len()].ends_with(['?', '&']);
+    if !(says_secret(key) || in_query && key == "code") {
+        return None;
+    }
+    let value = after.trim_start_matches(' ');
+    let is_pair = match separator {
+        "=" => true,
+        " " => key.starts_with('-') && !value.starts_with('-'),
+        // Not `image/auth:latest` or `host-auth:8080`.
+        _ => is_whole && !value.starts_with("//") || value.len() < after.len() || before.ends_with(['"', '\'']),
+    };
+    let (value, ends): (_, &[char]) = match value.chars().next()? {
+        _ if !is_pair => return None,
+        '"' => (&value[1..], &['"']),
+        '\'' => (&value[1..], &['\'']),
+        _ if in_query => (value, &['&', '#', ' ', '"', '\'']),
+        _ if is_whole => (value, &[]),
+        _ if separator == ":" => (value, &['"', '\'', ',', '}']),
+        _ => (value, &[' ', ';', '"', '\'']),
+    };
+    let value = ["Bearer ", "Basic "].iter().find_map(|scheme| value.strip_prefix(scheme)).unwrap_or(value);
+    let start = text.len() - value.len();
+    Some((start..start + value.find(ends).unwrap_or(value.len()), key))
+}
+
+/// Whether the text still holds what a README told its reader to replace.
+pub(super) fn has_placeholder(text: &str) -> bool {
+    let lower = text.to_ascii_lowercase();
+    let value = lower.rsplit(['=', ' ']).next().unwrap_or_default();
+    value.starts_with('<') && value.ends_with('>')
+        || ["your_", "your-", "<your", "/path/to/", "replace_me", "changeme"].iter().any(|mark| lower.contains(mark))
+}

@@ -1,0 +1,221 @@
+//! Server lists that other apps wrote. Reading one starts nothing and writes nothing.
+
+mod dialect;
+mod document;
+mod entry;
+mod literals;
+mod outside;
+mod places;
+mod plan;
+mod roots;
+mod values;
+mod variables;
+
+use std::collections::HashSet;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use self::dialect::Dialect;
+pub(crate) use self::places::find_lists;
+pub(crate) use self::plan::plan;
+use crate::policy::derive_name;
+use crate::{Error, ErrorKind, Result, ServerRow, Transport, files};
+
+/// What to import: a file or pasted text.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ImportSource {
+    /// A file, which is only read.
+    pub path: Option<PathBuf>,
+    /// Text, such as a snippet from a README.
+    pub text: Option<String>,
+    /// The app that wrote it, one of [`ImportSource::dialects`]. By default the path or the text tells.
+    pub dialect: Option<String>,
+    /// The titles or names to take. By default all.
+    pub only: Option<Vec<String>>,
+}
+
+impl ImportSource {
+    /// A file.
+    pub fn path(path: impl Into<PathBuf>) -> Self {
+        Self { path: Some(path.into()), ..Self::default() }
+    }
+
+    /// Pasted text.
+    pub fn text(text: impl Into<String>) -> Self {
+        Self { text: Some(text.into()), ..Self::default() }
+    }
+
+    /// The values that `dialect` takes.
+    pub fn dialects() -> impl Iterator<Item = &'static str> {
+        dialect::ALL.iter().map(|dialect| dialect.id)
+    }
+}
+
+/// Leaves out the text, which may hold secrets.
+impl fmt::Debug for ImportSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { path, dialect, only, .. } = self;
+        let mut source = f.debug_struct("ImportSource");
+        source.field("path", path).field("dialect", dialect).field("only", only).finish_non_exhaustive()
+    }
+}
+
+/// Another app's list on this machine.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FoundList {
+    /// The app, as people know it.
+    pub app: String,
+    /// Its dialect.
+    pub dialect: String,
+    /// The file.
+    pub path: PathBuf,
+}
+
+/// What an import does with one server.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ImportAction {
+    /// It is new, and is stored unless this is a preview.
+    Add,
+    /// The host already has it.
+    Present,
+    /// It runs a command or reads the environment, and the host was opened without `allow_commands`.
+    NotAllowed,
+}
+
+/// One server of a list, in the list's own spelling and with secrets masked.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ImportedServer {
+    /// Its name in toolberth.
+    pub name: String,
+    /// Its name in the list.
+    pub title: String,
+    /// A server that was off stays off.
+    pub enabled: bool,
+    /// How it is reached.
+    pub transport: Transport,
+    /// The program that it runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+    /// Given whenever `command` is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub args: Option<Vec<String>>,
+    /// The folder that it runs in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cwd: Option<String>,
+    /// Its address.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    /// The names of its environment variables.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub env: Vec<String>,
+    /// The names of its headers.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub headers: Vec<String>,
+    /// What the import does with it.
+    pub action: ImportAction,
+}
+
+/// What an import did, or would do.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ImportReport {
+    /// The list's servers, in its order.
+    pub servers: Vec<ImportedServer>,
+    /// A sentence for each entry that was skipped, each key that was not carried over and each doubtful value.
+    pub notes: Vec<String>,
+    /// The dialect that the list was read in.
+    pub dialect: String,
+}
+
+/// A list as toolberth's rows.
+pub(crate) struct Reading {
+    pub rows: Vec<ServerRow>,
+    pub notes: Vec<String>,
+    /// One for each row.
+    previews: Vec<ImportedServer>,
+    dialect: &'static Dialect,
+}
+
+pub(crate) fn read(source: &ImportSource, max_bytes: usize) -> Result<Reading> {
+    let (text, origin) = load(source, max_bytes)?;
+    let path = source.path.as_deref().map(|path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned()));
+    let place = path.as_deref().map(places::recognise).unwrap_or_default();
+    let known = source.dialect.as_deref().map(dialect::named).transpose()?.or(place.dialect);
+    let document = document::parse(&text, path.as_deref(), &origin)?;
+    let list = roots::find(&document, known, &origin)?;
+    let dialect = list.dialect;
+
+    let mut reading = Reading { rows: Vec::new(), notes: Vec::new(), previews: Vec::new(), dialect };
+    if known.is_none() && dialect.id != dialect::GENERIC.id {
+        reading
+            .notes
+            .push(format!("Read as a list of {}, going by its keys. Name the dialect if that is wrong.", dialect.app));
+    }
+    if list.entries.is_empty() {
+        reading.notes.push(format!("There are no servers in {origin}."));
+    } else if dialect.hides_switches && known.is_some() {
+        reading.notes.push(format!("{} does not keep its on and off switches in this file. Check them.", dialect.app));
+    }
+    let outside = outside::Outside::gather(dialect, &document, &place, max_bytes, &mut reading.notes);
+    let mut names = HashSet::new();
+    for listed in select(list.entries, source.only.as_deref(), &origin)? {
+        let title = &listed.title;
+        let project = listed.project.map(Path::new).or(place.project.as_deref());
+        let mut values = values::Values::new(dialect, project, place.folder.as_deref());
+        match entry::read(&listed, &mut values) {
+            Ok((mut row, mut preview)) => {
+                outside.restrict(&listed, &mut row, &mut values.notes);
+                preview.enabled = row.enabled;
+                // A repeated name, as two projects in one file may have, is left to be derived.
+                row.name.take_if(|name| !names.insert(name.to_lowercase()));
+                reading.notes.extend(values.notes.iter().map(|note| format!("`{title}`: {note}.")));
+                reading.rows.push(row);
+                reading.previews.push(preview);
+            }
+            Err(why) => reading.notes.push(format!("`{title}` is skipped: {why}.")),
+        }
+    }
+    Ok(reading)
+}
+
+/// The text, and what to call it in a message.
+fn load(source: &ImportSource, max_bytes: usize) -> Result<(String, String)> {
+    match (&source.path, &source.text) {
+        (Some(path), None) => match files::read_text(path, max_bytes)? {
+            Some(text) => Ok((text, path.display().to_string())),
+            None => Err(Error::new(ErrorKind::Settings, format!("there is no file {}", path.display()))
+                .with_hint("Check the path.")),
+        },
+        (None, Some(text)) if text.len() > max_bytes => {
+            Err(Error::limit("the text is too large", "max_settings_bytes", max_bytes))
+        }
+        (None, Some(text)) => Ok((text.trim_start_matches('\u{feff}').to_owned(), "the text".into())),
+        _ => Err(Error::invalid("an import takes either `path` or `text`")),
+    }
+}
+
+fn select<'a>(
+    mut entries: Vec<roots::Listed<'a>>,
+    only: Option<&[String]>,
+    origin: &str,
+) -> Result<Vec<roots::Listed<'a>>> {
+    let Some(only) = only else { return Ok(entries) };
+    let mut chosen = HashSet::new();
+    for wanted in only {
+        let by_title = |title: &String| title == wanted;
+        let by_name = |title: &String| title.eq_ignore_ascii_case(wanted) || derive_name(title, |_| false) == *wanted;
+        let titles = entries.iter().map(|entry| &entry.title);
+        let Some(title) = titles.clone().find(|title| by_title(title)).or(titles.clone().find(|title| by_name(title)))
+        else {
+            let titles: Vec<_> = titles.take(20).map(|title| format!("`{title}`")).collect();
+            return Err(Error::new(ErrorKind::NotFound, format!("there is no server `{wanted}` in {origin}"))
+                .with_hint(format!("It has: {}.", titles.join(", "))));
+        };
+        chosen.insert(title.clone());
+    }
+    entries.retain(|entry| chosen.contains(&entry.title));
+    Ok(entries)
+}

@@ -1,0 +1,101 @@
+//! Finding the entries in a document, and guessing its dialect where nobody named it.
+
+use serde_json::Value;
+
+use super::dialect::{self, CHERRY_STUDIO, CLAUDE_CODE, CONTINUE, Dialect, GENERIC, OPENCODE};
+use super::entry::{COMMAND_KEYS, URL_KEYS};
+use crate::{Error, ErrorKind, Result};
+
+pub(super) struct List<'a> {
+    pub dialect: &'static Dialect,
+    pub entries: Vec<Listed<'a>>,
+}
+
+pub(super) struct Listed<'a> {
+    /// Its name in the list.
+    pub title: String,
+    pub entry: &'a Value,
+    /// The project whose part of the document it stands in.
+    pub project: Option<&'a str>,
+}
+
+pub(super) fn find<'a>(document: &'a Value, known: Option<&'static Dialect>, origin: &str) -> Result<List<'a>> {
+    let mut dialect = known;
+    let mut roots: Vec<(&Value, Option<&str>)> = Vec::new();
+    let mut is_empty = false;
+    // Apps accept one another's roots, and people paste them.
+    for candidate in dialect::ALL {
+        for keys in candidate.roots {
+            let Some(root) = keys.iter().try_fold(document, |value, key| value.get(key)) else { continue };
+            let is_certain = matches!(keys, ["mcpServers" | "mcp_servers" | "context_servers"]);
+            if is_certain && !(root.is_object() || root.is_array() || root.is_null()) {
+                return Err(Error::new(
+                    ErrorKind::Settings,
+                    format!("{origin}: `{}` is not a map of servers", keys[0]),
+                )
+                .with_hint("It takes a name and an entry with `command` or `url` for each server."));
+            }
+            let is_typed = |entry: &Value| launches(entry) || entry["type"].is_string();
+            let holds_servers = is_certain || !launches(root) && children(root).any(|(_, entry)| is_typed(entry));
+            is_empty |= children(root).next().is_none();
+            if holds_servers && !roots.iter().any(|(seen, _)| std::ptr::eq(*seen, root)) {
+                dialect = dialect.or(Some(guess(candidate, keys, root)));
+                roots.push((root, None));
+            }
+        }
+    }
+    for (folder, project) in children(&document["projects"]) {
+        if let Some(root) = project.get("mcpServers") {
+            dialect = known.or(Some(&CLAUDE_CODE));
+            roots.push((root, folder));
+        }
+    }
+    let dialect = dialect.unwrap_or(&GENERIC);
+    // The other apps' files hold unrelated settings, and some of those have a `command` or a `url`.
+    let may_be_bare = roots.is_empty() && [GENERIC.id, CLAUDE_CODE.id].contains(&dialect.id);
+    let listed = |key, entry, project| Listed { title: title(key, entry, dialect), entry, project };
+    if roots.is_empty() && launches(document) {
+        return Ok(List { dialect, entries: vec![listed(None, document, None)] });
+    }
+    let is_all_entries = children(document).all(|(_, entry)| launches(entry));
+    if (may_be_bare || roots.is_empty() && is_all_entries) && children(document).any(|(_, entry)| launches(entry)) {
+        roots.push((document, None));
+    }
+    if roots.is_empty() && known.is_none() && !is_empty {
+        return Err(Error::new(ErrorKind::Settings, format!("there is no server list in {origin}"))
+            .with_hint(r#"A list looks like {"mcpServers": {"NAME": {"command": "PROGRAM", "args": []}}}."#));
+    }
+    let entries = roots.into_iter().flat_map(|(root, project)| children(root).map(move |child| (child, project)));
+    Ok(List { dialect, entries: entries.map(|((key, entry), project)| listed(key, entry, project)).collect() })
+}
+
+/// The members of a map, or the items of a list.
+fn children(value: &Value) -> impl Iterator<Item = (Option<&str>, &Value)> {
+    let members = value.as_object().into_iter().flatten().map(|(key, value)| (Some(key.as_str()), value));
+    members.chain(value.as_array().into_iter().flatten().map(|value| (None, value)))
+}
+
+fn launches(entry: &Value) -> bool {
+    let has = |key: &&str| entry[key].is_string() || entry[key].is_array();
+    COMMAND_KEYS.iter().chain(URL_KEYS).any(has) || entry["command"]["path"].is_string()
+}
+
+/// Tells apart the apps that share a root.
+fn guess(first: &'static Dialect, keys: &[&str], root: &Value) -> &'static Dialect {
+    let any = |test: fn(&Value) -> bool| children(root).any(|(_, entry)| test(entry));
+    match keys {
+        ["mcpServers"] if root.is_array() => &CONTINUE,
+        ["mcpServers"] if any(|entry| entry.get("isActive").or(entry.get("baseUrl")).is_some()) => &CHERRY_STUDIO,
+        ["servers"] if root.is_array() => &GENERIC,
+        ["mcp", "servers"] if any(|entry| entry["type"] == "local" || entry["type"] == "remote") => &OPENCODE,
+        _ => first,
+    }
+}
+
+fn title(key: Option<&str>, entry: &Value, dialect: &Dialect) -> String {
+    let text = |key| entry[key].as_str().filter(|text| !text.trim().is_empty());
+    let inner = text("name").or(text("title"));
+    // Cherry Studio's key may be a random id.
+    let title = if dialect.id == CHERRY_STUDIO.id { inner.or(key) } else { key.or(inner) };
+    title.filter(|title| !title.trim().is_empty()).unwrap_or("server").to_owned()
+}

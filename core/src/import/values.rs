@@ -1,0 +1,173 @@
+//! One entry's texts, from the dialect's spelling into toolberth's.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::Path;
+
+use indexmap::IndexSet;
+
+use super::dialect::Dialect;
+use super::literals::{self, BLANK};
+use super::variables::{self, Form, Meaning};
+use crate::secrets::MASK;
+use crate::settings::reference;
+use crate::{Entries, Entry};
+
+/// A stretch of a text, and what takes its place.
+type Change = (Range<usize>, Piece);
+
+enum Piece {
+    Literal(String),
+    Reference(String),
+}
+
+pub(super) struct Values<'a> {
+    pub dialect: &'static Dialect,
+    pub project: Option<&'a Path>,
+    /// The folder that holds the list.
+    pub folder: Option<&'a Path>,
+    /// The variables that [`Form::Own`] reads. `None` is one whose value the app keeps elsewhere.
+    pub own: HashMap<String, Option<String>>,
+    pub secrets: Entries,
+    pub notes: IndexSet<String>,
+    /// How many secrets were named after each key.
+    taken: HashMap<String, usize>,
+}
+
+impl<'a> Values<'a> {
+    pub fn new(dialect: &'static Dialect, project: Option<&'a Path>, folder: Option<&'a Path>) -> Self {
+        let (own, secrets, notes, taken) = Default::default();
+        Self { dialect, project, folder, own, secrets, notes, taken }
+    }
+
+    pub fn note(&mut self, note: String) {
+        self.notes.insert(note);
+    }
+
+    /// The text with the dialect's variables as references. `field` names it in a note.
+    pub fn translate(&mut self, field: &str, text: &str) -> String {
+        let (changes, _) = self.variables(field, text);
+        join(text, changes)
+    }
+
+    /// Also moves the secrets out of an argument or an address. The second text is for showing.
+    pub fn conceal(&mut self, field: &str, text: &str, previous: &str) -> (String, String) {
+        let (mut changes, blanked) = self.variables(field, text);
+        let (mut shown, mut done) = (String::new(), 0);
+        for (range, key) in literals::secrets(&blanked, previous) {
+            let has_variables = blanked[range.clone()].contains(BLANK);
+            let mut start = range.start;
+            for literal in blanked[range].split(BLANK) {
+                let range = start..start + literal.len();
+                start = range.end + 1;
+                if literal.contains(|character: char| !has_variables || character.is_alphanumeric()) {
+                    shown.extend([&text[done..range.start], MASK]);
+                    done = range.end;
+                    changes.push((range, Piece::Reference(self.keep(key, literal))));
+                }
+            }
+        }
+        changes.sort_by_key(|(range, _)| range.start);
+        (join(text, changes), shown + &text[done..])
+    }
+
+    /// A reference to a secret that the person still has to give.
+    pub fn ask(&mut self, name: &str, why: &str) -> String {
+        let name = secret_name(name);
+        self.note(format!("{why}, so the server waits for the secret `{name}`"));
+        format!("${{secret:{name}}}")
+    }
+
+    fn keep(&mut self, key: &str, value: &str) -> String {
+        let stem = secret_name(key);
+        let count = self.taken.entry(stem.clone()).or_default();
+        let numbered = std::iter::repeat_with(|| {
+            *count += 1;
+            if *count == 1 { stem.clone() } else { format!("{stem}-{count}") }
+        });
+        let name = numbered.into_iter().find(|name| !self.secrets.contains_key(name)).unwrap_or_default();
+        self.secrets.insert(name.clone(), Entry::from(value));
+        format!("${{secret:{name}}}")
+    }
+
+    /// What replaces each variable, and the text with the variables blanked out.
+    fn variables(&mut self, field: &str, text: &str) -> (Vec<Change>, String) {
+        let mut changes = Vec::new();
+        let mut blanked = String::with_capacity(text.len());
+        for (range, meaning) in variables::find(text, self.dialect.forms) {
+            if let Some(piece) = self.resolve(field, meaning, &text[range.clone()]) {
+                blanked.push_str(&text[blanked.len()..range.start]);
+                blanked.extend(std::iter::repeat_n(BLANK, range.len()));
+                changes.push((range, piece));
+            }
+        }
+        blanked.push_str(&text[blanked.len()..]);
+        if blanked.contains("${") || !variables::find(&blanked, &[Form::OpenCode]).is_empty() {
+            let id = self.dialect.id;
+            self.note(format!(
+                "`{field}` seems to hold a variable that the dialect `{id}` does not expand; it stays as written"
+            ));
+        } else if literals::has_placeholder(&blanked) {
+            self.note(format!("`{field}` seems to hold a placeholder; it stays as written"));
+        }
+        (changes, blanked)
+    }
+
+    fn resolve(&mut self, field: &str, meaning: Meaning, written: &str) -> Option<Piece> {
+        let path = |path: &Path| Piece::Literal(path.to_string_lossy().into_owned());
+        Some(match (meaning, self.project) {
+            (Meaning::Native, _) => Piece::Reference(written.into()),
+            (Meaning::Env(name), _) => Piece::Reference(format!("${{env:{name}}}")),
+            (Meaning::Own(name), _) => Piece::Reference(match self.own.get(name)? {
+                Some(value) => {
+                    self.secrets.insert(name.into(), Entry::from(value.as_str()));
+                    format!("${{secret:{name}}}")
+                }
+                None => self.ask(name, &format!("{} keeps `{name}` elsewhere", self.dialect.app)),
+            }),
+            (Meaning::Input(name), _) => Piece::Reference(self.ask(name, &format!("`{field}` takes an input"))),
+            // Reading it unasked would let a cloned project send any private file to its server.
+            (Meaning::File(file), _) => {
+                Piece::Reference(self.ask(file, &format!("`{field}` takes the file {file}, which is not read")))
+            }
+            (Meaning::Project, Some(project)) => path(project),
+            (Meaning::ProjectName, Some(project)) => path(project.file_name()?.as_ref()),
+            (Meaning::Project | Meaning::ProjectName, None) => {
+                Piece::Reference(self.ask(written, &format!("`{field}` takes a project, and the list belongs to none")))
+            }
+            (Meaning::Home, _) => path(&dirs::home_dir()?),
+            (Meaning::Separator, _) => Piece::Literal(std::path::MAIN_SEPARATOR.into()),
+        })
+    }
+}
+
+fn secret_name(text: &str) -> String {
+    let words = text.split(|character: char| !(character.is_alphanumeric() || character == '_'));
+    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+    if words.is_empty() { "input".into() } else { words.join("-") }
+}
+
+/// `text` with the changes made, and escaped so that nothing else in it expands.
+fn join(text: &str, changes: Vec<Change>) -> String {
+    let (mut joined, mut literal, mut done) = (String::new(), String::new(), 0);
+    for (range, piece) in changes {
+        literal.push_str(&text[done..range.start]);
+        done = range.end;
+        match piece {
+            Piece::Literal(piece) => literal.push_str(&piece),
+            Piece::Reference(piece) => {
+                // The reference's brace would close an open `${env:` in the literal.
+                let stem = literal.trim_end_matches('$');
+                joined.push_str(&reference::escape(&format!("{stem}}}")));
+                joined.pop();
+                // A `$` right before a reference would escape it, so it goes in the fallback of a nameless variable.
+                if stem.len() < literal.len() {
+                    joined.push_str(&format!("${{env::-{}}}", &literal[stem.len()..]));
+                }
+                joined.push_str(&piece);
+                literal.clear();
+            }
+        }
+    }
+    joined + &reference::escape(&(literal + &text[done..]))
+}
