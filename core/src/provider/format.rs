@@ -1,0 +1,133 @@
+//! The formats, and which provider's code writes each thing.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::splice::object;
+use super::{ModelCall, ModelResult, anthropic, gemini, mcp, openai, responses};
+use crate::{Error, Json, Result};
+
+/// The shape of the tools, calls and results that a chat exchanges with its model.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(into = "&str", try_from = "String")]
+pub enum Format {
+    /// `openai`: Chat Completions, also at OpenRouter, Ollama and other compatible endpoints.
+    OpenAi,
+    /// `openai-responses`: OpenAI's Responses API.
+    OpenAiResponses,
+    /// `anthropic`: Anthropic's Messages API.
+    Anthropic,
+    /// `gemini`: Gemini's `generateContent`.
+    Gemini,
+    /// `mcp`: MCP's own shapes, for a framework or provider of the app's own.
+    #[default]
+    Mcp,
+    /// `none`: for a model that must not get tools.
+    None,
+}
+
+impl Format {
+    pub(super) const ALL: [Self; 6] =
+        [Self::OpenAi, Self::OpenAiResponses, Self::Anthropic, Self::Gemini, Self::Mcp, Self::None];
+    pub(crate) const COUNT: usize = Self::ALL.len();
+
+    /// How many tools one request may carry, the app's own included.
+    pub(crate) fn max_tools(self) -> Option<usize> {
+        match self {
+            Self::OpenAi | Self::OpenAiResponses => Some(128),
+            Self::Gemini => Some(512),
+            Self::Anthropic | Self::Mcp | Self::None => None,
+        }
+    }
+
+    /// Whether the provider binds earlier reasoning to the tool list, so that a chat must keep its first list.
+    pub(crate) fn pins_tools(self) -> bool {
+        self == Self::Anthropic
+    }
+}
+
+impl From<Format> for &'static str {
+    fn from(format: Format) -> Self {
+        match format {
+            Format::OpenAi => "openai",
+            Format::OpenAiResponses => "openai-responses",
+            Format::Anthropic => "anthropic",
+            Format::Gemini => "gemini",
+            Format::Mcp => "mcp",
+            Format::None => "none",
+        }
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str((*self).into())
+    }
+}
+
+impl FromStr for Format {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Self::ALL.into_iter().find(|format| <&str>::from(*format) == name).ok_or_else(|| {
+            let names = Self::ALL.map(<&str>::from).join("`, `");
+            Error::invalid(format!("there is no format {name:?}"))
+                .with_hint(format!("Use one of `{names}`. OpenRouter, Ollama and compatible endpoints take `openai`."))
+        })
+    }
+}
+
+impl TryFrom<String> for Format {
+    type Error = Error;
+
+    fn try_from(name: String) -> Result<Self> {
+        name.parse()
+    }
+}
+
+/// One element of the provider's tool list.
+pub(super) fn tool(format: Format, name: &str, description: &Json, schema: &Json) -> Json {
+    let write = match format {
+        Format::OpenAi => openai::tool,
+        Format::OpenAiResponses => responses::tool,
+        Format::Anthropic => anthropic::tool,
+        Format::Gemini => gemini::tool,
+        Format::Mcp | Format::None => mcp::tool,
+    };
+    write(&Json::of(name), description, schema)
+}
+
+/// The value of a request's `tools`.
+pub(crate) fn tool_list<'a>(format: Format, definitions: impl Iterator<Item = &'a Json>) -> Json {
+    let mut definitions = definitions.peekable();
+    match format {
+        Format::None => Json::array([]),
+        Format::Gemini if definitions.peek().is_some() => {
+            Json::array([&object([("functionDeclarations", &Json::array(definitions))])])
+        }
+        _ => Json::array(definitions),
+    }
+}
+
+pub(crate) fn user_message(format: Format, text: &str) -> Json {
+    Json::from(match format {
+        Format::Gemini => json!({"role": "user", "parts": [{"text": text}]}),
+        _ => json!({"role": "user", "content": text}),
+    })
+}
+
+/// What follows the model's turn in the history: one result for each call, in the order given.
+pub(crate) fn result_messages(format: Format, results: &[(&ModelCall, &ModelResult)]) -> Vec<Json> {
+    let messages = match format {
+        _ if results.is_empty() => Vec::new(),
+        Format::OpenAi => openai::results(results),
+        Format::OpenAiResponses => responses::results(results),
+        Format::Anthropic => vec![anthropic::results(results)],
+        Format::Gemini => vec![gemini::results(results)],
+        Format::Mcp | Format::None => mcp::results(results),
+    };
+    messages.into_iter().map(Json::from).collect()
+}

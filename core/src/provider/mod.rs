@@ -1,0 +1,23 @@
+//! The model's side: tools out, calls in and results out, in each provider's format. No I/O happens here.
+
+mod anthropic;
+mod definition;
+mod format;
+mod gemini;
+mod image;
+mod mcp;
+mod openai;
+mod present;
+mod responses;
+mod schema;
+pub(crate) mod search;
+mod splice;
+mod text;
+mod turn;
+
+pub(crate) use definition::{Definition, define};
+pub use format::Format;
+pub(crate) use format::{result_messages, tool_list, user_message};
+pub(crate) use present::{ModelResult, present};
+pub(crate) use schema::check_against;
+pub(crate) use turn::{ModelCall, Turn, read_turn};

@@ -1,0 +1,172 @@
+//! Reads a model's answer: what to replay, and which calls it makes.
+
+use std::collections::HashSet;
+
+use serde_json::json;
+
+use super::text::clipped;
+use super::{Format, anthropic, gemini, mcp, openai, responses};
+use crate::{Error, Json, Object, Result};
+
+/// A call, as the model made it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct ModelCall {
+    /// Unique in its turn. Only Gemini's may be empty.
+    pub id: String,
+    pub name: String,
+    /// The text that the model sent, which may be broken.
+    pub arguments: String,
+}
+
+/// One answer of the model.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Turn {
+    /// What goes into the history ahead of the results.
+    pub replay: Vec<Json>,
+    pub calls: Vec<ModelCall>,
+    /// The token limit ended the answer, so its calls must not run.
+    pub cut_off: bool,
+}
+
+/// Reads a whole response, or just its message, output or content.
+pub(crate) fn read_turn(format: Format, response: &Json, mut mint_id: impl FnMut() -> String) -> Result<Turn> {
+    let read = match format {
+        Format::OpenAi => openai::read,
+        Format::OpenAiResponses => responses::read,
+        Format::Anthropic => anthropic::read,
+        Format::Gemini => gemini::read,
+        Format::Mcp => mcp::read,
+        Format::None => return Ok(without_calls(response)),
+    };
+    let top = response.object().or_else(|| response.objects().into_iter().next()?);
+    top.as_ref().map_or(Ok(()), refuse_failure)?;
+    if let Some(other) = evident_format(response).filter(|other| *other != format) {
+        return Err(Error::invalid(format!("this response is in the format `{other}`, but the chat's is `{format}`"))
+            .with_hint(format!("Open the chat with the format `{other}`.")));
+    }
+    let mut calls = Calls { list: Vec::new(), ids: HashSet::new(), mint_id: &mut mint_id };
+    let answer = read(response, &mut calls)?.ok_or_else(|| {
+        let start = clipped(response.as_str(), 120);
+        Error::invalid(format!("this is not a model's answer in the format `{format}`: {start}")).with_hint(
+            "Pass the provider's whole response. If you decode a stream yourself, pass its calls to `run_calls`.",
+        )
+    })?;
+    Ok(Turn { replay: answer.replay, calls: calls.list, cut_off: answer.cut_off })
+}
+
+fn without_calls(response: &Json) -> Turn {
+    let message = match response.string() {
+        Some(text) => Some(json!({"role": "assistant", "content": text}).into()),
+        None => response.get("role").map(|_| response.clone()),
+    };
+    Turn { replay: message.into_iter().collect(), ..Turn::default() }
+}
+
+/// Every provider reports a failure under `error`.
+pub(super) fn refuse_failure(body: &Object) -> Result<()> {
+    let Some(error) = body.get("error") else { return Ok(()) };
+    let message = error.get("message").unwrap_or(error);
+    Err(no_answer(&format!("it sent the error {}", clipped(message.as_str(), 500))))
+}
+
+pub(super) fn no_answer(why: &str) -> Error {
+    Error::invalid(format!("the provider gave no answer: {why}"))
+        .with_hint("Deal with that cause, ask the model again and pass on its new response.")
+}
+
+/// Read in the wrong format, an answer could seem to have no calls. These marks belong to one format each.
+fn evident_format(response: &Json) -> Option<Format> {
+    let of_item = |item: Object| match item.string("type").as_deref() {
+        Some("tool_use") => Some(Format::Anthropic),
+        Some("function_call" | "output_text") => Some(Format::OpenAiResponses),
+        Some("function") => Some(Format::OpenAi),
+        _ => item.raw("functionCall").map(|_| Format::Gemini),
+    };
+    let of_list = |list: &Json| list.objects().into_iter().flatten().find_map(of_item);
+    let Some(body) = response.object() else { return of_list(response) };
+    let marks = [
+        ("choices", Format::OpenAi),
+        ("tool_calls", Format::OpenAi),
+        ("message", Format::OpenAi),
+        ("output", Format::OpenAiResponses),
+        ("call_id", Format::OpenAiResponses),
+        ("candidates", Format::Gemini),
+        ("parts", Format::Gemini),
+        ("stop_reason", Format::Anthropic),
+    ];
+    let marked = marks.into_iter().find(|(key, _)| body.raw(key).is_some());
+    marked.map(|(_, format)| format).or_else(|| of_list(&body.get("content")?))
+}
+
+/// What a provider's reader finds besides the calls. It gives `None` for a response of another shape.
+pub(super) struct Reading {
+    pub replay: Vec<Json>,
+    pub cut_off: bool,
+}
+
+/// Collects a turn's calls, and gives each an id of its own.
+pub(super) struct Calls<'a> {
+    list: Vec<ModelCall>,
+    ids: HashSet<String>,
+    mint_id: &'a mut dyn FnMut() -> String,
+}
+
+impl Calls<'_> {
+    /// Returns the id to write into the replay, if the given one is missing or taken.
+    pub fn add(&mut self, id: Option<String>, name: Option<String>, arguments: &Arguments) -> Option<Json> {
+        let given = id.filter(|id| !id.is_empty() && !self.ids.contains(id));
+        let is_minted = given.is_none();
+        let id = given.unwrap_or_else(&mut self.mint_id);
+        self.ids.insert(id.clone());
+        let minted = is_minted.then(|| Json::of(&id));
+        self.push(id, name, arguments);
+        minted
+    }
+
+    /// For a call that is paired with its result by position.
+    pub fn add_without_id(&mut self, name: Option<String>, arguments: &Arguments) {
+        self.push(String::new(), name, arguments);
+    }
+
+    fn push(&mut self, id: String, name: Option<String>, arguments: &Arguments) {
+        self.list.push(ModelCall { id, name: name.unwrap_or_default(), arguments: arguments.text() });
+    }
+}
+
+/// A call's arguments as sent: an object, JSON in a string, something broken or nothing.
+pub(super) struct Arguments(pub Option<Json>);
+
+impl Arguments {
+    pub fn text(&self) -> String {
+        let text = |sent: &Json| sent.string().map_or_else(|| sent.to_string(), Into::into);
+        self.0.as_ref().map(text).unwrap_or_default()
+    }
+
+    /// What to replay instead, if the provider wants an object and would refuse what was sent.
+    pub fn mended_object(&self) -> Option<Json> {
+        let is_fine = self.0.as_ref().is_some_and(Json::is_object);
+        (!is_fine).then(|| self.parsed().unwrap_or(Json::EMPTY_OBJECT))
+    }
+
+    /// What to replay instead, if the provider wants an object in a string and would refuse what was sent.
+    pub fn mended_string(&self) -> Option<Json> {
+        match self.parsed() {
+            Some(_) if self.0.as_ref().is_some_and(Json::is_string) => None,
+            parsed => Some(Json::of(parsed.unwrap_or(Json::EMPTY_OBJECT).as_str())),
+        }
+    }
+
+    fn parsed(&self) -> Option<Json> {
+        Json::parse(self.text()).ok().filter(Json::is_object)
+    }
+}
+
+/// The elements of an array, if all are objects.
+pub(super) fn all_objects(list: &Json) -> Option<Vec<Object>> {
+    list.is_array().then(|| list.objects().into_iter().collect())?
+}
+
+/// The changes that have a value, for [`patched`](super::splice::patched).
+pub(super) fn changes<const N: usize>(all: [(&str, Option<Json>); N]) -> impl Iterator<Item = (&str, Json)> {
+    all.into_iter().filter_map(|(key, value)| Some((key, value?)))
+}
