@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::yaml;
 use crate::settings::jsonc;
 use crate::{Error, ErrorKind, Result};
 
@@ -13,7 +14,7 @@ pub(super) fn parse(text: &str, path: Option<&Path>, origin: &str) -> Result<Val
     let extension = path.and_then(Path::extension).unwrap_or_default().to_ascii_lowercase();
     match extension.to_str() {
         Some("toml") => return toml(text, origin),
-        Some("yaml" | "yml") => return yaml(text, origin),
+        Some("yaml" | "yml") => return yaml::parse(text, origin),
         _ => {}
     }
     let text = fenced(text).unwrap_or_else(|| text.to_owned());
@@ -27,7 +28,7 @@ pub(super) fn parse(text: &str, path: Option<&Path>, origin: &str) -> Result<Val
     } else if first.starts_with('[') {
         json(&text, origin)
     } else {
-        yaml(&text, origin)
+        yaml::parse(&text, origin)
     }
 }
 
@@ -63,21 +64,6 @@ fn toml(text: &str, origin: &str) -> Result<Value> {
     })
 }
 
-fn yaml(text: &str, origin: &str) -> Result<Value> {
-    // `no`, `007` and `1_0` are text in an argument or a variable.
-    let options = serde_saphyr::options! {
-        strict_booleans: true,
-        leading_zero_numbers_as_strings: true,
-        allow_numeric_underscores: false,
-        with_snippet: false,
-    };
-    serde_saphyr::from_str_with_options(text, options).map_err(|error| {
-        let (line, column) = error.location().map_or((1, 1), |at| (at.line(), at.column()));
-        let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
-        unreadable(origin, line, column, message.trim_end_matches(&format!(" at line {line}, column {column}")))
-    })
-}
-
-fn unreadable(origin: &str, line: u64, column: u64, cause: &str) -> Error {
+pub(super) fn unreadable(origin: &str, line: u64, column: u64, cause: &str) -> Error {
     Error::new(ErrorKind::Settings, format!("{origin}, line {line}, column {column}: {cause}")).with_hint(CURE)
 }

@@ -10,6 +10,7 @@ mod plan;
 mod roots;
 mod values;
 mod variables;
+mod yaml;
 
 use std::collections::HashSet;
 use std::fmt;
