@@ -17,13 +17,18 @@ pub(crate) fn read_text(path: &Path, max_bytes: usize) -> Result<Option<String>>
         }
         Ok(_) => {}
     }
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    decode(&bytes, &path.display().to_string()).map(Some)
+}
+
+/// `origin` names the bytes in an error.
+pub(crate) fn decode(bytes: &[u8], origin: &str) -> Result<String> {
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     if malformed || text.contains('\0') {
         let line = text.split(['\0', char::REPLACEMENT_CHARACTER]).next().unwrap_or_default().split('\n').count();
-        return Err(Error::new(ErrorKind::Settings, format!("{}, line {line}: the text is not UTF-8", path.display()))
+        return Err(Error::new(ErrorKind::Settings, format!("{origin}, line {line}: the text is not UTF-8"))
             .with_hint("Save the file as UTF-8."));
     }
-    Ok(Some(text.into_owned()))
+    Ok(text.into_owned())
 }
 
 /// Whether a write must survive a power cut, or can be made again.

@@ -49,6 +49,11 @@ impl ImportSource {
         Self { text: Some(text.into()), ..Self::default() }
     }
 
+    /// Piped or downloaded text, in UTF-8 or in UTF-16 with a BOM.
+    pub fn bytes(bytes: &[u8]) -> Result<Self> {
+        files::decode(bytes, "the text").map(Self::text)
+    }
+
     /// The values that `dialect` takes.
     pub fn dialects() -> impl Iterator<Item = &'static str> {
         dialect::ALL.iter().map(|dialect| dialect.id)

@@ -1,6 +1,7 @@
 //! Plain values that every layer shares.
 
 pub(crate) mod json;
+mod pairs;
 mod prompt;
 mod record;
 mod result;

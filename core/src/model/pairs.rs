@@ -1,0 +1,91 @@
+//! Arguments that a person typed as text, given the types that the tool's schema asks for.
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::{Json, Tool};
+use crate::{Error, Result};
+
+/// Ends the walk through a schema that refers to itself.
+const MOST_ALTERNATIVES: usize = 256;
+
+impl Tool {
+    /// Arguments from a form's fields or a command line's `key=value`. A value is text unless the schema asks for
+    /// something else, and then it is read as JSON. A list takes a JSON array, or its key once for each item.
+    pub fn arguments_from<'a>(&self, pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<Json> {
+        let root: Value = self.input_schema().decode()?;
+        let shapes = alternatives(&root, [&root]);
+        let known: Vec<_> = shapes.iter().filter_map(|shape| shape["properties"].as_object()).flatten().collect();
+        let is_open = |shape: &&Value| {
+            shape.get("additionalProperties").or(shape.get("patternProperties")).is_some_and(|more| *more != false)
+        };
+        let mut given = IndexMap::<_, Vec<_>>::new();
+        pairs.into_iter().for_each(|(key, text)| given.entry(key).or_default().push(text));
+
+        let mut arguments = IndexMap::new();
+        for (key, texts) in given {
+            let schemas = alternatives(&root, known.iter().filter(|(name, _)| *name == key).map(|(_, schema)| *schema));
+            // Most servers would ignore a mistyped key without a word.
+            if schemas.is_empty() && !known.is_empty() && !shapes.iter().any(is_open) {
+                let names: Vec<_> = known.iter().map(|(name, _)| name.as_str()).collect();
+                return Err(Error::invalid(format!("`{}` has no argument `{key}`", self.name()))
+                    .with_hint(format!("It takes `{}`.", names.join("`, `"))));
+            }
+            let allowed = types(&schemas);
+            let single = if let [text] = texts[..] { typed(text, &allowed) } else { None };
+            let list = || {
+                let items = types(&alternatives(&root, schemas.iter().filter_map(|schema| schema.get("items"))));
+                let values: Option<Vec<_>> = texts.iter().map(|text| typed(text, &items)).collect();
+                values.filter(|_| allowed.is_empty() || allowed.contains(&"array")).map(|values| Json::array(&values))
+            };
+            let value = single.or_else(list).ok_or_else(|| {
+                Error::invalid(format!("`{key}` takes one value of type {}", allowed.join(" or ")))
+                    .with_hint("Write anything but a string as in JSON, such as 3, true, [1, 2] or {\"a\": 1}.")
+            })?;
+            arguments.insert(key, value);
+        }
+        Json::encode(&arguments)
+    }
+}
+
+/// The schemas, and all that they refer to or combine.
+fn alternatives<'a>(root: &'a Value, schemas: impl IntoIterator<Item = &'a Value>) -> Vec<&'a Value> {
+    let mut found: Vec<_> = schemas.into_iter().collect();
+    let mut next = 0;
+    while let Some(&schema) = found.get(next).filter(|_| next < MOST_ALTERNATIVES) {
+        found.extend(schema["$ref"].as_str().and_then(|target| root.pointer(target.strip_prefix('#')?)));
+        found.extend(["anyOf", "oneOf", "allOf"].iter().filter_map(|key| schema[key].as_array()).flatten());
+        next += 1;
+    }
+    found
+}
+
+/// Empty if the schemas do not say.
+fn types<'a>(schemas: &[&'a Value]) -> Vec<&'a str> {
+    let items = |value: &'a Value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let mut types = indexmap::IndexSet::new();
+    for schema in schemas {
+        types.extend(items(&schema["type"]).iter().filter_map(Value::as_str));
+        types.extend(schema["enum"].as_array().into_iter().flatten().chain(schema.get("const")).map(type_of));
+    }
+    types.into_iter().collect()
+}
+
+fn type_of(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "null",
+        Value::Bool(_) => "boolean",
+        Value::Number(number) if number.as_f64().is_some_and(|number| number.fract() == 0.0) => "integer",
+        Value::Number(_) => "number",
+        Value::String(_) => "string",
+        Value::Array(_) => "array",
+        Value::Object(_) => "object",
+    }
+}
+
+fn typed(text: &str, allowed: &[&str]) -> Option<Json> {
+    let takes =
+        |kind| allowed.is_empty() || allowed.contains(&kind) || kind == "integer" && allowed.contains(&"number");
+    let kind = serde_json::from_str(text).map_or("string", |value| type_of(&value));
+    if kind != "string" && takes(kind) { Json::parse(text).ok() } else { takes("string").then(|| Json::of(text)) }
+}
