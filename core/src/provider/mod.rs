@@ -12,6 +12,8 @@ mod responses;
 mod schema;
 pub(crate) mod search;
 mod splice;
+#[cfg(test)]
+mod tests;
 mod text;
 mod turn;
 

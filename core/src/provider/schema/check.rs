@@ -4,13 +4,20 @@ use jsonschema::error::ValidationErrorKind as Fault;
 use jsonschema::{PatternOptions, ValidationError, Validator};
 use serde_json::Value;
 
-use super::LARGEST_SCHEMA;
+use super::references::{References, element_schemas, member_schemas};
+use super::{LARGEST_SCHEMA, Schema, elements, members};
 use crate::Json;
 use crate::provider::text::clipped;
 
 const MOST_FAULTS: usize = 5;
 const LONGEST_FAULT: usize = 400;
 const MOST_BACKTRACKING: usize = 100_000;
+/// The validator recurses along references as it compiles them.
+const MOST_REFERENCES: usize = 1000;
+const DEEPEST_CHECK: usize = 200;
+/// How many schemas one check may visit: so many, and a few more for each byte of the value.
+const FREE_STEPS: usize = 50_000;
+const STEPS_PER_BYTE: usize = 4;
 
 /// `Err` lists the faults. A schema that does not compile passes everything.
 pub(crate) fn check_against(schema: &Json, value: &Json) -> Result<(), String> {
@@ -21,18 +28,21 @@ pub(crate) fn check_against(schema: &Json, value: &Json) -> Result<(), String> {
 pub(in crate::provider) struct Checker {
     schema: Value,
     validator: Option<Validator>,
+    has_references: bool,
 }
 
 impl Checker {
     pub fn new(schema: &Json) -> Self {
         let decoded = (schema.as_str().len() <= LARGEST_SCHEMA).then(|| schema.decode().ok());
         let schema: Value = decoded.flatten().unwrap_or_default();
+        let references = count_references(&schema);
         // Servers disagree on what a `format` allows, so that is left to them.
         let options = jsonschema::options()
             .offline()
             .should_validate_formats(false)
             .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(MOST_BACKTRACKING));
-        Self { validator: options.build(&schema).ok(), schema }
+        let validator = (references <= MOST_REFERENCES).then(|| options.build(&schema).ok()).flatten();
+        Self { schema, validator, has_references: references > 0 }
     }
 
     pub fn schema(&self) -> &Value {
@@ -42,7 +52,11 @@ impl Checker {
     /// `None` if there is no telling.
     pub fn check(&self, value: &Json) -> Option<Result<(), String>> {
         let validator = self.validator.as_ref()?;
+        let mut steps = FREE_STEPS + STEPS_PER_BYTE * value.as_str().len();
         let value: Value = value.decode().ok()?;
+        if self.has_references {
+            rehearse(&References::new(&self.schema), &self.schema, &value, 0, &mut steps)?;
+        }
         if validator.is_valid(&value) {
             return Some(Ok(()));
         }
@@ -51,6 +65,39 @@ impl Checker {
         let faults: Vec<_> = certain.take(MOST_FAULTS).map(|error| describe(&error)).collect();
         (!faults.is_empty()).then(|| Err(faults.join("; ")))
     }
+}
+
+fn count_references(value: &Value) -> usize {
+    let own = |key: &str| usize::from(matches!(key, "$ref" | "$dynamicRef" | "$recursiveRef"));
+    let in_members = members(Some(value)).map(|(key, member)| own(key) + count_references(member));
+    in_members.chain(elements(Some(value)).iter().map(count_references)).sum()
+}
+
+/// Visits all that the validator might. References let a small schema ask for exponential work, which would stall
+/// the host. `None` if the work passes a limit or cannot be foreseen.
+fn rehearse<'a>(
+    references: &References<'a>,
+    schema: &'a Value,
+    value: &Value,
+    depth: usize,
+    steps: &mut usize,
+) -> Option<()> {
+    *steps = steps.checked_sub(1 + value.as_array().map_or(0, Vec::len) + value.as_object().map_or(0, Schema::len))?;
+    let is_foreseen = schema.get("$dynamicRef").or(schema.get("$recursiveRef")).is_none()
+        && (schema.get("$ref").is_none() || references.target(schema).is_some());
+    if depth > DEEPEST_CHECK || !is_foreseen {
+        return None;
+    }
+    let mut visit = |schema: &'a Value, value: &Value| rehearse(references, schema, value, depth + 1, steps);
+    references.parts(schema).try_for_each(|part| visit(part, value))?;
+    for (name, member) in members(Some(value)) {
+        member_schemas(schema, name).try_for_each(|below| visit(below, member))?;
+        schema.get("propertyNames").into_iter().try_for_each(|below| visit(below, &Value::Null))?;
+    }
+    for (place, element) in elements(Some(value)).iter().enumerate() {
+        element_schemas(schema, place).try_for_each(|below| visit(below, element))?;
+    }
+    Some(())
 }
 
 /// The value itself is left out: it may be huge, or a person's secret.

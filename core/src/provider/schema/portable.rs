@@ -82,7 +82,7 @@ impl<'a> Rewriter<'a> {
             let known: IndexSet<_> = kinds.iter().map(|kind| kind.as_str().filter(|k| TYPES.contains(k))).collect();
             match known.into_iter().collect::<Option<Vec<_>>>().as_deref() {
                 None | Some([]) => self.loosened += 1,
-                Some([only]) => also.push(schema_of("type", json!(only))),
+                Some([only]) => schema.extend(schema_of("type", json!(only))),
                 Some(several) => split_types(&mut schema, several),
             }
         }

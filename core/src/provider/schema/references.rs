@@ -1,4 +1,4 @@
-//! Finds what a `$ref` points to, within its own document. Nothing is ever fetched.
+//! Finds the way through an original schema. A `$ref` is looked up in its own document and never fetched.
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
@@ -53,4 +53,20 @@ impl<'a> References<'a> {
         };
         self.named.get_or_init(index).get(name).copied()
     }
+}
+
+/// The schemas directly within `schema` that may apply to the member `name`. Patterns are taken to match.
+pub(super) fn member_schemas<'a>(schema: &'a Value, name: &str) -> impl Iterator<Item = &'a Value> + use<'a> {
+    let own = schema["properties"].get(name).or(schema.get("additionalProperties"));
+    let patterns = members(schema.get("patternProperties")).map(|(_, property)| property);
+    own.or(schema.get("unevaluatedProperties")).into_iter().chain(patterns)
+}
+
+/// The schemas directly within `schema` that may apply to the element at `place`.
+pub(super) fn element_schemas(schema: &Value, place: usize) -> impl Iterator<Item = &Value> {
+    let own = match &schema["items"] {
+        Value::Array(tuple) => tuple.get(place).or(schema.get("additionalItems")),
+        _ => schema["prefixItems"].get(place).or(schema.get("items")),
+    };
+    own.or(schema.get("unevaluatedItems")).into_iter().chain(schema.get("contains"))
 }

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::references::References;
+use super::references::{References, element_schemas, member_schemas};
 use super::{DEEPEST, Renames, elements, members};
 use crate::Json;
 use crate::provider::splice::object;
@@ -74,8 +74,8 @@ impl<'a> Walk<'a> {
         let mut restored = value.elements();
         let mut is_changed = false;
         for (place, element) in restored.iter_mut().enumerate() {
-            let below = schemas.iter().flat_map(|schema| [element_schema(schema, place), schema.get("contains")]);
-            if let Some(changed) = self.value(element, below.flatten().collect()) {
+            let below = schemas.iter().flat_map(|schema| element_schemas(schema, place)).collect();
+            if let Some(changed) = self.value(element, below) {
                 *element = changed;
                 is_changed = true;
             }
@@ -131,19 +131,4 @@ fn mentions(schema: &Value, name: &str) -> bool {
     schema["properties"].get(name).is_some()
         || lists(schema.get("required"))
         || dependencies.into_iter().flat_map(members).any(|(key, needs)| key == name || lists(Some(needs)))
-}
-
-fn member_schemas<'a>(schema: &'a Value, name: &str) -> Vec<&'a Value> {
-    if let Some(property) = schema["properties"].get(name) {
-        return vec![property];
-    }
-    let patterns = members(schema.get("patternProperties")).map(|(_, property)| property);
-    patterns.chain(schema.get("additionalProperties")).collect()
-}
-
-fn element_schema(schema: &Value, place: usize) -> Option<&Value> {
-    match &schema["items"] {
-        Value::Array(tuple) => tuple.get(place).or(schema.get("additionalItems")),
-        _ => schema["prefixItems"].get(place).or(schema.get("items")),
-    }
 }
