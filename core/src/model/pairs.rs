@@ -66,7 +66,9 @@ fn types<'a>(schemas: &[&'a Value]) -> Vec<&'a str> {
     let mut types = indexmap::IndexSet::new();
     for schema in schemas {
         types.extend(items(&schema["type"]).iter().filter_map(Value::as_str));
-        types.extend(schema["enum"].as_array().into_iter().flatten().chain(schema.get("const")).map(type_of));
+        types.extend(
+            schema["enum"].as_array().into_iter().flatten().chain(schema.get("const")).map(|value| type_of(value)),
+        );
     }
     types.into_iter().collect()
 }
