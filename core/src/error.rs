@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Json;
+
 /// The result of anything that toolberth does.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -48,8 +50,21 @@ pub enum ErrorKind {
 }
 
 /// A failure, with its cause and its cure.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 pub struct Error(Box<Details>);
+
+/// Writes `kind`, `cause`, `hint`, `server`, `code`, `data` and `may_have_run`, and the whole as `message`.
+impl Serialize for Error {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Whole<'a> {
+            #[serde(flatten)]
+            details: &'a Details,
+            message: String,
+        }
+        Whole { details: &self.0, message: self.to_string() }.serialize(serializer)
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct Details {
@@ -58,13 +73,22 @@ struct Details {
     hint: Option<String>,
     server: Option<String>,
     code: Option<i64>,
+    data: Option<Json>,
     may_have_run: bool,
 }
 
 impl Error {
     /// An error whose `cause` is a sentence without its full stop.
     pub fn new(kind: ErrorKind, cause: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, cause: cause.into(), hint: None, server: None, code: None, may_have_run: false }))
+        Self(Box::new(Details {
+            kind,
+            cause: cause.into(),
+            hint: None,
+            server: None,
+            code: None,
+            data: None,
+            may_have_run: false,
+        }))
     }
 
     /// Adds the cure, as whole sentences.
@@ -99,6 +123,11 @@ impl Error {
         self.0.code
     }
 
+    /// The `data` of a JSON-RPC error.
+    pub fn data(&self) -> Option<&Json> {
+        self.0.data.as_ref()
+    }
+
     /// Whether the call may have reached the tool, so that repeating it could do its work twice.
     pub fn may_have_run(&self) -> bool {
         self.0.may_have_run
@@ -112,6 +141,27 @@ impl Error {
     pub(crate) fn limit(cause: impl fmt::Display, option: &str, value: impl fmt::Display) -> Self {
         Self::new(ErrorKind::Limit, format!("{cause} (`{option}` is {value})"))
             .with_hint(format!("If that is expected, raise `{option}` when opening the host."))
+    }
+
+    /// Suggests the nearest of `known`.
+    pub(crate) fn not_found<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        const MOST_LISTED: usize = 12;
+        let known: Vec<_> = known.into_iter().collect();
+        let hint = match crate::policy::nearest(name, known.iter().copied()) {
+            Some(nearest) => format!("Did you mean `{nearest}`?"),
+            None if known.is_empty() => "There are none yet.".into(),
+            None if known.len() > MOST_LISTED => format!("Check the name against the {} that there are.", known.len()),
+            None => format!("There are: `{}`.", known.join("`, `")),
+        };
+        Self::new(ErrorKind::NotFound, format!("there is no {what} `{name}`")).with_hint(hint)
+    }
+
+    pub(crate) fn protocol(cause: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Protocol, cause).with_hint("This is a bug in the server; update it or tell its makers.")
+    }
+
+    pub(crate) fn panicked() -> Self {
+        Self::new(ErrorKind::Internal, "toolberth panicked").with_hint("This is a bug; please report it.")
     }
 
     pub(crate) fn closed() -> Self {
@@ -134,6 +184,11 @@ impl Error {
 
     pub(crate) fn with_code(mut self, code: i64) -> Self {
         self.0.code = Some(code);
+        self
+    }
+
+    pub(crate) fn with_data(mut self, data: Option<Json>) -> Self {
+        self.0.data = data;
         self
     }
 

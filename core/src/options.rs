@@ -153,6 +153,13 @@ impl Default for HostOptions {
     }
 }
 
+impl HostOptions {
+    /// A fitting `home`: the folder named `app_name` in the platform's folder for settings.
+    pub fn usual_home(&self) -> Option<PathBuf> {
+        Some(dirs::config_dir()?.join(&self.app_name))
+    }
+}
+
 /// How to make one call.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -37,7 +37,7 @@ pub(super) async fn login(session: &Arc<Session>, waiter: &Waiter) -> Result<()>
     let redirect = &callback.address;
     let client = match (&configured, registration) {
         (Some(client), _) => client.clone(),
-        (None, Some(registration)) if registration.redirect == *redirect => registration.client,
+        (None, Some(registration)) if registration.covers(redirect, &scopes) => registration.client,
         (None, _) => Client::register(setup, &issuer, redirect, &scopes).await?,
     };
 
@@ -53,7 +53,8 @@ pub(super) async fn login(session: &Arc<Session>, waiter: &Waiter) -> Result<()>
     ];
     let endpoint = Endpoint::new(setup, &issuer, client.clone(), invitation.resource);
     let tokens = endpoint.request(setup, &issuer.web, &grant).await?.map_err(|denial| denial.error)?;
-    let registration = configured.is_none().then(|| Registration { client, redirect: redirect.clone() });
+    let registration =
+        configured.is_none().then(|| Registration { client, redirect: redirect.clone(), scopes: scopes.clone() });
     let (binding, issuer) = (session.binding.clone(), issuer.name);
     session.finish_login(Record { binding, issuer, scopes, registration, endpoint, tokens: Some(tokens) }).await
 }

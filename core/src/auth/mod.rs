@@ -15,6 +15,7 @@ use std::time::SystemTime;
 
 use reqwest::header::HeaderValue;
 use rmcp::transport::auth::WWWAuthenticateParams;
+use tokio_util::task::TaskTracker;
 use url::Url;
 
 use crate::operation::Waiter;
@@ -36,6 +37,8 @@ pub(crate) struct Setup {
     pub options: Arc<HostOptions>,
     pub vault: Vault,
     pub masker: Arc<Masker>,
+    /// A closing host waits for these, so that a refresh under way is saved.
+    pub tasks: TaskTracker,
 }
 
 /// One for each HTTP server, kept across its reconnections.

@@ -279,7 +279,7 @@ impl Session {
     {
         let turn = self.turns.clone().lock_owned().await;
         let change = change(self.clone());
-        let task = tokio::spawn(async move {
+        let task = self.setup.tasks.spawn(async move {
             let _turn = turn;
             change.await
         });

@@ -31,6 +31,14 @@ pub(super) struct Record {
 pub(super) struct Registration {
     pub(super) client: Client,
     pub(super) redirect: String,
+    pub(super) scopes: Vec<String>,
+}
+
+impl Registration {
+    /// Issuers hold a client to the address that it registered, and many hold it to the scopes too.
+    pub(super) fn covers(&self, redirect: &str, scopes: &[String]) -> bool {
+        self.redirect == redirect && scopes.iter().all(|scope| self.scopes.contains(scope))
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]

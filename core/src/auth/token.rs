@@ -98,7 +98,8 @@ impl Endpoint {
             Method::Post => fields.extend([("client_id", id), ("client_secret", secret)]),
             Method::Basic => {
                 let encode = |text: &str| form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();
-                let credential = STANDARD.encode(format!("{}:{}", encode(id), encode(secret)));
+                // Every decoder reads `%20` as a space, and only some read `+`.
+                let credential = STANDARD.encode(format!("{}:{}", encode(id), encode(secret)).replace('+', "%20"));
                 setup.masker.learn(&credential);
                 request = request.header(AUTHORIZATION, format!("Basic {credential}"));
             }

@@ -52,9 +52,11 @@ impl Web {
         let request = reqwest::Request::try_from(request).map_err(|error| failed(chain(&error)))?;
         let url = request.url().clone();
         let addresses = self.admit(&url).await?;
+        // The rest of an address often holds a key.
+        let origin = url.origin().ascii_serialization();
         let unreachable = |error: reqwest::Error| {
             let unknown = if addresses.is_empty() { " (its name was not found)" } else { "" };
-            let cause = format!("could not reach {url}{unknown}: {}", chain(&error.without_url()));
+            let cause = format!("could not reach {origin}{unknown}: {}", chain(&error.without_url()));
             Error::new(ErrorKind::Connect, cause).with_hint("Check the network, then try again.")
         };
         let mut response = self.client(&url, &addresses).await?.execute(request).await.map_err(unreachable)?;
@@ -66,7 +68,7 @@ impl Web {
         }
         while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
             if whole.body().len() + chunk.len() > MAX_BODY_BYTES {
-                return Err(failed(format!("{url} answered with more than {MAX_BODY_BYTES} bytes")));
+                return Err(failed(format!("{origin} answered with more than {MAX_BODY_BYTES} bytes")));
             }
             whole.body_mut().extend_from_slice(&chunk);
         }

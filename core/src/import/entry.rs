@@ -145,7 +145,7 @@ fn local(
 }
 
 /// A project's servers run in the project. Those of another file run beside it if they name something there.
-fn working_folder(written: Option<String>, words: &[String], values: &mut Values) -> Option<String> {
+pub(super) fn working_folder(written: Option<String>, words: &[String], values: &mut Values) -> Option<String> {
     let escaped = |folder: &Path| reference::escape(&folder.to_string_lossy());
     let base = values.project.or(values.folder);
     let Some(written) = written else {

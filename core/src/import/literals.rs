@@ -32,16 +32,20 @@ pub(super) fn secrets<'a>(text: &'a str, previous: &'a str) -> Vec<(Range<usize>
     if is_flag && says_secret(previous) && !text.starts_with('-') {
         found.push((0..text.len(), previous));
     } else {
+        // In the script after `sh -c`, a value ends with its word, and the rest must stay in sight.
+        let is_script = ["-c", "-lc", "-ic", "/c", "-command"].iter().any(|flag| previous.eq_ignore_ascii_case(flag));
         let mut done = 0;
         for (at, _) in text.match_indices(['=', ':', ' ']) {
-            if let Some((range, key)) = (at >= done).then(|| password(text, at).or_else(|| keyed(text, at))).flatten() {
+            if let Some((range, key)) =
+                (at >= done).then(|| password(text, at).or_else(|| keyed(text, at, is_script))).flatten()
+            {
                 done = range.end;
                 found.push((range, key));
             }
         }
     }
-    // A path to a key is not the key, and `${…}` is for the program itself to expand.
-    found.retain(|(range, _)| !["~/", "./", "${"].iter().any(|start| text[range.clone()].starts_with(start)));
+    // A path to a key is not the key, and `${…}` and `$(…)` are for the program itself to expand.
+    found.retain(|(range, _)| !["~/", "./", "${", "$("].iter().any(|start| text[range.clone()].starts_with(start)));
     found
 }
 
@@ -54,10 +58,10 @@ fn password(text: &str, at: usize) -> Option<(Range<usize>, &str)> {
 }
 
 /// The value of `key=value`, `Key: value`, `"key": "value"` or `--key value`, where `at` is the separator.
-fn keyed(text: &str, at: usize) -> Option<(Range<usize>, &str)> {
+fn keyed(text: &str, at: usize, is_script: bool) -> Option<(Range<usize>, &str)> {
     let (before, separator, after) = (&text[..at], &text[at..=at], &text[at + 1..]);
     let key = last_key(before.strip_suffix(['"', '\'']).unwrap_or(before));
-    let is_whole = key.len() == before.len();
+    let is_whole = !is_script && key.len() == before.len();
     let in_query = separator == "=" && before[..before.len() - key.len()].ends_with(['?', '&']);
     if !(says_secret(key) || in_query && key == "code") {
         return None;

@@ -8,6 +8,7 @@ mod outside;
 mod places;
 mod plan;
 mod roots;
+mod typed;
 mod values;
 mod variables;
 mod yaml;
@@ -20,7 +21,7 @@ use serde::{Deserialize, Serialize};
 
 use self::dialect::Dialect;
 pub(crate) use self::places::find_lists;
-pub(crate) use self::plan::plan;
+pub(crate) use self::plan::{Plan, plan};
 use crate::policy::derive_name;
 use crate::{Error, ErrorKind, Result, ServerRow, Transport, files};
 

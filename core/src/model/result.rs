@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::{Serialize, Serializer};
 
 use super::{Json, Object};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 /// A tool's whole result, as sent. Parts are decoded when they are read.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,8 +21,7 @@ impl ToolResult {
             }
         };
         if !shaped {
-            return Err(Error::new(ErrorKind::Protocol, "the tool's result has no `content` list")
-                .with_hint("This is a bug in the server; tell its makers."));
+            return Err(Error::protocol("the tool's result has no `content` list"));
         }
         Ok(Self(result))
     }
@@ -86,6 +85,13 @@ impl Content {
     /// The base64 data of an `image` or `audio` block.
     pub fn data(&self) -> Option<String> {
         self.0.string("data")
+    }
+
+    /// The decoded data of an `image` or `audio` block, or of an embedded binary resource.
+    pub fn bytes(&self) -> Option<Vec<u8>> {
+        let encoded = self.0.get("data").or_else(|| self.0.get("resource")?.get("blob"))?;
+        let encoded: Vec<_> = encoded.string()?.bytes().filter(|byte| !b"= \r\n".contains(byte)).collect();
+        base64::Engine::decode(&base64::prelude::BASE64_STANDARD_NO_PAD, encoded).ok()
     }
 
     /// The media type that the server gave.

@@ -54,18 +54,22 @@ impl Tool {
         self.definition.json()
     }
 
+    /// The definition as sent, with `inputSchema` filled in where it is missing.
+    pub(crate) fn json_with_schema(&self) -> Json {
+        if self.definition.raw("inputSchema").is_some_and(|schema| schema.starts_with('{')) {
+            return self.json().clone();
+        }
+        let members = self.definition.members().chain([("inputSchema".into(), self.input_schema())]);
+        Json::of(&members.collect::<indexmap::IndexMap<_, _>>())
+    }
+
     pub(crate) fn definition(&self) -> &Object {
         &self.definition
     }
 }
 
-/// Writes the definition as sent, with `inputSchema` filled in where it is missing.
 impl Serialize for Tool {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let others = self.definition.members().filter(|(key, _)| key != "inputSchema");
-        match self.definition.get("inputSchema").filter(Json::is_object) {
-            Some(_) => self.json().serialize(serializer),
-            None => serializer.collect_map(others.chain([("inputSchema".into(), self.input_schema())])),
-        }
+        self.json_with_schema().serialize(serializer)
     }
 }

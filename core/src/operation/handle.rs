@@ -30,7 +30,10 @@ impl Message<Outcome> {
     }
 }
 
-pub(crate) type PromptHandler = Arc<dyn Fn(Prompt) -> BoxFuture<'static, Answer> + Send + Sync>;
+/// Answers a prompt, in the task that waits for the operation.
+pub type PromptHandler = Arc<dyn Fn(Prompt) -> BoxFuture<'static, Answer> + Send + Sync>;
+
+type UpdateHandler = Box<dyn Fn(&Update) + Send + Sync>;
 
 /// Work that has started on the host's runtime. Await it, [`wait`](Self::wait) for it, read its messages one by
 /// one, or hand it to an [`Inbox`](crate::Inbox). Dropping it cancels it.
@@ -39,7 +42,7 @@ pub struct Operation<T> {
     pub(super) owned: Owned,
     pub(super) unwrap: fn(Outcome) -> T,
     pub(crate) on_prompt: Option<PromptHandler>,
-    on_update: Option<Box<dyn Fn(&Update) + Send + Sync>>,
+    on_update: Option<UpdateHandler>,
 }
 
 /// Cancels when dropped.

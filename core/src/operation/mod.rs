@@ -10,18 +10,17 @@ mod update;
 
 pub use bell::Descriptor;
 pub(crate) use events::Events;
-pub(crate) use handle::PromptHandler;
-pub use handle::{Message, Operation};
+pub use handle::{Message, Operation, PromptHandler};
 pub use inbox::{Inbox, Letter};
 pub(crate) use registry::{Operations, Waiter};
 pub use update::Update;
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 /// Runs file or keychain work, which can take as long as a person needs to unlock it, off the runtime's thread.
 pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
     tokio::task::spawn_blocking(work).await.map_err(|error| match error.is_panic() {
-        true => Error::new(ErrorKind::Internal, error.to_string()).with_hint("This is a bug; please report it."),
+        true => Error::panicked(),
         false => Error::closed(),
     })?
 }

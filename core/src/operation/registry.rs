@@ -53,17 +53,23 @@ impl Operations {
         Operation::new(mailbox)
     }
 
+    /// An operation that ends well when `work` does, or when the runtime ends first.
+    pub(crate) fn after_closing(&self, work: impl Future<Output = ()> + Send + 'static) -> Operation<()> {
+        let mailbox = Mailbox::new(None);
+        let ending = Ending { mailbox: mailbox.clone(), outcome: Some(Ok(Box::new(()))) };
+        self.runtime.spawn(async move {
+            work.await;
+            drop(ending);
+        });
+        Operation::new(mailbox)
+    }
+
     pub(crate) fn answer(&self, prompt: u64, answer: Answer) -> Result<()> {
         self.birthplace.check()?;
         let delivered = self.prompts.lock().remove(&prompt).is_some_and(|asker| asker.send(answer).is_ok());
         delivered.then_some(()).ok_or_else(|| {
             Error::new(ErrorKind::NotFound, format!("prompt {prompt} was already answered or withdrawn"))
         })
-    }
-
-    pub(crate) fn check_open(&self) -> Result<()> {
-        self.birthplace.check()?;
-        self.running.lock().as_ref().map(|_| ()).ok_or_else(Error::closed)
     }
 
     /// Stops every operation and refuses new ones.
@@ -89,7 +95,7 @@ impl Drop for Ending {
     fn drop(&mut self) {
         let outcome = self.outcome.take().unwrap_or_else(|| {
             let error = if std::thread::panicking() {
-                Error::new(ErrorKind::Internal, "toolberth panicked").with_hint("This is a bug; please report it.")
+                Error::panicked()
             } else {
                 self.mailbox.stop_reason().unwrap_or_else(Error::closed)
             };

@@ -29,6 +29,18 @@ pub(crate) fn derive_name(title: &str, is_taken: impl Fn(&str) -> bool) -> Strin
     std::iter::once(stem.to_owned()).chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
 }
 
+/// The candidate that a mistyped `name` most likely meant.
+pub(crate) fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const LEAST_LIKENESS: f64 = 0.7;
+    let name = name[..name.floor_char_boundary(2 * LONGEST_TOOL_NAME)].to_lowercase();
+    let scored =
+        candidates.into_iter().map(|candidate| (strsim::jaro_winkler(&name, &candidate.to_lowercase()), candidate));
+    scored
+        .filter(|(likeness, _)| *likeness >= LEAST_LIKENESS)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, nearest)| nearest)
+}
+
 /// The name that the model sees. It depends on the three arguments alone, and two pairs never share one.
 pub(crate) fn model_name(prefix: &str, server: &str, tool: &str) -> String {
     let plain = format!("{prefix}{server}__{tool}");

@@ -1,8 +1,26 @@
-//! The stored document, and the rows that it and the app describe servers with.
+//! The stored documents, and the rows that they and the app describe servers with.
 
+mod answers;
+mod assistant;
+mod check;
+mod contents;
+mod document;
 pub(crate) mod jsonc;
+mod listed;
+mod managed;
 pub(crate) mod reference;
 mod row;
+pub(crate) mod seal;
+mod store;
+mod watch;
 
+pub use answers::RememberedAnswer;
+pub use assistant::Assistant;
+pub(crate) use check::check;
+pub(crate) use contents::Settings;
+pub(crate) use listed::{Listed, merge, name_clash, name_rows};
+pub use managed::ManagedServer;
 pub(crate) use row::scalar;
 pub use row::{Entries, Entry, OAuth, ServerRow, Servers, Transport};
+pub(crate) use store::{Draft, Store};
+pub(crate) use watch::{Watch, watch};

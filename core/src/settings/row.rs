@@ -195,15 +195,25 @@ impl ServerRow {
     }
 
     /// Every value that may be a secret, under a key that is unique in the row.
-    pub(crate) fn entries_mut(&mut self) -> impl Iterator<Item = (String, &mut Entry)> {
-        let maps = [("env", &mut self.env), ("headers", &mut self.headers), ("secrets", &mut self.secrets)];
-        let client_secret = self.oauth.as_mut().and_then(|oauth| oauth.client_secret.as_mut());
-        maps.into_iter()
-            .flat_map(|(field, entries)| {
-                entries.iter_mut().map(move |(name, entry)| (format!("{field}.{name}"), entry))
-            })
-            .chain(client_secret.map(|entry| ("oauth.client_secret".to_owned(), entry)))
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (String, &Entry)> {
+        let client_secret = self.oauth.as_ref().and_then(|oauth| oauth.client_secret.as_ref());
+        labelled([&self.env, &self.headers, &self.secrets], client_secret)
     }
+
+    pub(crate) fn entries_mut(&mut self) -> impl Iterator<Item = (String, &mut Entry)> {
+        let client_secret = self.oauth.as_mut().and_then(|oauth| oauth.client_secret.as_mut());
+        labelled([&mut self.env, &mut self.headers, &mut self.secrets], client_secret)
+    }
+}
+
+fn labelled<'a, E>(
+    maps: [impl IntoIterator<Item = (&'a String, E)>; 3],
+    client_secret: Option<E>,
+) -> impl Iterator<Item = (String, E)> {
+    let fields = ["env", "headers", "secrets"].into_iter().zip(maps);
+    let entries =
+        fields.flat_map(|(field, map)| map.into_iter().map(move |(name, entry)| (format!("{field}.{name}"), entry)));
+    entries.chain(client_secret.map(|entry| ("oauth.client_secret".to_owned(), entry)))
 }
 
 /// Removes and returns a field if it has the right type, and otherwise leaves it to be reported.
@@ -233,7 +243,9 @@ impl From<Map<String, Value>> for ServerRow {
             enabled: take(fields, "enabled").unwrap_or(true) & !take(fields, "disabled").unwrap_or(false),
             trust: take(fields, "trust").unwrap_or_default(),
             enabled_tools: take(fields, "enabled_tools"),
-            disabled_tools: take(fields, "disabled_tools").unwrap_or_default(),
+            disabled_tools: take(fields, "disabled_tools")
+                .or_else(|| take(fields, "disabledTools"))
+                .unwrap_or_default(),
             args: take(fields, "args").unwrap_or_default(),
             env: take(fields, "env").unwrap_or_default(),
             headers: take(fields, "headers").unwrap_or_default(),

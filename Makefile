@@ -1,0 +1,25 @@
+# `make demo` and `make test` set up all that they need. `.ci/run` runs every other suite too.
+
+TARGET := $(or $(CARGO_TARGET_DIR),$(CURDIR)/target)
+export FIXTURE_SERVER := $(TARGET)/debug/fixture-server
+export RAW_SERVER := $(TARGET)/debug/raw-server
+
+.PHONY: test test-rust fixtures lint lint-rust
+.NOTPARALLEL:
+
+test: test-rust test-c test-python
+
+test-rust: fixtures
+	cargo test --locked -p toolberth -p toolberth-tests -p toolberth-cli
+
+fixtures:
+	cargo build --locked -p toolberth-tests --bins
+
+lint: lint-rust lint-python lint-header
+
+lint-rust:
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+
+include mk/tools.mk
+include $(filter-out mk/tools.mk,$(wildcard mk/*.mk))

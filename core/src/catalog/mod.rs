@@ -1,0 +1,8 @@
+//! A server's tools at one moment.
+
+pub(crate) mod disk;
+mod rendered;
+mod snapshot;
+
+pub(crate) use rendered::OfferedTool;
+pub use snapshot::Catalog;

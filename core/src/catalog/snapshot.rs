@@ -1,0 +1,96 @@
+//! An immutable list of tools.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+use super::rendered::Rendered;
+use crate::{Format, Json, Object, Tool};
+
+/// A server's tools, in its own order. Clones share one list, which never changes.
+#[derive(Clone)]
+pub struct Catalog(Arc<Snapshot>);
+
+struct Snapshot {
+    tools: Vec<Tool>,
+    places: HashMap<String, usize>,
+    notices: Vec<String>,
+    rendered: [OnceLock<Rendered>; Format::COUNT],
+}
+
+impl Catalog {
+    /// One bad entry spares the rest. `objection` says why a tool must be left out.
+    pub(crate) fn new(entries: Vec<Option<Object>>, objection: impl Fn(&Tool) -> Option<&'static str>) -> Self {
+        let (mut tools, mut places) = (Vec::with_capacity(entries.len()), HashMap::with_capacity(entries.len()));
+        let (mut notices, mut nameless) = (Vec::new(), 0);
+        for entry in entries {
+            match entry.and_then(Tool::read).map(|tool| (objection(&tool), tool)) {
+                None => nameless += 1,
+                Some((Some(why), tool)) => notices.push(format!("its tool `{}` is left out: {why}", tool.name())),
+                Some((None, tool)) => {
+                    // A repeated page repeats its tools.
+                    if *places.entry(tool.name().to_owned()).or_insert(tools.len()) == tools.len() {
+                        tools.push(tool);
+                    }
+                }
+            }
+        }
+        notices.extend((nameless > 0).then(|| format!("tools without a name are left out ({nameless})")));
+        Self(Arc::new(Snapshot { tools, places, notices, rendered: Default::default() }))
+    }
+
+    /// The tool with the server's own `name`.
+    pub fn tool(&self, name: &str) -> Option<&Tool> {
+        self.0.places.get(name).map(|place| &self.0.tools[*place])
+    }
+
+    /// The same, or an error that suggests the nearest name.
+    pub fn find(&self, name: &str) -> crate::Result<&Tool> {
+        self.tool(name).ok_or_else(|| crate::Error::not_found("tool", name, self.iter().map(Tool::name)))
+    }
+
+    /// All definitions, as one JSON array.
+    pub fn json(&self) -> Json {
+        Json::array(&self.iter().map(Tool::json_with_schema).collect::<Vec<_>>())
+    }
+
+    /// What was left out, as phrases.
+    pub(crate) fn notices(&self) -> &[String] {
+        &self.0.notices
+    }
+
+    /// Done once for each format. A catalog belongs to one server of one host, so the other arguments never differ.
+    pub(crate) fn rendered(&self, format: Format, prefix: &str, server_id: &str, server: &str) -> &Rendered {
+        self.0.rendered[format as usize].get_or_init(|| Rendered::new(self, format, prefix, server_id, server))
+    }
+}
+
+impl Deref for Catalog {
+    type Target = [Tool];
+
+    fn deref(&self) -> &[Tool] {
+        &self.0.tools
+    }
+}
+
+impl<'a> IntoIterator for &'a Catalog {
+    type Item = &'a Tool;
+    type IntoIter = std::slice::Iter<'a, Tool>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl PartialEq for Catalog {
+    fn eq(&self, other: &Self) -> bool {
+        self.iter().map(Tool::json).eq(other.iter().map(Tool::json)) && self.notices() == other.notices()
+    }
+}
+
+impl fmt::Debug for Catalog {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.iter().map(Tool::name)).finish()
+    }
+}

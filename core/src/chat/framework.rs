@@ -1,0 +1,53 @@
+//! Callable tools, for a framework that owns the loop.
+
+use serde::{Deserialize, Serialize};
+
+use super::dispatch::Dispatch;
+use super::{Chat, ReplyOptions, offer};
+use crate::provider::{Definition, ModelCall, result_messages};
+use crate::{Error, Format, Json, Operation, ToolResult};
+
+/// A tool under its safe name and with its repaired schema. Call it with [`Chat::call_tool`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ChatTool {
+    /// What the model sees.
+    pub name: String,
+    /// What it does.
+    pub description: String,
+    /// A schema that providers take.
+    pub input_schema: Json,
+}
+
+impl Chat {
+    /// The chat's tools, waiting a while for those that are not yet known.
+    pub fn tools(&self) -> Operation<Vec<ChatTool>> {
+        let chat = self.clone();
+        self.start(|_| async move {
+            offer::warm(&chat.servers()?, &chat.engine().options).await;
+            let (offer, _) = chat.offer(None, &ReplyOptions::default())?;
+            let tool = |definition: &Definition| ChatTool {
+                name: definition.name.clone(),
+                description: definition.description().into(),
+                input_schema: definition.schema(),
+            };
+            Ok(chat.0.handed_out.lock().insert(offer).listed().map(tool).collect())
+        })
+    }
+
+    /// Calls one of [`tools`](Self::tools) for the model, under trust and the limit on a result's size. A refusal or a
+    /// failure is a result that says so.
+    pub fn call_tool(&self, name: &str, arguments: impl Into<Json>) -> Operation<ToolResult> {
+        let (chat, call) =
+            (self.clone(), ModelCall { id: String::new(), name: name.into(), arguments: arguments.into().to_string() });
+        self.start(|waiter| async move {
+            let offer = chat.0.handed_out.lock().clone();
+            let offer = offer
+                .ok_or_else(|| Error::invalid("this chat has handed out no tools").with_hint("Call `tools` first."))?;
+            let outcome =
+                Dispatch::new(chat, offer, Format::Mcp, &ReplyOptions::default()).call(&call, None, &waiter).await;
+            let result =
+                result_messages(Format::Mcp, &[(&call, &outcome.told)]).pop().and_then(|result| result.object());
+            ToolResult::read(result.expect("one call has one result"))
+        })
+    }
+}

@@ -1,0 +1,22 @@
+//! The model's side of a host: which tools a message gets, and what becomes of the calls that come back.
+
+mod budget;
+mod conversation;
+mod dispatch;
+mod framework;
+mod gate;
+mod ledger;
+mod offer;
+mod options;
+mod reply;
+mod round;
+mod selection;
+mod state;
+
+pub use conversation::Chat;
+pub use framework::ChatTool;
+pub use offer::{Notice, NoticeKind};
+pub use options::{ChatOptions, ReplyOptions};
+pub use reply::Reply;
+pub use round::{AppResult, Call};
+pub use selection::Mention;

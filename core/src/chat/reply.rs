@@ -1,0 +1,130 @@
+//! The reply to one message: its tools, and where its rounds stand.
+
+use std::fmt;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+
+use super::dispatch::Dispatch;
+use super::offer::Offer;
+use super::round::Rounds;
+use super::{Chat, Notice, ReplyOptions};
+use crate::digest::fresh_id;
+use crate::provider::user_message;
+use crate::{CallOptions, CallRecord, Format, Json, ToolResult};
+
+const CANCELLED: &str = "The reply was cancelled.";
+
+/// Everything between a person's message and the model's last word on it.
+#[derive(Clone)]
+pub struct Reply(pub(super) Arc<Exchange>);
+
+pub(super) struct Exchange {
+    message: String,
+    pub(super) dispatch: Dispatch,
+    pub(super) app_tools: Vec<String>,
+    pub(super) max_rounds: usize,
+    pub(super) rounds: Mutex<Rounds>,
+    /// Rounds run one after another.
+    pub(super) turn: tokio::sync::Mutex<()>,
+}
+
+impl Dispatch {
+    pub(super) fn new(chat: Chat, offer: Arc<Offer>, format: Format, options: &ReplyOptions) -> Self {
+        Self {
+            reply_id: fresh_id(),
+            offer,
+            only: None,
+            call_options: CallOptions { timeout: options.timeout, ..CallOptions::default() },
+            format,
+            max_result_bytes: options.max_result_bytes.unwrap_or(chat.engine().options.max_result_bytes),
+            cancelled: CancellationToken::new(),
+            notices: Mutex::default(),
+            calls: Mutex::default(),
+            chat,
+        }
+    }
+}
+
+impl Reply {
+    pub(super) fn new(
+        chat: Chat,
+        message: String,
+        offer: Arc<Offer>,
+        only: Option<String>,
+        notices: Vec<Notice>,
+        options: ReplyOptions,
+    ) -> Self {
+        let (host, format) = (chat.engine().options.clone(), chat.0.format);
+        Self(Arc::new(Exchange {
+            message,
+            dispatch: Dispatch { only, notices: Mutex::new(notices), ..Dispatch::new(chat, offer, format, &options) },
+            max_rounds: options.max_rounds.unwrap_or(host.max_rounds),
+            rounds: Mutex::new(Rounds::new(options.max_reply_bytes.unwrap_or(host.max_reply_bytes))),
+            app_tools: options.app_tools,
+            turn: tokio::sync::Mutex::default(),
+        }))
+    }
+
+    /// Its records carry this as `reply_id`.
+    pub fn id(&self) -> &str {
+        &self.0.dispatch.reply_id
+    }
+
+    /// The person's text, less its `@name`.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// That text as a message in the chat's format.
+    pub fn user_message(&self) -> Json {
+        user_message(self.0.dispatch.format, self.message())
+    }
+
+    /// The provider's `tools`, as a JSON array. It is the same in every round.
+    pub fn tools(&self) -> &Json {
+        &self.0.dispatch.offer.json
+    }
+
+    /// Whether the model has had its last word, or the reply has stopped.
+    pub fn is_done(&self) -> bool {
+        let rounds = self.0.rounds.lock();
+        rounds.done || rounds.stopped.is_some()
+    }
+
+    /// Why the reply ended early, as a sentence to show.
+    pub fn stopped(&self) -> Option<String> {
+        self.0.rounds.lock().stopped.clone()
+    }
+
+    /// What a person may want to know, such as a server that was late.
+    pub fn notices(&self) -> Vec<Notice> {
+        self.0.dispatch.notices.lock().clone()
+    }
+
+    /// Its calls so far, in the model's order.
+    pub fn records(&self) -> Vec<CallRecord> {
+        self.0.dispatch.calls.lock().iter().map(|(entry, _)| entry.record()).collect()
+    }
+
+    /// The whole result of a call, by its record's `id` or `call_id`, however little of it the model got.
+    pub fn result(&self, id: &str) -> Option<ToolResult> {
+        let matches = |record: CallRecord| record.id == id || record.call_id == id;
+        self.0.dispatch.calls.lock().iter().rfind(|(entry, _)| matches(entry.record()))?.1.clone()
+    }
+
+    /// Stops the reply: its calls are cancelled and its prompts withdrawn. `run` still gives every call a result.
+    pub fn cancel(&self) {
+        if self.0.dispatch.chat.engine().operations.birthplace.is_here() {
+            self.0.rounds.lock().stopped.get_or_insert_with(|| CANCELLED.into());
+            self.0.dispatch.cancelled.cancel();
+        }
+    }
+}
+
+impl fmt::Debug for Reply {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reply").field("id", &self.id()).field("done", &self.is_done()).finish_non_exhaustive()
+    }
+}

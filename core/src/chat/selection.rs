@@ -1,0 +1,100 @@
+//! A chat's set of servers.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{ChatOptions, Notice, NoticeKind};
+use crate::host::Engine;
+use crate::pool::{Roster, Seat, Server};
+use crate::{Error, ErrorKind, Mode, Result, Trust};
+
+/// What a leading `@name` would do to a message.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Mention {
+    /// The only server whose tools the message gets.
+    pub server: Option<String>,
+    /// The message as the model gets it.
+    pub message: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Selection {
+    Assistant(String),
+    Direct { mode: Mode, links: Vec<String> },
+}
+
+/// A selection as it stands at one moment.
+pub(super) struct Chosen {
+    mode: Mode,
+    links: Vec<String>,
+    roster: Arc<Roster>,
+}
+
+impl Selection {
+    /// `None` if the options do not say.
+    pub(super) fn from_options(options: &ChatOptions, engine: &Engine) -> Result<Option<Self>> {
+        let roster = engine.roster()?;
+        Ok(Some(match (&options.assistant, options.mode, &options.servers) {
+            (None, None, None) => return Ok(None),
+            (Some(id), None, None) => engine.store.settings().assistant(id).map(|_| Self::Assistant(id.clone()))?,
+            (Some(_), ..) => return Err(Error::invalid("a chat takes either `assistant`, or `mode` and `servers`")),
+            (None, mode, names) => {
+                let ids = names.iter().flatten().map(|name| roster.find(name).map(|seat| seat.listed.id.clone()));
+                Self::Direct { mode: mode.unwrap_or_default(), links: ids.collect::<Result<_>>()? }
+            }
+        }))
+    }
+
+    pub(super) fn now(&self, engine: &Engine) -> Result<Chosen> {
+        let roster = engine.roster()?;
+        let (mode, links) = match self {
+            Self::Direct { mode, links } => (*mode, links.clone()),
+            Self::Assistant(id) => {
+                let settings = engine.store.settings();
+                let assistant = settings.assistant(id)?;
+                (assistant.mode.unwrap_or_default(), assistant.servers.clone())
+            }
+        };
+        Ok(Chosen { mode, links, roster })
+    }
+}
+
+impl Chosen {
+    fn includes(&self, seat: &Seat) -> bool {
+        self.mode.includes(self.links.contains(&seat.listed.id))
+    }
+
+    /// The servers whose tools the model may have, by name.
+    pub(super) fn servers(&self) -> Vec<Arc<Server>> {
+        let seats =
+            self.roster.seats.iter().filter(|seat| self.includes(seat) && seat.listed.row.trust != Trust::Never);
+        let mut servers: Vec<_> = seats.filter_map(|seat| seat.server.as_ref().ok().cloned()).collect();
+        servers.sort_by(|a, b| a.context.name.cmp(&b.context.name));
+        servers
+    }
+
+    /// `Err` says why the chat cannot use the server now.
+    pub(super) fn server(&self, id: &str) -> Result<Arc<Server>> {
+        let seat = self.roster.by_id(id).filter(|seat| self.includes(seat));
+        seat.ok_or_else(|| Error::new(ErrorKind::Disabled, "its server is no longer part of this chat"))?.server.clone()
+    }
+
+    /// Why there are fewer servers than the person may expect.
+    pub(super) fn notices(&self) -> Vec<Notice> {
+        let off = || self.roster.off.as_ref().map(|off| format!("No tools are offered: {off}"));
+        if let Some(message) = self.mode.why_empty(!self.links.is_empty()).map(String::from).or_else(off) {
+            return vec![Notice { kind: NoticeKind::NoTools, server: None, message }];
+        }
+        let expected = |seat: &&Seat| self.includes(seat) && (seat.listed.row.enabled || self.mode == Mode::Manual);
+        let skipped = self.roster.seats.iter().filter(expected).filter_map(|seat| seat.server.as_ref().err());
+        skipped.map(|why| Notice::of_error(NoticeKind::Skipped, why)).collect()
+    }
+
+    /// A server that should be there and is not, for a strict reply.
+    pub(super) fn first_absence(&self) -> Option<Error> {
+        let expected = |seat: &&Seat| self.includes(seat) && seat.listed.row.enabled;
+        self.roster.seats.iter().filter(expected).find_map(|seat| seat.server.as_ref().err().cloned())
+    }
+}

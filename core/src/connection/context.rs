@@ -1,0 +1,115 @@
+//! What the connections to one server share over its life: its names, its log and its secrets.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use crate::operation::Events;
+use crate::secrets::Masker;
+use crate::{Error, Event, HostOptions};
+
+const MAX_LINE_BYTES: usize = 2000;
+const TAIL_LINES: usize = 10;
+
+pub(crate) struct ServerContext {
+    pub(crate) name: String,
+    pub(crate) title: Mutex<String>,
+    pub(crate) options: Arc<HostOptions>,
+    pub(crate) events: Arc<Events>,
+    pub(crate) masker: Arc<Masker>,
+    /// The work that closing the host waits for.
+    pub(crate) tasks: TaskTracker,
+    /// Held while a process runs, so that its successor does not meet its ports and lock files.
+    pub(crate) process_turn: Arc<tokio::sync::Mutex<()>>,
+    /// The resources that the app subscribed to.
+    pub(crate) subscriptions: Mutex<BTreeSet<String>>,
+    pub(crate) tools_are_stale: AtomicBool,
+    pub(crate) tools_went_stale: Notify,
+    pub(crate) stopped: CancellationToken,
+    stop_reason: OnceLock<Error>,
+    log: Mutex<Log>,
+}
+
+#[derive(Default)]
+struct Log {
+    lines: VecDeque<String>,
+    total: usize,
+}
+
+impl ServerContext {
+    pub(crate) fn new(name: &str, options: Arc<HostOptions>, events: Arc<Events>, tasks: TaskTracker) -> Self {
+        Self {
+            name: name.into(),
+            title: Mutex::default(),
+            options,
+            events,
+            masker: Arc::default(),
+            tasks,
+            process_turn: Arc::default(),
+            subscriptions: Mutex::default(),
+            tools_are_stale: AtomicBool::new(false),
+            tools_went_stale: Notify::new(),
+            stopped: CancellationToken::new(),
+            stop_reason: OnceLock::new(),
+            log: Mutex::default(),
+        }
+    }
+
+    /// Ends this server's connections for good.
+    pub(crate) fn stop(&self, reason: Error) {
+        _ = self.stop_reason.set(reason);
+        self.stopped.cancel();
+    }
+
+    pub(crate) fn stop_reason(&self) -> Option<Error> {
+        self.stop_reason.get().cloned()
+    }
+
+    pub(crate) fn mark_tools_stale(&self) {
+        self.tools_are_stale.store(true, Ordering::SeqCst);
+        self.tools_went_stale.notify_one();
+    }
+
+    /// The start of a server's text, without its secrets.
+    pub(crate) fn excerpt(&self, text: &str) -> String {
+        self.masker.excerpt(text, MAX_LINE_BYTES)
+    }
+
+    pub(crate) fn log(&self, text: &str) {
+        let line = self.excerpt(text);
+        if line.is_empty() {
+            return;
+        }
+        self.events.emit(|| Event::Log { server: self.name.clone(), line: line.clone(), skipped: 0 });
+        let mut log = self.log.lock();
+        log.total += 1;
+        log.lines.push_back(line);
+        if log.lines.len() > self.options.max_log_lines {
+            log.lines.pop_front();
+        }
+    }
+
+    pub(crate) fn log_lines(&self) -> Vec<String> {
+        self.log.lock().lines.iter().cloned().collect()
+    }
+
+    pub(crate) fn log_position(&self) -> usize {
+        self.log.lock().total
+    }
+
+    /// Adds the last lines logged after `position` to the error's cause.
+    pub(crate) fn with_log_tail(&self, error: Error, position: usize) -> Error {
+        let log = self.log.lock();
+        let count = (log.total - position).min(TAIL_LINES).min(log.lines.len());
+        if count == 0 || error.cause().contains('\n') {
+            return error;
+        }
+        let tail = log.lines.range(log.lines.len() - count..);
+        error.map_cause(|cause| tail.fold(format!("{cause}. Its last output:"), |text, line| text + "\n  " + line))
+    }
+}

@@ -1,0 +1,94 @@
+//! A call's time limit: renewed by progress, capped in total, and stopped while a person is asked.
+
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::time::{Instant, sleep_until};
+
+use crate::options::FOREVER;
+use crate::{Error, ErrorKind};
+
+pub(super) struct Deadline {
+    pub(super) quiet: Duration,
+    total: Duration,
+    clock: Mutex<Clock>,
+}
+
+struct Clock {
+    started: Instant,
+    renewed: Instant,
+    pauses: usize,
+    paused_at: Instant,
+}
+
+impl Deadline {
+    pub(super) fn new(quiet: Duration, total: Duration) -> Self {
+        let now = Instant::now();
+        let clock = Mutex::new(Clock { started: now, renewed: now, pauses: 0, paused_at: now });
+        Self { quiet: quiet.min(FOREVER), total: total.max(quiet).min(FOREVER), clock }
+    }
+
+    pub(super) fn renew(&self) {
+        self.clock.lock().renewed = Instant::now();
+    }
+
+    pub(super) fn pause(&self) -> Pause<'_> {
+        let mut clock = self.clock.lock();
+        if clock.pauses == 0 {
+            clock.paused_at = Instant::now();
+        }
+        clock.pauses += 1;
+        Pause(self)
+    }
+
+    pub(super) fn is_paused(&self) -> bool {
+        self.clock.lock().pauses > 0
+    }
+
+    pub(super) async fn passed(&self) -> Error {
+        loop {
+            let (due, _) = self.due();
+            sleep_until(due).await;
+            if let (still_due, capped) = self.due()
+                && still_due <= due
+                && !self.is_paused()
+            {
+                return self.error(capped);
+            }
+        }
+    }
+
+    /// When to look again, and whether it is the total that runs out then.
+    fn due(&self) -> (Instant, bool) {
+        let clock = self.clock.lock();
+        if clock.pauses > 0 {
+            return (Instant::now() + self.quiet.max(Duration::from_secs(1)), false);
+        }
+        let (quiet, total) = (clock.renewed + self.quiet, clock.started + self.total);
+        (quiet.min(total), total < quiet)
+    }
+
+    fn error(&self, capped: bool) -> Error {
+        let (cause, option) = match capped {
+            true => (format!("it kept reporting progress but did not finish within {:?}", self.total), "max_call_time"),
+            false => (format!("it gave no answer or progress for {:?}", self.quiet), "call_timeout"),
+        };
+        Error::new(ErrorKind::Timeout, cause)
+            .with_hint(format!("If it needs longer, raise `{option}` or this call's `timeout`."))
+            .with_may_have_run(true)
+    }
+}
+
+pub(super) struct Pause<'a>(&'a Deadline);
+
+impl Drop for Pause<'_> {
+    fn drop(&mut self) {
+        let mut clock = self.0.clock.lock();
+        clock.pauses -= 1;
+        if clock.pauses == 0 {
+            let paused = clock.paused_at.elapsed();
+            clock.started += paused;
+            clock.renewed = Instant::now();
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Reading a JSON-RPC message's envelope in one pass. The result inside stays as the bytes that came.
+
+use bytes::Bytes;
+use jiter::{Jiter, JiterError, Peek};
+
+use crate::model::json::scan;
+use crate::{Error, Json, Object};
+
+const BOM: &[u8] = b"\xEF\xBB\xBF";
+
+pub(crate) enum Envelope {
+    Answer { id: Option<u64>, answer: Answer },
+    Request { id: Json, method: String, params: Option<Object> },
+    Notification { method: String, params: Option<Object> },
+}
+
+pub(crate) enum Answer {
+    Result(Object),
+    Error(Json),
+    /// It names a request, but is no answer that anyone could use.
+    Broken(Error),
+}
+
+/// The messages in `text`: one, several in a batch, or none if it is noise.
+pub(crate) fn read(text: &Bytes, mut each: impl FnMut(Envelope)) {
+    let text = if text.starts_with(BOM) { text.slice(BOM.len()..) } else { text.clone() };
+    let scanned = match text.trim_ascii_start().first() {
+        Some(b'{') => scan(text.clone(), one).map(|message| message.into_iter().for_each(&mut each)),
+        Some(b'[') => scan(text.clone(), batch).map(|messages| messages.into_iter().for_each(&mut each)),
+        _ => return,
+    };
+    if let Err(error) = scanned
+        && let Some(id) = id_in_wreckage(&text)
+    {
+        let error = match error.kind() {
+            crate::ErrorKind::Limit => error,
+            _ => Error::protocol(format!("its answer is {}", error.cause())),
+        };
+        each(Envelope::Answer { id: Some(id), answer: Answer::Broken(error) });
+    }
+}
+
+fn batch(text: &Bytes, parser: &mut Jiter) -> Result<Vec<Envelope>, JiterError> {
+    let mut messages = Vec::new();
+    let mut next = parser.next_array()?;
+    while let Some(kind) = next {
+        match kind {
+            Peek::Object => messages.extend(one(text, parser)?),
+            _ => parser.next_skip()?,
+        }
+        next = parser.array_step()?;
+    }
+    Ok(messages)
+}
+
+#[derive(Clone, Copy)]
+enum Field {
+    Version,
+    Id,
+    Method,
+    Params,
+    Result,
+    Error,
+    Other,
+}
+
+fn field(key: &[u8]) -> Field {
+    match key {
+        b"jsonrpc" => Field::Version,
+        b"id" => Field::Id,
+        b"method" => Field::Method,
+        b"params" => Field::Params,
+        b"result" => Field::Result,
+        b"error" => Field::Error,
+        _ => Field::Other,
+    }
+}
+
+fn one(text: &Bytes, parser: &mut Jiter) -> Result<Option<Envelope>, JiterError> {
+    let (mut id, mut method, mut params, mut result, mut error) = (None, None, None, None, None);
+    let mut versioned = false;
+    let mut next = parser.next_object_bytes()?.map(field);
+    while let Some(key) = next {
+        match key {
+            Field::Id => id = Some(Json::read(text, parser)?).filter(|id| !id.is_null()),
+            Field::Method => method = Json::read(text, parser)?.string().map(String::from),
+            Field::Params => params = Object::read_if_object(text, parser)?,
+            Field::Result => result = Object::read_if_object(text, parser)?,
+            Field::Error => error = Some(Json::read(text, parser)?).filter(|error| !error.is_null()),
+            Field::Version | Field::Other => parser.next_skip()?,
+        }
+        versioned |= matches!(key, Field::Version);
+        next = parser.next_key_bytes()?.map(field);
+    }
+    // A JSON log record may well have an `id`, a `method` or an `error`.
+    if !versioned {
+        return Ok(None);
+    }
+    Ok(Some(match (method, id) {
+        (Some(method), Some(id)) => Envelope::Request { id, method, params },
+        (Some(method), None) => Envelope::Notification { method, params },
+        (None, id) => Envelope::Answer {
+            id: id.as_ref().and_then(number),
+            answer: match (error, result) {
+                (Some(error), _) => Answer::Error(error),
+                (None, Some(result)) => Answer::Result(result),
+                (None, None) => Answer::Broken(Error::protocol("its answer has neither a result object nor an error")),
+            },
+        },
+    }))
+}
+
+/// One of our ids, which servers also echo as `"7"` or `7.0`.
+pub(super) fn number(id: &Json) -> Option<u64> {
+    let digits = id.as_str().trim_matches('"');
+    digits.strip_suffix(".0").unwrap_or(digits).parse().ok()
+}
+
+/// The id of an answer that does not parse. It stands before the result or at the very end.
+fn id_in_wreckage(text: &[u8]) -> Option<u64> {
+    const EDGE_BYTES: usize = 96;
+    let head = String::from_utf8_lossy(&text[..text.len().min(EDGE_BYTES)]);
+    let tail = String::from_utf8_lossy(&text[text.len().saturating_sub(EDGE_BYTES)..]);
+    let (before, _) = head.split_once("\"result\"").or_else(|| head.split_once("\"error\""))?;
+    if !before.contains("\"jsonrpc\"") && !tail.contains("\"jsonrpc\"") {
+        return None;
+    }
+    let (_, after) = before.split_once("\"id\"").or_else(|| tail.rsplit_once("\"id\""))?;
+    after.trim_start_matches([':', ' ', '"']).split(|next: char| !next.is_ascii_digit()).next()?.parse().ok()
+}
+
+pub(super) fn cancellation(id: u64) -> String {
+    format!(r#"{{"jsonrpc":"2.0","method":"notifications/cancelled","params":{{"requestId":{id}}}}}"#)
+}

@@ -1,0 +1,217 @@
+//! The requests that wait for an answer on one connection, and where each incoming message goes.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use parking_lot::Mutex;
+use tokio::sync::{Notify, mpsc, oneshot};
+use tokio_util::sync::CancellationToken;
+
+use super::envelope::{self, Answer, Envelope};
+use super::{Caller, ServerContext};
+use crate::{Error, ErrorKind, Event, Json, Object, Progress, Result};
+
+/// A server with more of its own requests open than this is not waiting for the answers.
+pub(super) const MAX_SERVER_REQUESTS: usize = 256;
+
+/// Something that the server wants from us.
+pub(super) enum FromServer {
+    Request { id: Json, method: String, params: Option<Object>, callers: Vec<Arc<Caller>> },
+    Cancellation { id: Json },
+}
+
+pub(super) struct Exchange {
+    pub(super) context: Arc<ServerContext>,
+    /// The connection is over.
+    pub(super) closed: CancellationToken,
+    /// The connection takes no new calls, though those under way may finish.
+    pub(super) retired: CancellationToken,
+    /// The server has taken a new filter of notifications.
+    pub(super) acknowledged: Notify,
+    table: Mutex<Table>,
+    from_server: mpsc::Sender<FromServer>,
+}
+
+#[derive(Default)]
+struct Table {
+    last_id: u64,
+    waiting: BTreeMap<u64, Waiting>,
+    /// The requests that were still waiting at the end.
+    unanswered: Vec<u64>,
+    retirement: Option<Error>,
+    end: Option<Error>,
+}
+
+struct Waiting {
+    answer: oneshot::Sender<Result<Object>>,
+    caller: Option<Arc<Caller>>,
+}
+
+impl Exchange {
+    pub(super) fn new(context: &Arc<ServerContext>) -> (Arc<Self>, mpsc::Receiver<FromServer>) {
+        let (from_server, requests) = mpsc::channel(MAX_SERVER_REQUESTS);
+        let closed = context.stopped.child_token();
+        let retired = closed.child_token();
+        (
+            Arc::new(Self {
+                context: context.clone(),
+                closed,
+                retired,
+                acknowledged: Notify::new(),
+                table: Mutex::default(),
+                from_server,
+            }),
+            requests,
+        )
+    }
+
+    pub(super) fn open(&self, caller: Option<&Arc<Caller>>) -> Result<(u64, oneshot::Receiver<Result<Object>>)> {
+        let (answer, answered) = oneshot::channel();
+        let limit = self.context.options.max_calls_in_flight;
+        let mut table = self.table.lock();
+        if let Some(end) = &table.end {
+            return Err(end.clone());
+        }
+        if caller.is_some() && table.waiting.len() >= limit {
+            return Err(Error::limit("too many calls are in flight", "max_calls_in_flight", limit));
+        }
+        table.last_id += 1;
+        let id = table.last_id;
+        table.waiting.insert(id, Waiting { answer, caller: caller.cloned() });
+        Ok((id, answered))
+    }
+
+    /// Whether the request was still waiting. A late answer to it is ignored.
+    pub(super) fn abandon(&self, id: u64) -> bool {
+        self.table.lock().waiting.remove(&id).is_some()
+    }
+
+    pub(super) fn is_waiting(&self, id: u64) -> bool {
+        self.table.lock().waiting.contains_key(&id)
+    }
+
+    /// Fails every waiting request, once. The first reason stands.
+    pub(super) fn close(&self, reason: Error) {
+        let mut table = self.table.lock();
+        let reason = table.end.get_or_insert(self.context.stop_reason().unwrap_or(reason)).clone();
+        let waiting = std::mem::take(&mut table.waiting);
+        table.unanswered.extend(waiting.keys());
+        drop(table);
+        self.closed.cancel();
+        waiting.into_values().for_each(|request| _ = request.answer.send(Err(reason.clone().with_may_have_run(true))));
+    }
+
+    pub(super) fn unanswered(&self) -> Vec<u64> {
+        let table = self.table.lock();
+        table.waiting.keys().chain(&table.unanswered).copied().collect()
+    }
+
+    pub(super) fn retire(&self, reason: Error) {
+        self.table.lock().retirement.get_or_insert(reason);
+        self.retired.cancel();
+    }
+
+    /// Waits until the connection takes no new calls, and says why.
+    pub(super) async fn ended(&self) -> Error {
+        self.retired.cancelled().await;
+        if let Some(reason) = self.table.lock().retirement.clone() {
+            return reason;
+        }
+        self.closed.cancelled().await;
+        self.table.lock().end.clone().or_else(|| self.context.stop_reason()).unwrap_or_else(Error::closed)
+    }
+
+    /// Takes one message's text. `within` is the request on whose own stream it came. Noise goes to the log.
+    pub(super) fn receive(&self, text: &Bytes, within: Option<u64>) {
+        let mut noise = true;
+        envelope::read(text, |envelope| {
+            noise = false;
+            match envelope {
+                Envelope::Answer { id, answer } => self.answer(id.or(within), answer),
+                Envelope::Notification { method, params } => self.notified(&method, params.as_ref()),
+                Envelope::Request { id, method, params } => {
+                    let callers = if method == "elicitation/create" { self.callers(within) } else { Vec::new() };
+                    _ = self.from_server.try_send(FromServer::Request { id, method, params, callers });
+                }
+            }
+        });
+        if noise {
+            self.context.log(&String::from_utf8_lossy(text));
+        }
+    }
+
+    /// The calls that a server's question may belong to, oldest first.
+    fn callers(&self, within: Option<u64>) -> Vec<Arc<Caller>> {
+        let table = self.table.lock();
+        let ids = within.map_or(0..=u64::MAX, |id| id..=id);
+        table.waiting.range(ids).filter_map(|(_, request)| request.caller.clone()).collect()
+    }
+
+    fn answer(&self, id: Option<u64>, answer: Answer) {
+        let outcome = match answer {
+            Answer::Result(result) => Ok(result),
+            Answer::Error(error) => Err(server_error(&self.context, &error)),
+            Answer::Broken(error) => Err(error.with_may_have_run(true)),
+        };
+        let request = id.and_then(|id| self.table.lock().waiting.remove(&id));
+        match (request, outcome) {
+            (Some(request), outcome) => _ = request.answer.send(outcome),
+            (None, Err(error)) if id.is_none() => self.context.log(error.cause()),
+            (None, _) => {}
+        }
+    }
+
+    fn notified(&self, method: &str, params: Option<&Object>) {
+        let context = &self.context;
+        let get = |key| params.and_then(|params| params.get(key));
+        let text = |key| get(key).map(|value| value.string().map_or_else(|| value.to_string(), String::from));
+        let server = || context.name.clone();
+        match method.strip_prefix("notifications/").unwrap_or_default() {
+            "progress" => {
+                let id = get("progressToken").as_ref().and_then(envelope::number);
+                let caller = id.and_then(|id| self.table.lock().waiting.get(&id)?.caller.clone());
+                let number = |key| get(key)?.decode().ok();
+                let message = text("message").map(|message| context.excerpt(&message));
+                let progress = Progress {
+                    progress: number("progress").unwrap_or_default(),
+                    total: number("total"),
+                    message,
+                    skipped: 0,
+                };
+                caller.inspect(|caller| caller.progress(progress));
+            }
+            "message" => {
+                context.log(&format!("[{}] {}", text("level").unwrap_or_default(), text("data").unwrap_or_default()))
+            }
+            "subscriptions/acknowledged" => self.acknowledged.notify_waiters(),
+            "tools/list_changed" => context.mark_tools_stale(),
+            "resources/list_changed" => context.events.emit(|| Event::Resources { server: server() }),
+            "prompts/list_changed" => context.events.emit(|| Event::Prompts { server: server() }),
+            "resources/updated" => context.events.emit(|| Event::Resource {
+                server: server(),
+                uri: context.masker.mask(&text("uri").unwrap_or_default()),
+            }),
+            "cancelled" => {
+                _ = get("requestId").map(|id| self.from_server.try_send(FromServer::Cancellation { id }).is_ok())
+            }
+            _ => {}
+        }
+    }
+}
+
+/// A JSON-RPC error, or whatever the server put in its place.
+pub(super) fn server_error(context: &ServerContext, error: &Json) -> Error {
+    const REFUSED_BEFORE_RUNNING: [i64; 7] = [-32700, -32600, -32601, -32602, -32020, -32021, -32022];
+    let message = error.get("message").unwrap_or_else(|| error.clone());
+    let message = context.excerpt(&message.string().unwrap_or_else(|| message.as_str().into()));
+    let data = error.get("data").and_then(|data| Json::parse(context.masker.mask(data.as_str())).ok());
+    let message = message.trim_end_matches('.');
+    match error.get("code").and_then(|code| code.decode().ok()) {
+        Some(code) => Error::new(ErrorKind::Server, format!("it answered with error {code}: {message}"))
+            .with_code(code)
+            .with_may_have_run(!REFUSED_BEFORE_RUNNING.contains(&code)),
+        None => Error::new(ErrorKind::Server, format!("it answered with an error: {message}")).with_may_have_run(true),
+    }
+    .with_data(data)
+}

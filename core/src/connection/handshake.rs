@@ -1,0 +1,224 @@
+//! Finding the transport and the protocol that a server speaks.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use rmcp::model::{ErrorCode, Implementation, ProtocolVersion};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tokio::time::sleep;
+
+use super::exchange::Exchange;
+use super::http::Http;
+use super::link::{Link, Request, Stamp, Transport};
+use super::stdio::Pipe;
+use super::{Address, Connection, ServerContext, input, members};
+use crate::process::Launch;
+use crate::{Error, ErrorKind, HostOptions, Json, Object, Result};
+
+static MODERN: ProtocolVersion = ProtocolVersion::V_2026_07_28;
+/// Newest first.
+static LEGACY: [ProtocolVersion; 4] = [
+    ProtocolVersion::V_2025_11_25,
+    ProtocolVersion::V_2025_06_18,
+    ProtocolVersion::V_2025_03_26,
+    ProtocolVersion::V_2024_11_05,
+];
+const TASKS: &str = "io.modelcontextprotocol/tasks";
+/// How long a server that has read the probe may be silent before the older handshake is tried beside it.
+const PROBE_PATIENCE: Duration = Duration::from_secs(1);
+const STARTUP_POLL: Duration = Duration::from_millis(50);
+
+pub(crate) enum Endpoint {
+    Process(Launch),
+    Address(Address),
+}
+
+/// How a server was reached, so that the next connection need not probe.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Era {
+    /// Stateless, with `server/discover`.
+    Modern,
+    /// A session, begun with `initialize`.
+    Legacy,
+    /// The same over HTTP+SSE.
+    Sse,
+}
+
+enum Greeting {
+    Discovered(Object),
+    Initialized(Object),
+}
+
+impl Connection {
+    /// Tries what worked last time, then each other way that the failures leave open.
+    pub(crate) async fn open(endpoint: &Endpoint, context: &Arc<ServerContext>, known: Option<Era>) -> Result<Self> {
+        use Era::{Legacy, Modern, Sse};
+        let ways: &[Era] = match (endpoint, known) {
+            (Endpoint::Process(_), Some(Legacy)) => &[Legacy, Modern],
+            (Endpoint::Process(_), _) => &[Modern, Legacy],
+            (Endpoint::Address(_), Some(Legacy)) => &[Legacy, Modern, Sse],
+            (Endpoint::Address(_), Some(Sse)) | (Endpoint::Address(Address { sse_first: true, .. }), None) => {
+                &[Sse, Modern]
+            }
+            (Endpoint::Address(_), _) => &[Modern, Sse],
+        };
+        let mut first_error = None;
+        for &way in ways {
+            let error = match Self::open_by(way, endpoint, context).await {
+                Ok(connection) => return Ok(connection),
+                Err(error) => error.with_may_have_run(false),
+            };
+            let worth_another_way = match error.kind() {
+                ErrorKind::Disconnected | ErrorKind::Protocol | ErrorKind::Server => true,
+                ErrorKind::Http => matches!(error.code(), None | Some(400 | 404..=406 | 415)),
+                _ => return Err(error),
+            };
+            first_error.get_or_insert(error);
+            if !worth_another_way {
+                break;
+            }
+        }
+        Err(first_error.expect("there is at least one way"))
+    }
+
+    async fn open_by(way: Era, endpoint: &Endpoint, context: &Arc<ServerContext>) -> Result<Self> {
+        let (exchange, from_server) = Exchange::new(context);
+        let transport = match endpoint {
+            Endpoint::Process(launch) => Transport::Stdio(Pipe::launch(launch, &exchange).await?),
+            Endpoint::Address(address) => Transport::Http(Http::new(address, &exchange)?),
+        };
+        let link = Link::new(exchange, transport, from_server);
+        if let (Era::Sse, Transport::Http(http)) = (way, &link.transport) {
+            http.open_sse().await?;
+        }
+        let greeting = match way {
+            Era::Modern => probe(&link).await,
+            Era::Legacy | Era::Sse => initialize(&link).await,
+        };
+        match greeting.map_err(|error| error.map_cause(|cause| format!("the handshake failed: {cause}")))? {
+            Greeting::Discovered(result) => {
+                let stamp = stamp(&context.options, result.get("capabilities").as_ref());
+                let about = result.get("_meta").and_then(|meta| meta.get("io.modelcontextprotocol/serverInfo"));
+                Ok(Self::new(link, Era::Modern, Some(stamp), MODERN.as_str(), &result, about))
+            }
+            Greeting::Initialized(result) => {
+                let version = result.string("protocolVersion").unwrap_or_default();
+                if !LEGACY.iter().any(|known| known.as_str() == version) {
+                    return Err(no_common_version(&context.excerpt(&version)));
+                }
+                if let Transport::Http(http) = &link.transport {
+                    http.begin_session(&version);
+                }
+                link.notify("notifications/initialized").await?;
+                let era = if way == Era::Sse { Era::Sse } else { Era::Legacy };
+                Ok(Self::new(link, era, None, &version, &result, result.get("serverInfo")))
+            }
+        }
+    }
+}
+
+fn identity(options: &HostOptions) -> Implementation {
+    Implementation::new(&options.app_name, env!("CARGO_PKG_VERSION"))
+}
+
+/// Tasks and log messages are asked only of a server whose `capabilities` offer them.
+fn stamp(options: &HostOptions, capabilities: Option<&Json>) -> Stamp {
+    let offers = |key| capabilities.and_then(|capabilities| capabilities.get(key));
+    let mut ours = input::capabilities(options);
+    if offers("extensions").and_then(|extensions| extensions.get(TASKS)).is_some() {
+        ours.insert("extensions".into(), json!({ TASKS: {} }));
+    }
+    let mut meta = json!({
+        "io.modelcontextprotocol/protocolVersion": MODERN,
+        "io.modelcontextprotocol/clientInfo": identity(options),
+        "io.modelcontextprotocol/clientCapabilities": ours,
+    });
+    if offers("logging").is_some() {
+        meta["io.modelcontextprotocol/logLevel"] = "info".into();
+    }
+    Stamp { version: MODERN.as_str(), meta: members(&meta) }
+}
+
+async fn initialize(link: &Link) -> Result<Greeting> {
+    let options = &link.exchange.context.options;
+    let capabilities = Value::from(input::capabilities(options));
+    let params = members(
+        &json!({ "protocolVersion": LEGACY[0], "capabilities": capabilities, "clientInfo": identity(options) }),
+    );
+    link.request(Request { method: "initialize", params: &params, ..Request::default() })
+        .await
+        .map(Greeting::Initialized)
+}
+
+/// `None` if the server is an older one.
+async fn discover(link: &Link) -> Result<Option<Greeting>> {
+    let context = &link.exchange.context;
+    let stamp = stamp(&context.options, None);
+    let mut repeated = false;
+    loop {
+        let answer =
+            link.request(Request { method: "server/discover", stamp: Some(&stamp), ..Request::default() }).await;
+        let supported = match &answer {
+            Ok(result) => result.get("supportedVersions"),
+            Err(error) if error.code() == Some(ErrorCode::UNSUPPORTED_PROTOCOL_VERSION.0.into()) => {
+                error.data().and_then(|data| data.get("supported"))
+            }
+            Err(error) => match error.kind() {
+                ErrorKind::Server | ErrorKind::Http | ErrorKind::Protocol | ErrorKind::Disconnected => None,
+                _ => return Err(error.clone()),
+            },
+        };
+        let Some(supported) = supported else { return Ok(None) };
+        let has = |version: &ProtocolVersion| {
+            supported.elements().iter().any(|one| one.string().as_deref() == Some(version.as_str()))
+        };
+        match answer {
+            Ok(result) if has(&MODERN) => return Ok(Some(Greeting::Discovered(result))),
+            Err(_) if has(&MODERN) && !std::mem::replace(&mut repeated, true) => {}
+            _ if LEGACY.iter().any(has) => return Ok(None),
+            _ => return Err(no_common_version(&context.excerpt(supported.as_str()))),
+        }
+    }
+}
+
+/// Asks in the new way. Older servers refuse that or stay silent; those that exit are launched again by the caller.
+async fn probe(link: &Link) -> Result<Greeting> {
+    let patience = PROBE_PATIENCE.min(link.exchange.context.options.connect_timeout / 4);
+    let silence = async {
+        while matches!(&link.transport, Transport::Stdio(pipe) if !pipe.has_read_anything()) {
+            sleep(STARTUP_POLL).await;
+        }
+        sleep(patience).await;
+    };
+    let mut discovering = pin!(discover(link));
+    let mut initializing = pin!(initialize(link));
+    let discovered = tokio::select! {
+        biased;
+        discovered = &mut discovering => discovered?,
+        () = silence => tokio::select! {
+            biased;
+            discovered = &mut discovering => discovered?,
+            initialized = &mut initializing => return match initialized {
+                // A slow new server refuses the old handshake, and may yet answer.
+                Err(error) => tokio::time::timeout(10 * patience, discovering).await.unwrap_or(Ok(None))?.ok_or(error),
+                greeting => greeting,
+            },
+        },
+    };
+    match discovered {
+        Some(greeting) => Ok(greeting),
+        None => initializing.await,
+    }
+}
+
+fn no_common_version(offered: &str) -> Error {
+    let (oldest, newest) = (&LEGACY[LEGACY.len() - 1], &MODERN);
+    Error::new(
+        ErrorKind::Connect,
+        format!("it speaks MCP version `{offered}`, and toolberth speaks {oldest} to {newest}"),
+    )
+    .with_hint("Update whichever is older.")
+}

@@ -1,0 +1,85 @@
+//! What a server may ask of us: a ping, the roots, or a person's input. Everything else is refused.
+
+use std::sync::Arc;
+
+use rmcp::model::{ErrorCode, ErrorData};
+use serde_json::{Map, Value, json};
+use url::Url;
+
+use super::{Caller, ServerContext};
+use crate::options::FOREVER;
+use crate::{Answer, HostOptions, Json, Object, Question};
+
+/// What we declare. Sampling is never offered.
+pub(super) fn capabilities(options: &HostOptions) -> Map<String, Value> {
+    let elicitation = options.elicitation.then(|| ("elicitation".into(), json!({ "form": {}, "url": {} })));
+    elicitation.into_iter().chain(options.roots.as_ref().map(|_| ("roots".into(), json!({})))).collect()
+}
+
+/// `callers` are the calls that the request may belong to; none of them times out while a person is asked.
+pub(super) async fn answer(
+    context: &ServerContext,
+    method: &str,
+    params: Option<&Object>,
+    callers: &[Arc<Caller>],
+) -> Result<Json, ErrorData> {
+    match (method, &context.options.roots) {
+        ("ping", _) => Ok(Json::EMPTY_OBJECT),
+        ("roots/list", Some(roots)) => {
+            let root = |folder: &std::path::PathBuf| {
+                let uri = Url::from_file_path(std::path::absolute(folder).ok()?).ok()?;
+                Some(json!({ "uri": uri.as_str(), "name": folder.file_name().unwrap_or_default().to_string_lossy() }))
+            };
+            Ok(json!({ "roots": roots.iter().filter_map(root).collect::<Vec<_>>() }).into())
+        }
+        ("elicitation/create", _) if context.options.elicitation => {
+            let invalid = || ErrorData::invalid_params("not a form or an http(s) address", None);
+            Ok(elicit(context, params.and_then(|params| question(context, params)).ok_or_else(invalid)?, callers).await)
+        }
+        _ => Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, "this client does not offer that", None)),
+    }
+}
+
+fn question(context: &ServerContext, params: &Object) -> Option<Question> {
+    let message = context.masker.mask(&params.string("message").unwrap_or_default());
+    match params.string("mode").as_deref() {
+        None | Some("form") => {
+            Some(Question::Form { message, schema: params.get("requestedSchema").filter(Json::is_object)? })
+        }
+        Some("url") => {
+            // The app will open it, so it must not be able to name a file or another app.
+            let url = Url::parse(&params.string("url")?).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+            Some(Question::Url { message, url: url.into() })
+        }
+        Some(_) => None,
+    }
+}
+
+async fn elicit(context: &ServerContext, question: Question, callers: &[Arc<Caller>]) -> Json {
+    let waiter = callers.first().map(|caller| caller.waiter.clone()).or_else(|| context.events.first_subscriber());
+    let title = context.title.lock().clone();
+    let _pauses: Vec<_> = callers.iter().map(|caller| caller.deadline.pause()).collect();
+    let asked = async { Some(waiter?.ask(&context.name, &title, question.clone()).await) };
+    let patience = context.options.prompt_timeout.unwrap_or(FOREVER);
+    let answer = context.stopped.run_until_cancelled(tokio::time::timeout(patience, asked)).await;
+    match (answer.and_then(Result::ok).flatten(), question) {
+        (Some(Answer::Accept(values)), Question::Form { schema, .. }) => {
+            let content = with_defaults(values, &schema);
+            Json::assembled(format!(r#"{{"action":"accept","content":{content}}}"#))
+        }
+        (Some(Answer::Accept(_)), _) => json!({ "action": "accept" }).into(),
+        (Some(Answer::Decline | Answer::Deny), _) => json!({ "action": "decline" }).into(),
+        _ => json!({ "action": "cancel" }).into(),
+    }
+}
+
+fn with_defaults(values: Option<Json>, schema: &Json) -> Json {
+    let members = |object: Option<Json>| -> Vec<(String, Json)> {
+        let object = object.and_then(|object| object.object());
+        object.iter().flat_map(Object::members).map(|(key, value)| (key.into_owned(), value)).collect()
+    };
+    let defaults =
+        members(schema.get("properties")).into_iter().filter_map(|(key, field)| Some((key, field.get("default")?)));
+    let given = members(values).into_iter().filter(|(_, value)| !value.is_null());
+    Json::of(&defaults.chain(given).collect::<indexmap::IndexMap<_, _>>())
+}

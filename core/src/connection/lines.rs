@@ -1,0 +1,64 @@
+//! Cutting a byte stream into lines, without copying a large one.
+
+use bytes::Bytes;
+
+/// The room kept for a read, and the size from which a line takes the buffer with it.
+pub(super) const CHUNK_BYTES: usize = 64 * 1024;
+
+#[derive(Default)]
+pub(super) struct Lines {
+    buffer: Vec<u8>,
+    /// Where the unfinished line begins.
+    start: usize,
+    /// Up to here there is no line break.
+    searched: usize,
+    /// The size of the last large line; the next is probably like it.
+    last_large: usize,
+}
+
+impl Lines {
+    /// The buffer to append to, with room for a read.
+    pub(super) fn room(&mut self) -> &mut Vec<u8> {
+        self.buffer.drain(..self.start);
+        self.searched -= self.start;
+        self.start = 0;
+        let expected = if self.buffer.len() >= CHUNK_BYTES / 2 { self.last_large } else { 0 };
+        self.buffer.reserve(CHUNK_BYTES + expected.saturating_sub(self.buffer.len()));
+        &mut self.buffer
+    }
+
+    /// The next whole line and the byte that ended it, which `find_break` locates.
+    pub(super) fn next(&mut self, find_break: impl Fn(&[u8]) -> Option<usize>) -> Option<(Bytes, u8)> {
+        let Some(found) = find_break(&self.buffer[self.searched..]) else {
+            self.searched = self.buffer.len();
+            return None;
+        };
+        let (start, end) = (self.start, self.searched + found);
+        let ending = self.buffer[end];
+        // Handing the buffer over copies what follows the line, so that must be the smaller part.
+        if end - start < CHUNK_BYTES.max(self.buffer.len() / 2) {
+            (self.start, self.searched) = (end + 1, end + 1);
+            return Some((Bytes::copy_from_slice(&self.buffer[start..end]), ending));
+        }
+        let rest = self.buffer[end + 1..].to_vec();
+        let mut line = std::mem::replace(&mut self.buffer, rest);
+        (self.start, self.searched, self.last_large) = (0, 0, end - start);
+        if line.capacity() > 2 * line.len() {
+            line.shrink_to_fit();
+        }
+        Some((Bytes::from(line).slice(start..end), ending))
+    }
+
+    /// What has come of the line that is not yet whole.
+    pub(super) fn unfinished(&self) -> &[u8] {
+        &self.buffer[self.start..]
+    }
+}
+
+pub(super) fn line_feed(bytes: &[u8]) -> Option<usize> {
+    memchr::memchr(b'\n', bytes)
+}
+
+pub(super) fn any_line_break(bytes: &[u8]) -> Option<usize> {
+    memchr::memchr2(b'\n', b'\r', bytes)
+}

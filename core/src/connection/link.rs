@@ -1,0 +1,203 @@
+//! JSON-RPC over either transport: requests, notifications, and answers to the server's own requests.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+use std::sync::Arc;
+
+use futures_util::future::{FutureExt, abortable};
+use futures_util::stream::{FuturesUnordered, StreamExt};
+use reqwest::header::{HeaderMap, HeaderValue};
+use tokio::sync::mpsc;
+use tokio::time::timeout;
+
+use super::envelope::cancellation;
+use super::exchange::{Exchange, FromServer, MAX_SERVER_REQUESTS};
+use super::http::{Http, VERSION};
+use super::stdio::Pipe;
+use super::{Caller, input, param_headers};
+use crate::{Error, ErrorKind, Object, Result};
+
+#[derive(Clone)]
+pub(super) enum Transport {
+    Stdio(Arc<Pipe>),
+    Http(Arc<Http>),
+}
+
+/// What the 2026 protocol sends with every request, in place of a session.
+pub(super) struct Stamp {
+    pub(super) version: &'static str,
+    /// The members of `_meta`.
+    pub(super) meta: String,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Request<'a> {
+    pub(super) method: &'static str,
+    /// The members of `params`, without its braces.
+    pub(super) params: &'a str,
+    /// The tool, prompt, resource or task concerned.
+    pub(super) subject: Option<&'a str>,
+    pub(super) headers: Option<&'a HeaderMap>,
+    pub(super) stamp: Option<&'a Stamp>,
+    pub(super) caller: Option<&'a Arc<Caller>>,
+}
+
+impl Request<'_> {
+    fn text(&self, id: u64) -> String {
+        let meta = self.stamp.map_or("", |stamp| &stamp.meta);
+        let mut text = String::with_capacity(self.params.len() + meta.len() + 160);
+        _ = write!(text, r#"{{"jsonrpc":"2.0","id":{id},"method":"{}","params":{{{}"#, self.method, self.params);
+        if self.caller.is_some() || self.stamp.is_some() {
+            text.extend([if self.params.is_empty() { "" } else { "," }, r#""_meta":{"#, meta]);
+            if self.caller.is_some() {
+                _ = write!(text, r#"{}"progressToken":{id}"#, if meta.is_empty() { "" } else { "," });
+            }
+            text.push('}');
+        }
+        text + "}}"
+    }
+
+    fn http_headers(&self) -> HeaderMap {
+        let mut headers = self.headers.cloned().unwrap_or_default();
+        if let Some(stamp) = self.stamp {
+            headers.insert(VERSION, HeaderValue::from_static(stamp.version));
+            headers.insert("mcp-method", HeaderValue::from_static(self.method));
+            self.subject.map(|subject| headers.insert("mcp-name", param_headers::encode(subject)));
+        }
+        headers
+    }
+}
+
+/// An open transport. Dropping it closes the transport.
+pub(super) struct Link {
+    pub(super) exchange: Arc<Exchange>,
+    pub(super) transport: Transport,
+}
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        self.exchange.close(Error::new(ErrorKind::Disconnected, "the connection was closed"));
+    }
+}
+
+impl Link {
+    pub(super) fn new(exchange: Arc<Exchange>, transport: Transport, from_server: mpsc::Receiver<FromServer>) -> Self {
+        exchange.context.tasks.spawn(serve(exchange.clone(), transport.clone(), from_server));
+        Self { exchange, transport }
+    }
+
+    /// Dropping the future cancels the request at the server.
+    pub(super) async fn request(&self, request: Request<'_>) -> Result<Object> {
+        let (id, mut answer) = self.exchange.open(request.caller)?;
+        let mut open = OpenRequest { link: self, id, request, tell_server: false };
+        let lost = |_| Error::closed();
+        request.caller.inspect(|caller| caller.mark_sent());
+        match &self.transport {
+            Transport::Stdio(pipe) => {
+                let offset = pipe.send(&request.text(id))?;
+                open.tell_server = true;
+                let unread =
+                    |error: Error| if pipe.never_read(offset) { error.with_may_have_run(false) } else { error };
+                answer.await.map_err(lost)?.map_err(unread)
+            }
+            Transport::Http(http) => {
+                open.tell_server = true;
+                // The post comes first, so that it can put its connection back in the pool before we return.
+                let posted = tokio::select! {
+                    biased;
+                    posted = Box::pin(http.post(Some(id), request.text(id), request.http_headers())) => posted,
+                    answer = &mut answer => return answer.map_err(lost)?,
+                };
+                posted.inspect_err(|_| open.tell_server = false)?;
+                answer.await.map_err(lost)?
+            }
+        }
+    }
+
+    pub(super) async fn notify(&self, method: &str) -> Result<()> {
+        self.transport.send(format!(r#"{{"jsonrpc":"2.0","method":"{method}"}}"#)).await
+    }
+
+    /// Sends a request whose answer nobody needs, from where nothing can be awaited.
+    pub(super) fn request_and_forget(&self, request: Request<'_>) {
+        if let Ok((id, _)) = self.exchange.open(None) {
+            self.exchange.abandon(id);
+            self.send_and_forget(request.text(id), request.http_headers());
+        }
+    }
+
+    fn send_and_forget(&self, message: String, headers: HeaderMap) {
+        let context = &self.exchange.context;
+        match (&self.transport, tokio::runtime::Handle::try_current()) {
+            (Transport::Stdio(pipe), _) => _ = pipe.send(&message),
+            (Transport::Http(http), Ok(runtime)) => {
+                let (http, patience) = (http.clone(), context.options.close_timeout);
+                context
+                    .tasks
+                    .spawn_on(async move { timeout(patience, http.post(None, message, headers)).await }, &runtime);
+            }
+            (Transport::Http(_), Err(_)) => {}
+        }
+    }
+}
+
+impl Transport {
+    async fn send(&self, message: String) -> Result<()> {
+        match self {
+            Self::Stdio(pipe) => pipe.send(&message).map(drop),
+            Self::Http(http) => http.post(None, message, HeaderMap::new()).await,
+        }
+    }
+}
+
+struct OpenRequest<'a> {
+    link: &'a Link,
+    id: u64,
+    request: Request<'a>,
+    tell_server: bool,
+}
+
+impl Drop for OpenRequest<'_> {
+    fn drop(&mut self) {
+        let Self { link, id, request, tell_server } = *self;
+        let opening = matches!(request.method, "initialize" | "server/discover");
+        // Over HTTP in the 2026 protocol, closing the stream is the cancellation.
+        let closed_stream = request.stamp.is_some() && matches!(link.transport, Transport::Http(_));
+        if link.exchange.abandon(id) && tell_server && !opening && !closed_stream {
+            link.send_and_forget(cancellation(id), HeaderMap::new());
+        }
+    }
+}
+
+/// Answers the server's requests until the connection closes, then takes leave.
+async fn serve(exchange: Arc<Exchange>, transport: Transport, mut from_server: mpsc::Receiver<FromServer>) {
+    let (context, transport) = (&exchange.context, &transport);
+    let mut answering = FuturesUnordered::new();
+    let mut aborts = HashMap::new();
+    loop {
+        tokio::select! {
+            () = exchange.closed.cancelled() => break,
+            Some(id) = answering.next() => drop(aborts.remove(&id)),
+            Some(wish) = from_server.recv(), if answering.len() < MAX_SERVER_REQUESTS => match wish {
+                FromServer::Cancellation { id } => aborts.remove(&id).iter().for_each(futures_util::future::AbortHandle::abort),
+                FromServer::Request { id, method, params, callers } => {
+                    let key = id.clone();
+                    let (work, abort) = abortable(async move {
+                        let answer = match input::answer(context, &method, params.as_ref(), &callers).await {
+                            Ok(result) => format!(r#""result":{result}"#),
+                            Err(error) => format!(r#""error":{}"#, serde_json::json!(error)),
+                        };
+                        transport.send(format!(r#"{{"jsonrpc":"2.0","id":{id},{answer}}}"#)).await
+                    });
+                    aborts.insert(key.clone(), abort);
+                    answering.push(work.map(move |_| key));
+                }
+            },
+        }
+    }
+    drop(answering);
+    exchange.close(Error::closed());
+    if let Transport::Http(http) = transport {
+        _ = timeout(context.options.close_timeout / 2, http.end_session()).await;
+    }
+}

@@ -1,0 +1,68 @@
+//! Lists that come in pages.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use rmcp::model::ErrorCode;
+use serde_json::json;
+
+use super::{Connection, members};
+use crate::{Error, ErrorKind, Object, Result};
+
+/// All pages of a list.
+#[derive(Default)]
+pub(crate) struct Listing {
+    /// `None` stands for an entry that is no object.
+    pub(crate) entries: Vec<Option<Object>>,
+    pub(crate) fresh_for: Option<Duration>,
+}
+
+impl Connection {
+    /// The entries under `key` that `method` lists. A server that lacks the method has none.
+    pub(crate) async fn list(&self, capability: &str, method: &'static str, key: &str) -> Result<Listing> {
+        let options = &self.context().options;
+        let mut listing = Listing::default();
+        // A server that declares nothing at all may just have forgotten to.
+        if !self.offers(capability) && ["tools", "resources", "prompts"].iter().any(|other| self.offers(other)) {
+            return Ok(listing);
+        }
+        let mut cursors = HashSet::new();
+        let mut cursor: Option<String> = None;
+        let mut bytes = 0;
+        for _ in 0..options.max_pages {
+            let params = cursor.as_ref().map(|cursor| members(&json!({ "cursor": cursor }))).unwrap_or_default();
+            let page = match (self.link.request(self.request_for(method, &params)).await, cursor.as_deref()) {
+                (Ok(page), _) => page,
+                (Err(error), None) if error.code() == Some(ErrorCode::METHOD_NOT_FOUND.0.into()) => return Ok(listing),
+                // Some servers end their list with an empty cursor and then refuse it.
+                (Err(error), Some("")) if matches!(error.kind(), ErrorKind::Server | ErrorKind::Http) => {
+                    return Ok(listing);
+                }
+                (Err(error), _) => return Err(error.with_may_have_run(false)),
+            };
+            let entries = page.get(key).filter(|entries| entries.is_array());
+            let entries =
+                entries.ok_or_else(|| Error::protocol(format!("its answer to `{method}` has no `{key}` list")))?;
+            listing.entries.extend(entries.objects());
+            let fresh_for = page.get("ttlMs").and_then(|ttl| ttl.decode().ok()).map(Duration::from_millis);
+            listing.fresh_for = fresh_for.into_iter().chain(listing.fresh_for).min();
+
+            bytes += page.json().as_str().len();
+            if bytes > options.max_message_bytes {
+                return Err(Error::limit(
+                    format!("its list of {key} is too large"),
+                    "max_message_bytes",
+                    options.max_message_bytes,
+                ));
+            }
+            if key == "tools" && listing.entries.len() > options.max_tools {
+                return Err(Error::limit("it lists too many tools", "max_tools", options.max_tools));
+            }
+            cursor = page.string("nextCursor").filter(|next| cursors.insert(next.clone()));
+            if cursor.is_none() {
+                return Ok(listing);
+            }
+        }
+        Err(Error::limit(format!("its list of {key} has too many pages"), "max_pages", options.max_pages))
+    }
+}

@@ -1,0 +1,223 @@
+//! The stdio transport: lines to and from a child process.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+use futures_util::future::{FutureExt, join};
+use parking_lot::Mutex;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
+use tokio::sync::Notify;
+use tokio::time::timeout;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::ServerContext;
+use super::envelope::cancellation;
+use super::event_stream::too_large;
+use super::exchange::Exchange;
+use super::lines::{CHUNK_BYTES, Lines, any_line_break, line_feed};
+use crate::process::{self, Backlog, Child, Launch, Streams};
+use crate::{Error, ErrorKind, Result};
+
+/// How long the rest of a dying process gets to show: its last output, or its exit status.
+const LAST_WORDS: Duration = Duration::from_millis(250);
+
+pub(super) struct Pipe {
+    outbox: Mutex<Outbox>,
+    filled: Notify,
+    written: AtomicU64,
+    /// How much of its input the server had read when it died.
+    read_at_death: AtomicU64,
+    backlog: Backlog,
+    max_queued_bytes: usize,
+}
+
+/// Requests made in one turn of the runtime leave in one write.
+#[derive(Default)]
+struct Outbox {
+    bytes: Vec<u8>,
+    total: u64,
+}
+
+impl Pipe {
+    pub(super) async fn launch(launch: &Launch, exchange: &Arc<Exchange>) -> Result<Arc<Self>> {
+        let context = &exchange.context;
+        let turn = context.process_turn.clone().lock_owned().await;
+        let log_position = context.log_position();
+        let spawned = process::spawn(launch.clone(), context.options.pass_env.clone()).await;
+        let (child, Streams { stdin, stdout, stderr, backlog }) =
+            spawned.map_err(|error| error.map_cause(|cause| context.masker.mask(cause)))?;
+        let pipe = Arc::new(Self {
+            outbox: Mutex::default(),
+            filled: Notify::new(),
+            written: AtomicU64::new(0),
+            read_at_death: AtomicU64::new(u64::MAX),
+            backlog,
+            max_queued_bytes: context.options.max_message_bytes,
+        });
+        let process = Process {
+            child,
+            reader: AbortOnDropHandle::new(tokio::spawn(read(stdout, exchange.clone()))),
+            logger: AbortOnDropHandle::new(tokio::spawn(log(stderr, context.clone()))),
+            writer: AbortOnDropHandle::new(tokio::spawn(pipe.clone().write(stdin, exchange.clone()))),
+        };
+        context.tasks.spawn(process.follow(pipe.clone(), exchange.clone(), log_position).map(move |()| drop(turn)));
+        Ok(pipe)
+    }
+
+    /// Queues a message, and returns where it starts in the server's input.
+    pub(super) fn send(&self, message: &str) -> Result<u64> {
+        let mut outbox = self.outbox.lock();
+        if outbox.bytes.len() > self.max_queued_bytes {
+            return Err(Error::limit("it has stopped reading its input", "max_message_bytes", self.max_queued_bytes));
+        }
+        let (offset, mut at) = (outbox.total, outbox.bytes.len());
+        outbox.bytes.extend_from_slice(message.as_bytes());
+        // Pretty-printed arguments have line breaks, which in JSON can only stand between tokens.
+        while let Some(found) = any_line_break(&outbox.bytes[at..]) {
+            at += found;
+            outbox.bytes[at] = b' ';
+        }
+        outbox.bytes.push(b'\n');
+        outbox.total += message.len() as u64 + 1;
+        let first = outbox.bytes.len() == message.len() + 1;
+        drop(outbox);
+        if first {
+            self.filled.notify_one();
+        }
+        Ok(offset)
+    }
+
+    /// Whether the server died without reading the message at `offset`.
+    pub(super) fn never_read(&self, offset: u64) -> bool {
+        self.read_at_death.load(Relaxed) <= offset
+    }
+
+    /// False while a server is still starting.
+    pub(super) fn has_read_anything(&self) -> bool {
+        self.bytes_read() > 0
+    }
+
+    fn bytes_read(&self) -> u64 {
+        let unread = self.backlog.unread_bytes();
+        self.written.load(Relaxed).saturating_sub(unread)
+    }
+
+    /// Returning closes the server's stdin, which asks it to exit.
+    async fn write(self: Arc<Self>, mut stdin: ChildStdin, exchange: Arc<Exchange>) {
+        let mut batch = Vec::new();
+        let mut closed = std::pin::pin!(exchange.closed.cancelled());
+        loop {
+            let last = tokio::select! { biased; () = self.filled.notified() => false, () = &mut closed => true };
+            if last {
+                // Some servers put off their exit while a request is open.
+                exchange.unanswered().into_iter().for_each(|id| _ = self.send(&cancellation(id)));
+            }
+            std::mem::swap(&mut batch, &mut self.outbox.lock().bytes);
+            if batch.len() > CHUNK_BYTES {
+                process::widen(&stdin);
+            }
+            let mut rest = &batch[..];
+            while !rest.is_empty() {
+                let Ok(count @ 1..) = stdin.write(rest).await else { return };
+                self.written.fetch_add(count as u64, Relaxed);
+                rest = &rest[count..];
+            }
+            if stdin.flush().await.is_err() || last {
+                return;
+            }
+            batch.clear();
+            batch.shrink_to(CHUNK_BYTES);
+        }
+    }
+}
+
+struct Process {
+    child: Child,
+    reader: AbortOnDropHandle<()>,
+    logger: AbortOnDropHandle<()>,
+    writer: AbortOnDropHandle<()>,
+}
+
+impl Process {
+    async fn follow(self, pipe: Arc<Pipe>, exchange: Arc<Exchange>, log_position: usize) {
+        let Self { child, reader, logger, writer } = self;
+        let (reader, logger) = (reader.map(drop).shared(), logger.map(drop).shared());
+        let output_ended = || join(reader.clone(), logger.clone());
+        // Both ends are watched: a grandchild can hold the pipe open after the server is gone.
+        let status = tokio::select! {
+            biased;
+            () = exchange.closed.cancelled() => {
+                let patience = exchange.context.options.close_timeout / 2;
+                _ = timeout(patience, child.exited()).await;
+                child.ask_to_stop();
+                _ = timeout(patience, join(child.exited(), output_ended())).await;
+                return child.kill().await;
+            }
+            status = child.exited() => status,
+            () = reader.clone() => timeout(LAST_WORDS, child.exited()).await.ok().flatten(),
+        };
+        exchange.retired.cancel();
+        child.kill().await;
+        writer.abort();
+        _ = timeout(LAST_WORDS, join(output_ended(), writer)).await;
+        pipe.read_at_death.store(pipe.bytes_read(), Relaxed);
+
+        let cause = status.map_or_else(|| "it closed its output".into(), |status| format!("it exited ({status})"));
+        let error = Error::new(ErrorKind::Disconnected, cause)
+            .with_hint("Run its command in a terminal to see why, and check its arguments and environment.");
+        exchange.close(exchange.context.with_log_tail(error, log_position));
+    }
+}
+
+async fn read(mut stdout: ChildStdout, exchange: Arc<Exchange>) {
+    let limit = exchange.context.options.max_message_bytes;
+    let mut lines = Lines::default();
+    let mut widened = false;
+    while let Ok(count @ 1..) = stdout.read_buf(lines.room()).await {
+        while let Some((line, _)) = lines.next(line_feed) {
+            if line.len() > limit {
+                return exchange.close(too_large(limit));
+            }
+            exchange.receive(&line, None);
+        }
+        if lines.unfinished().len() > limit {
+            return exchange.close(too_large(limit));
+        }
+        if count >= CHUNK_BYTES / 2 {
+            if !std::mem::replace(&mut widened, true) {
+                process::widen(&stdout);
+            }
+            // A flood from one server must leave room for the others.
+            if lines.unfinished().len() < count {
+                tokio::task::yield_now().await;
+            }
+        }
+    }
+    exchange.receive(&lines.unfinished().to_vec().into(), None);
+}
+
+/// Drains stderr from the first moment, whatever it holds, or the server would block on it.
+async fn log(mut stderr: ChildStderr, context: Arc<ServerContext>) {
+    let mut lines = Lines::default();
+    // The rest of an endless line is dropped, since a cut could leave half a secret at its start.
+    let mut in_endless_line = false;
+    while let Ok(1..) = stderr.read_buf(lines.room()).await {
+        while let Some((line, _)) = lines.next(any_line_break) {
+            if !std::mem::take(&mut in_endless_line) {
+                context.log(&String::from_utf8_lossy(&line));
+            }
+        }
+        if lines.unfinished().len() >= CHUNK_BYTES {
+            if !std::mem::replace(&mut in_endless_line, true) {
+                context.log(&String::from_utf8_lossy(lines.unfinished()));
+            }
+            lines = Lines::default();
+        }
+        tokio::task::yield_now().await;
+    }
+    if !in_endless_line {
+        context.log(&String::from_utf8_lossy(lines.unfinished()));
+    }
+}

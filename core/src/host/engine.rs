@@ -1,0 +1,174 @@
+//! What a host's operations share: its three sources of servers, and the pool that follows them.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tokio::runtime::Handle;
+use tokio_util::sync::CancellationToken;
+
+use crate::operation::{Events, Operations, Waiter, blocking};
+use crate::pool::{Pool, Roster, Server, Shared};
+use crate::secrets::Vault;
+use crate::settings::{Draft, Listed, Store, Watch, merge, name_rows, watch};
+use crate::{Error, ErrorKind, Event, HostOptions, ImportSource, ManagedServer, Operation, Result, ServerRow, Servers};
+
+pub(crate) struct Engine {
+    pub(crate) options: Arc<HostOptions>,
+    pub(crate) operations: Arc<Operations>,
+    pub(crate) events: Arc<Events>,
+    pub(crate) store: Store,
+    pub(crate) pool: Pool,
+    /// Held while the pool reconciles, so that changes take effect in order.
+    sources: Mutex<Sources>,
+    pub(super) watch_error: Option<Error>,
+    /// The ids that rows got by signing in before they were saved, by address.
+    pub(super) unsaved_ids: Mutex<HashMap<String, String>>,
+    pub(super) closing: CancellationToken,
+}
+
+/// What the app hands over, as against what is stored.
+#[derive(Default)]
+pub(super) struct Sources {
+    from_config: Vec<ServerRow>,
+    declared: Vec<ServerRow>,
+    pub(super) managed: Vec<ManagedServer>,
+    pub(super) suspended: bool,
+    closed: bool,
+}
+
+impl Sources {
+    pub(super) fn declare(&mut self, servers: Servers) {
+        self.declared = [servers.0, self.from_config.clone()].concat();
+        name_rows(&mut self.declared);
+    }
+}
+
+impl Engine {
+    pub(super) fn open(mut options: HostOptions, runtime: Handle) -> Result<Arc<Self>> {
+        let mut sources = Sources::default();
+        if let Some(config) = &options.config {
+            if options.home.is_some() {
+                return Err(Error::invalid("`config` and `home` cannot be combined")
+                    .with_hint("Import the file to keep its servers under `home`."));
+            }
+            sources.from_config = crate::import::read(&ImportSource::path(config), options.max_settings_bytes)?.rows;
+        }
+        sources.declare(std::mem::take(&mut options.servers));
+        // The app may change its working folder later.
+        let absolute = |home: std::path::PathBuf| {
+            let home = home.to_str().map_or(home.clone(), |home| crate::process::expand_home(home).into());
+            std::path::absolute(&home).map_err(|error| crate::files::failure("use", &home, &error))
+        };
+        options.home = options.home.map(absolute).transpose()?;
+
+        let (vault, options, events) = (Vault::new(&options)?, Arc::new(options), Arc::<Events>::default());
+        let store = Store::open(&options, vault.clone());
+        let watching = options.home.as_ref().map(|home| watch(&store, home));
+        // For a change between the first reading and the start of the watch.
+        store.reload();
+        let engine = Arc::new(Self {
+            operations: Operations::new(runtime.clone(), options.max_queued_events),
+            pool: Pool::new(Shared {
+                options: options.clone(),
+                runtime: runtime.clone(),
+                events: events.clone(),
+                vault,
+                tasks: Default::default(),
+            }),
+            options,
+            events,
+            store,
+            sources: Mutex::new(sources),
+            watch_error: watching.as_ref().and_then(|watching| watching.as_ref().err().cloned()),
+            unsaved_ids: Mutex::default(),
+            closing: CancellationToken::new(),
+        });
+        engine.reconcile(|_| ());
+        if let Some(Ok(watch)) = watching {
+            runtime.spawn(engine.closing.clone().run_until_cancelled_owned(engine.clone().follow_files(watch)));
+        }
+        Ok(engine)
+    }
+
+    async fn follow_files(self: Arc<Self>, watch: Watch) {
+        loop {
+            watch.touched().await;
+            let engine = self.clone();
+            _ = blocking(move || Ok(engine.store.reload().then(|| engine.reconcile(|_| ())))).await;
+        }
+    }
+
+    /// Every change to any source ends here.
+    pub(super) fn reconcile(&self, change: impl FnOnce(&mut Sources)) {
+        let mut sources = self.sources.lock();
+        change(&mut sources);
+        let off = |cause, cure| Some(Error::new(ErrorKind::Disabled, cause).with_hint(cure));
+        let off = match (sources.closed, sources.suspended, self.store.is_enabled()) {
+            (true, ..) => Some(Error::closed()),
+            (_, true, _) => off("the host is suspended", "Resume it with `set_suspended`."),
+            (_, _, false) => off("MCP is switched off", "Turn it on with `set_enabled`."),
+            _ => None,
+        };
+        self.pool.reconcile(self.list(&sources, &self.store.settings().rows), off);
+        self.events.emit(|| Event::Settings { error: self.store.error() });
+    }
+
+    fn list(&self, sources: &Sources, stored: &[ServerRow]) -> Vec<Arc<Listed>> {
+        merge(&sources.declared, stored, &sources.managed, self.options.allow_commands)
+    }
+
+    /// The list as it would be with other stored rows.
+    pub(super) fn list_with(&self, stored: &[ServerRow]) -> Vec<Arc<Listed>> {
+        self.list(&self.sources.lock(), stored)
+    }
+
+    pub(super) fn is_suspended(&self) -> bool {
+        self.sources.lock().suspended
+    }
+
+    pub(crate) fn roster(&self) -> Result<Arc<Roster>> {
+        self.operations.birthplace.check()?;
+        if self.closing.is_cancelled() { Err(Error::closed()) } else { Ok(self.pool.roster()) }
+    }
+
+    /// Starts an operation on the active server that `key` names.
+    pub(super) fn on_server<T, F>(&self, key: &str, work: impl FnOnce(Arc<Server>, Waiter) -> F) -> Operation<T>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T>> + Send + 'static,
+    {
+        match self.roster().and_then(|roster| roster.server(key)) {
+            Ok(server) => self.operations.start(|waiter| work(server, waiter)),
+            Err(error) => Operation::ready(Err(error)),
+        }
+    }
+
+    /// Starts an operation that works with files or the keychain.
+    pub(super) fn on_store<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
+    ) -> Operation<T> {
+        let engine = self.clone();
+        self.operations.start(|_| blocking(move || work(&engine)))
+    }
+
+    /// Changes rows or assistants. The pool has followed by the time it returns.
+    pub(super) fn edit<T>(&self, change: impl FnOnce(&mut Draft) -> Result<T>) -> Result<T> {
+        self.followed(self.store.edit(change))
+    }
+
+    /// Has the pool follow a write, even one that failed: it may have read somebody else's change.
+    pub(super) fn followed<T>(&self, written: Result<T>) -> Result<T> {
+        self.reconcile(|_| ());
+        written
+    }
+
+    /// Ends every operation and starts to stop every server.
+    pub(super) fn begin_closing(&self) {
+        self.operations.close();
+        self.closing.cancel();
+        self.reconcile(|sources| sources.closed = true);
+        self.pool.shared.tasks.close();
+    }
+}

@@ -1,0 +1,42 @@
+//! Bringing servers over from other apps.
+
+use std::path::PathBuf;
+
+use super::{Engine, Host};
+use crate::import::{self, Plan, Reading};
+use crate::settings::seal;
+use crate::{FoundList, ImportReport, ImportSource, Operation, ServerRow};
+
+impl Engine {
+    fn plan_import(&self, reading: Reading, stored: &[ServerRow]) -> Plan {
+        let existing: Vec<_> = self.list_with(stored).iter().map(|listed| seal::masked(&listed.row)).collect();
+        import::plan(reading, &existing, self.options.allow_commands)
+    }
+}
+
+impl Host {
+    /// The server lists of other apps on this machine, including those in the folder `project`.
+    pub fn find_imports(&self, project: Option<PathBuf>) -> Operation<Vec<FoundList>> {
+        self.engine().on_store(move |_| Ok(import::find_lists(project.as_deref())))
+    }
+
+    /// What [`import_servers`](Self::import_servers) would do. Nothing is stored.
+    pub fn preview_import(&self, source: ImportSource) -> Operation<ImportReport> {
+        self.engine().on_store(move |engine| {
+            let reading = import::read(&source, engine.options.max_settings_bytes)?;
+            Ok(engine.plan_import(reading, &engine.store.settings().rows).report)
+        })
+    }
+
+    /// Stores the list's new servers, all or none. Nothing starts.
+    pub fn import_servers(&self, source: ImportSource) -> Operation<ImportReport> {
+        self.engine().on_store(move |engine| {
+            let reading = import::read(&source, engine.options.max_settings_bytes)?;
+            engine.edit(|draft| {
+                let Plan { additions, report } = engine.plan_import(reading, &draft.before.rows);
+                additions.into_iter().try_for_each(|row| draft.save_server(row).map(drop))?;
+                Ok(report)
+            })
+        })
+    }
+}

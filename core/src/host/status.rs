@@ -1,0 +1,45 @@
+//! Looking at a host, and changing what the app itself hands it. None of this waits for a server.
+
+use super::Host;
+use crate::pool::Seat;
+use crate::{ManagedServer, Operation, Result, Servers, Status};
+
+impl Host {
+    /// The switches, and every server's state.
+    pub fn status(&self) -> Result<Status> {
+        let engine = self.engine();
+        Ok(Status {
+            servers: engine.roster()?.seats.iter().map(Seat::status).collect(),
+            enabled: engine.store.is_enabled(),
+            suspended: engine.is_suspended(),
+            settings_error: engine.store.error().or_else(|| engine.watch_error.clone()),
+        })
+    }
+
+    /// The last lines of a server's log, with its secrets masked.
+    pub fn logs(&self, server: &str) -> Result<Vec<String>> {
+        let roster = self.engine().roster()?;
+        Ok(roster.find(server)?.server.as_ref().map(|server| server.context.log_lines()).unwrap_or_default())
+    }
+
+    /// An operation whose updates are the host's events from now on. It also gets any prompt that belongs to no
+    /// call. It ends only with an error: cancelled, closed, or too far behind.
+    pub fn events(&self) -> Operation<()> {
+        self.engine().events.subscribe(&self.engine().operations)
+    }
+
+    /// Replaces the declared servers. Those that did not change keep running.
+    pub fn set_servers(&self, servers: impl Into<Servers>) -> Result<()> {
+        self.engine().roster().map(|_| self.engine().reconcile(|sources| sources.declare(servers.into())))
+    }
+
+    /// Replaces the servers that come from an account. A new bearer alone reconnects nothing.
+    pub fn set_managed_servers(&self, servers: Vec<ManagedServer>) -> Result<()> {
+        self.engine().roster().map(|_| self.engine().reconcile(|sources| sources.managed = servers))
+    }
+
+    /// Stops everything as the master switch does, without touching the stored switch.
+    pub fn set_suspended(&self, suspended: bool) -> Result<()> {
+        self.engine().roster().map(|_| self.engine().reconcile(|sources| sources.suspended = suspended))
+    }
+}

@@ -1,0 +1,177 @@
+//! The user's stored list, assistants and answers.
+
+use serde::Serialize;
+
+use super::{Engine, Host};
+use crate::catalog::disk;
+use crate::policy::derive_name;
+use crate::settings::{Listed, name_clash, seal};
+use crate::{Assistant, Error, Json, Operation, Problem, RememberedAnswer, Result, ServerRow, Source};
+
+/// A stored row as an editor shows it, with a marker in place of each secret.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct StoredServer {
+    /// Change it and save it again.
+    #[serde(flatten)]
+    pub row: ServerRow,
+    /// Why it is skipped.
+    pub problems: Vec<Problem>,
+}
+
+impl From<&Listed> for StoredServer {
+    fn from(listed: &Listed) -> Self {
+        Self { row: seal::masked(&listed.row), problems: listed.problems.clone() }
+    }
+}
+
+impl Engine {
+    /// The name that `title` would get, beside the `stored` rows and all others except the one with the id `except`.
+    fn free_name(&self, title: &str, except: Option<&str>, stored: &[ServerRow]) -> String {
+        let all = self.list_with(stored);
+        derive_name(title, |name| {
+            all.iter().any(|other| Some(&*other.id) != except && other.name.eq_ignore_ascii_case(name))
+        })
+    }
+
+    /// Fills in what a row from the app leaves to us.
+    pub(super) fn complete_row(&self, mut row: ServerRow, stored: &[ServerRow]) -> ServerRow {
+        // A row that was read comes back with these.
+        row.other.shift_remove("problems");
+        row.id = row.id.or_else(|| self.unsaved_ids.lock().get(row.url.as_ref()?).cloned());
+        row.name = row.name.or_else(|| Some(self.free_name(row.title.as_ref()?, row.id.as_deref(), stored)));
+        row
+    }
+}
+
+impl Host {
+    /// Sets the master switch. Off ends every connection, process, call and prompt.
+    pub fn set_enabled(&self, enabled: bool) -> Operation<()> {
+        self.engine().on_store(move |engine| engine.followed(engine.store.set_enabled(enabled)))
+    }
+
+    /// The settings file, which need not exist yet. A host without a `home` has none.
+    pub fn settings_path(&self) -> Option<std::path::PathBuf> {
+        self.engine().store.paths().next().cloned()
+    }
+
+    /// The stored rows, in order. [`status`](Self::status) has the servers of every source.
+    pub fn servers(&self) -> Result<Vec<StoredServer>> {
+        let roster = self.engine().roster()?;
+        Ok(roster
+            .seats
+            .iter()
+            .map(|seat| &*seat.listed)
+            .filter(|listed| listed.source == Source::Stored)
+            .map(Into::into)
+            .collect())
+    }
+
+    /// One stored row, by name or id.
+    pub fn server(&self, server: &str) -> Result<StoredServer> {
+        let roster = self.engine().roster()?;
+        let listed = &*roster.find(server)?.listed;
+        (listed.source == Source::Stored)
+            .then(|| listed.into())
+            .ok_or_else(|| Error::not_found("stored server", server, []))
+    }
+
+    /// The name that a new row with this title would get.
+    pub fn preview_name(&self, title: &str) -> Result<String> {
+        let engine = self.engine();
+        engine.roster().map(|_| engine.free_name(title, None, &engine.store.settings().rows))
+    }
+
+    /// Every problem that the row would have if it were saved.
+    pub fn check_server(&self, row: ServerRow) -> Result<Vec<Problem>> {
+        let engine = self.engine();
+        engine.roster()?;
+        let mut others = engine.store.settings().rows.clone();
+        let row = engine.complete_row(row, &others);
+        others.retain(|other| other.id != row.id);
+        let Listed { name, mut problems, .. } = Listed::new(Source::Stored, row, engine.options.allow_commands);
+        let others = engine.list_with(&others);
+        let holder =
+            others.iter().find(|other| other.source != Source::Managed && other.name.eq_ignore_ascii_case(&name));
+        problems.extend(holder.filter(|_| !name.is_empty()).map(|holder| name_clash(&name, holder.source)));
+        Ok(problems)
+    }
+
+    /// Adds a row, or replaces the one with its id. A row with problems is kept too, and skipped.
+    pub fn save_server(&self, row: ServerRow) -> Operation<StoredServer> {
+        self.engine().on_store(move |engine| {
+            let id = engine.edit(|draft| draft.save_server(engine.complete_row(row, &draft.before.rows)))?;
+            engine.unsaved_ids.lock().retain(|_, unsaved| *unsaved != id);
+            let roster = engine.pool.roster();
+            let saved = roster.seats.iter().find(|seat| seat.listed.source == Source::Stored && seat.listed.id == id);
+            saved
+                .map(|seat| StoredServer::from(&*seat.listed))
+                .ok_or_else(|| Error::not_found("stored server", &id, []))
+        })
+    }
+
+    /// Removes a stored row, by id or name, with its secrets, sign-in, answers, links and catalog.
+    pub fn remove_server(&self, server: &str) -> Operation<()> {
+        let key = server.to_owned();
+        self.engine().on_store(move |engine| {
+            let id = engine.edit(|draft| draft.remove_server(&key))?;
+            engine.options.home.as_ref().inspect(|home| disk::store(&disk::path(home, &id), None));
+            crate::auth::forget(&engine.options, &engine.pool.shared.vault, &id).and(engine.store.revoke(&id))
+        })
+    }
+
+    /// The stored assistants.
+    pub fn assistants(&self) -> Result<Vec<Assistant>> {
+        self.engine().roster().map(|_| self.engine().store.settings().assistants.clone())
+    }
+
+    /// Adds an assistant, or replaces the one with its id.
+    pub fn save_assistant(&self, mut assistant: Assistant) -> Operation<Assistant> {
+        self.engine().on_store(move |engine| {
+            engine.edit(|draft| {
+                let roster = engine.roster()?;
+                let old = assistant.id.as_ref().and_then(|id| draft.before.assistant(id).ok());
+                // A link to a managed server stays through an outage of its account.
+                let known = |link: &String| {
+                    old.is_some_and(|old| old.servers.contains(link)) || draft.before.row(link).is_some()
+                };
+                let id = |link: &String| {
+                    if known(link) { Ok(link.clone()) } else { roster.find(link).map(|seat| seat.listed.id.clone()) }
+                };
+                assistant.servers =
+                    assistant.servers.iter().map(id).collect::<Result<indexmap::IndexSet<_>>>()?.into_iter().collect();
+                Ok(draft.save_assistant(assistant))
+            })
+        })
+    }
+
+    /// Removes an assistant and its links.
+    pub fn remove_assistant(&self, id: &str) -> Operation<()> {
+        let id = id.to_owned();
+        self.engine().on_store(move |engine| engine.edit(|draft| draft.remove_assistant(&id)))
+    }
+
+    /// The servers that the person answered `always` for.
+    pub fn answers(&self) -> Result<Vec<RememberedAnswer>> {
+        self.engine().roster().map(|_| self.engine().store.remembered_answers())
+    }
+
+    /// Forgets an `always`, so that the server is asked about again.
+    pub fn revoke_answer(&self, server: &str) -> Operation<()> {
+        let key = server.to_owned();
+        self.engine().on_store(move |engine| {
+            let on_record = engine.store.remembered_answers().iter().any(|answer| answer.id == key);
+            let id = if on_record { key } else { engine.roster()?.find(&key)?.listed.id.clone() };
+            engine.followed(engine.store.revoke(&id))
+        })
+    }
+
+    /// The assistants, for a backup. It holds no server, secret or switch.
+    pub fn export_backup(&self) -> Result<Json> {
+        self.engine().roster().map(|_| self.engine().store.export_backup())
+    }
+
+    /// Adds or replaces the assistants of a backup, and ignores anything else in it.
+    pub fn restore_backup(&self, backup: Json) -> Operation<()> {
+        self.engine().on_store(move |engine| engine.followed(engine.store.restore_backup(&backup)))
+    }
+}

@@ -1,0 +1,160 @@
+//! Using a server's connection, which starts it and keeps it from stopping.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use tokio::time::Instant;
+
+use super::Server;
+use crate::connection::{Caller, Connection, ProgressSink};
+use crate::operation::Waiter;
+use crate::provider::check_against;
+use crate::{CallOptions, Error, ErrorKind, Json, Result, ServerInfo, Tool, ToolResult};
+
+const HEADER_MISMATCH: i64 = rmcp::model::ErrorCode::HEADER_MISMATCH.0 as i64;
+const INVALID_PARAMS: i64 = rmcp::model::ErrorCode::INVALID_PARAMS.0 as i64;
+
+struct InUse<'a>(&'a Server);
+
+impl Drop for InUse<'_> {
+    fn drop(&mut self) {
+        let mut standing = self.0.standing.lock();
+        standing.leases -= 1;
+        if standing.leases == 0 {
+            standing.last_used = Some(Instant::now());
+        }
+    }
+}
+
+pub(crate) struct Lease<'a> {
+    connection: Arc<Connection>,
+    _in_use: InUse<'a>,
+}
+
+impl Deref for Lease<'_> {
+    type Target = Connection;
+
+    fn deref(&self) -> &Connection {
+        &self.connection
+    }
+}
+
+impl Server {
+    /// The ready connection. However many callers wait, there is one try at a time, and they share its outcome.
+    pub(crate) async fn lease(self: &Arc<Self>) -> Result<Lease<'_>> {
+        let ready = {
+            let mut standing = self.standing.lock();
+            standing.leases += 1;
+            standing.connection.clone().filter(|connection| connection.takes_calls())
+        };
+        let in_use = InUse(self);
+        let connection = match ready {
+            Some(connection) => connection,
+            None => Box::pin(self.await_connection()).await?,
+        };
+        Ok(Lease { connection, _in_use: in_use })
+    }
+
+    async fn await_connection(self: &Arc<Self>) -> Result<Arc<Connection>> {
+        let mut own_ending = None;
+        loop {
+            let changed = self.changed.notified();
+            {
+                let mut standing = self.standing.lock();
+                if let Some(reason) = self.context.stop_reason() {
+                    return Err(reason.about(&self.context.name));
+                }
+                if let Some(connection) = standing.connection.clone().filter(|connection| connection.takes_calls()) {
+                    return Ok(connection);
+                }
+                // A connection that is already dying is not the one that this caller waits for.
+                let own_ending =
+                    *own_ending.get_or_insert(standing.endings + 1 + u64::from(standing.connection.is_some()));
+                if let Some(error) = standing.error.as_ref().filter(|_| standing.endings >= own_ending) {
+                    return Err(error.clone());
+                }
+                self.start_locked(&mut standing);
+            }
+            changed.await;
+        }
+    }
+
+    /// Runs `work` on the connection. It runs once more, on a new one, only if the server surely never saw it.
+    pub(crate) async fn with_connection<'s, T, F>(self: &'s Arc<Self>, work: impl Fn(Lease<'s>) -> F) -> Result<T>
+    where
+        F: Future<Output = Result<T>>,
+    {
+        let mut repeated = false;
+        loop {
+            match work(self.lease().await?).await {
+                Err(error)
+                    if error.kind() == ErrorKind::Disconnected
+                        && !error.may_have_run()
+                        && !std::mem::replace(&mut repeated, true) => {}
+                outcome => return outcome.map_err(|error| error.about(&self.context.name)),
+            }
+        }
+    }
+
+    pub(crate) async fn info(self: &Arc<Self>) -> Result<ServerInfo> {
+        let info = self.lease().await?.info.clone();
+        Ok(ServerInfo { tool_count: self.known_tools().map_or(0, |tools| tools.len()), ..info })
+    }
+
+    pub(crate) async fn call_tool(
+        self: &Arc<Self>,
+        name: &str,
+        arguments: &Json,
+        options: &CallOptions,
+        waiter: &Waiter,
+        sink: Option<ProgressSink>,
+    ) -> Result<ToolResult> {
+        let (host, sink) = (&self.context.options, &sink);
+        self.with_connection(|connection| async move {
+            let caller = Caller::new(waiter.clone(), host, options.timeout, sink.clone());
+            let mut catalog = self.known_tools();
+            let call = async {
+                let mut relisted = false;
+                loop {
+                    let tool = catalog.as_ref().and_then(|catalog| catalog.tool(name));
+                    match connection.call_tool(name, tool, arguments, &caller).await {
+                        // The server refused before running, because our copy of the schema is old.
+                        Err(error) if error.code() == Some(HEADER_MISMATCH) && !error.may_have_run() && !relisted => {
+                            (catalog, relisted) = (Some(Box::pin(self.list_tools(&connection, true)).await?), true);
+                        }
+                        outcome => return outcome,
+                    }
+                }
+            };
+            let result = caller.within_deadline(call).await;
+            let tools = catalog.as_deref().unwrap_or_default();
+            let tool = catalog.as_ref().and_then(|catalog| catalog.tool(name));
+            let result = result.map_err(|error| match (error.code(), tool) {
+                (Some(INVALID_PARAMS), None) => {
+                    let unknown = Error::not_found("tool", name, tools.iter().map(Tool::name));
+                    error.with_hint(format!("It lists no tool `{name}`. {}", unknown.hint().unwrap_or_default()))
+                }
+                _ => error,
+            })?;
+            let result =
+                ToolResult::read(result).and_then(|result| match options.check_output.unwrap_or(host.check_output) {
+                    true => self.check_output(tool, result),
+                    false => Ok(result),
+                });
+            result.map_err(|error| error.with_may_have_run(true))
+        })
+        .await
+    }
+
+    fn check_output(&self, tool: Option<&Tool>, result: ToolResult) -> Result<ToolResult> {
+        let Some(schema) = tool.and_then(Tool::output_schema).filter(|_| !result.is_error()) else { return Ok(result) };
+        let structured = result.structured().ok_or("there is none".to_owned());
+        let why = structured.and_then(|structured| check_against(&schema, &structured)).err();
+        why.map_or(Ok(result), |why| {
+            Err(Error::protocol(format!(
+                "the structured result does not fit the tool's `outputSchema`: {}",
+                self.context.excerpt(&why)
+            )))
+        })
+    }
+}

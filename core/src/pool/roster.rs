@@ -1,0 +1,95 @@
+//! Every row at one moment, each with its server if it is active.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::Server;
+use crate::settings::Listed;
+use crate::{Error, ErrorKind, Result, ServerStatus};
+
+pub(crate) struct Seat {
+    pub(crate) listed: Arc<Listed>,
+    /// `Err` says why the row is skipped.
+    pub(crate) server: Result<Arc<Server>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Roster {
+    pub(crate) seats: Vec<Seat>,
+    /// Why no server at all is active.
+    pub(crate) off: Option<Error>,
+    by_name: HashMap<String, usize>,
+    by_id: HashMap<String, usize>,
+}
+
+impl Roster {
+    pub(super) fn new(seats: Vec<Seat>, off: Option<Error>) -> Self {
+        // Later entries replace earlier ones, so the winner of a clash goes in last.
+        let mut places: Vec<_> = (0..seats.len()).rev().collect();
+        places.sort_by_key(|place| seats[*place].listed.problems.is_empty());
+        let by_name = places.iter().map(|place| (seats[*place].listed.name.clone(), *place)).collect();
+        let by_id = places.iter().map(|place| (seats[*place].listed.id.clone(), *place)).collect();
+        Self { seats, off, by_name, by_id }
+    }
+
+    pub(crate) fn by_id(&self, id: &str) -> Option<&Seat> {
+        self.by_id.get(id).map(|place| &self.seats[*place])
+    }
+
+    /// By name, by id, by name in another case, or by a title that only one row has.
+    pub(crate) fn find(&self, key: &str) -> Result<&Seat> {
+        let by_name = self.by_name.get(key).map(|place| &self.seats[*place]);
+        let any_case = || self.seats.iter().find(|seat| seat.listed.name.eq_ignore_ascii_case(key));
+        let by_title = || {
+            let mut titled = self.seats.iter().filter(|seat| seat.listed.title() == key);
+            titled.next().filter(|_| titled.next().is_none())
+        };
+        let names = self.seats.iter().map(|seat| seat.listed.name.as_str()).filter(|name| !name.is_empty());
+        by_name
+            .or_else(|| self.by_id(key))
+            .or_else(any_case)
+            .or_else(by_title)
+            .ok_or_else(|| Error::not_found("server", key, names))
+    }
+
+    pub(crate) fn server(&self, key: &str) -> Result<Arc<Server>> {
+        self.find(key)?.server.clone()
+    }
+
+    pub(super) fn servers(&self) -> impl Iterator<Item = &Arc<Server>> {
+        self.seats.iter().flat_map(|seat| &seat.server)
+    }
+}
+
+impl Seat {
+    /// Whether the row should have a server now.
+    pub(super) fn admit(listed: &Listed, off: Option<&Error>) -> Result<()> {
+        if let Some(off) = off {
+            return Err(off.clone().about(&listed.name));
+        }
+        if !listed.row.enabled {
+            return Err(Error::new(ErrorKind::Disabled, "it is switched off")
+                .with_hint("Enable it first.")
+                .about(&listed.name));
+        }
+        listed.check_problems()
+    }
+
+    pub(crate) fn status(&self) -> ServerStatus {
+        let Listed { source, id, name, row, problems, .. } = &*self.listed;
+        let server = self.server.as_ref().ok();
+        let (state, error) = server.map(|server| server.state()).unwrap_or_default();
+        ServerStatus {
+            id: id.clone(),
+            name: name.clone(),
+            title: self.listed.title().into(),
+            source: *source,
+            enabled: row.enabled,
+            trust: row.trust,
+            state,
+            error,
+            tool_count: server.and_then(|server| server.known_tools()).map(|tools| tools.len()),
+            problems: problems.clone(),
+        }
+    }
+}

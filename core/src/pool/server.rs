@@ -1,0 +1,164 @@
+//! One active server: its row, its state, and whoever waits for it.
+
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, SystemTime};
+
+use parking_lot::{Mutex, MutexGuard};
+use reqwest::header::HeaderValue;
+use tokio::sync::Notify;
+use tokio::time::Instant;
+
+use super::Shared;
+use super::tools::Tools;
+use crate::auth::Authorizer;
+use crate::connection::{Bearer, Connection, Era, ServerContext};
+use crate::settings::Listed;
+use crate::{Error, Event, State};
+
+pub(crate) struct Server {
+    pub(super) shared: Arc<Shared>,
+    pub(crate) context: Arc<ServerContext>,
+    /// Replaced by edits that do not change how it connects.
+    listed: Mutex<Arc<Listed>>,
+    /// A trial has no stored catalog and raises no events.
+    pub(super) in_roster: bool,
+    pub(super) bearer: Arc<Mutex<Bearer>>,
+    /// With the account that it was made for.
+    pub(super) authorizer: Mutex<Option<(String, Arc<Authorizer>)>>,
+    pub(super) standing: Mutex<Standing>,
+    pub(super) changed: Notify,
+    /// Ends the pause before a retry.
+    pub(super) wanted_now: Notify,
+    pub(super) tools: Mutex<Option<Tools>>,
+    pub(super) read_from_disk: OnceLock<()>,
+    /// Held while tools are listed, so that lists are installed in order.
+    pub(super) listing: tokio::sync::Mutex<()>,
+}
+
+#[derive(Default)]
+pub(super) struct Standing {
+    pub(super) state: State,
+    pub(super) error: Option<Error>,
+    pub(super) connection: Option<Arc<Connection>>,
+    pub(super) era: Option<Era>,
+    pub(super) supervised: bool,
+    /// How many connections, or tries at one, have ended.
+    pub(super) endings: u64,
+    pub(super) leases: usize,
+    pub(super) last_used: Option<Instant>,
+}
+
+impl Server {
+    pub(super) fn new(
+        shared: &Arc<Shared>,
+        listed: Arc<Listed>,
+        predecessor: Option<&Self>,
+        in_roster: bool,
+    ) -> Arc<Self> {
+        let events = if in_roster { shared.events.clone() } else { Arc::default() };
+        let mut context = ServerContext::new(&listed.name, shared.options.clone(), events, shared.tasks.clone());
+        if let Some(predecessor) = predecessor {
+            context.process_turn = predecessor.context.process_turn.clone();
+            context.subscriptions = Mutex::new(predecessor.context.subscriptions.lock().clone());
+        }
+        let server = Arc::new(Self {
+            shared: shared.clone(),
+            context: Arc::new(context),
+            listed: Mutex::new(listed.clone()),
+            in_roster,
+            bearer: Arc::default(),
+            authorizer: Mutex::default(),
+            standing: Mutex::default(),
+            changed: Notify::new(),
+            wanted_now: Notify::new(),
+            tools: Mutex::default(),
+            read_from_disk: OnceLock::new(),
+            listing: tokio::sync::Mutex::default(),
+        });
+        server.update(listed);
+        server
+    }
+
+    pub(crate) fn listed(&self) -> Arc<Listed> {
+        self.listed.lock().clone()
+    }
+
+    pub(super) fn update(self: &Arc<Self>, listed: Arc<Listed>) {
+        listed.title().clone_into(&mut self.context.title.lock());
+        if let Some(managed) = &listed.managed {
+            managed.bearer.iter().for_each(|bearer| self.context.masker.learn(bearer));
+            let header = managed
+                .bearer
+                .as_ref()
+                .and_then(|bearer| HeaderValue::try_from(format!("Bearer {}", bearer.trim())).ok());
+            let expires = managed
+                .expires_at
+                .and_then(|seconds| SystemTime::UNIX_EPOCH.checked_add(Duration::try_from_secs_f64(seconds).ok()?));
+            let old =
+                std::mem::replace(&mut *self.bearer.lock(), Bearer { header: header.clone().map(sensitive), expires });
+            if old.header != header && self.state().0 == State::NeedsSignIn {
+                self.start();
+            }
+        }
+        *self.listed.lock() = listed;
+    }
+
+    pub(crate) fn state(&self) -> (State, Option<Error>) {
+        let standing = self.standing.lock();
+        (standing.state, standing.error.clone())
+    }
+
+    /// Emits under the lock, so that events come in the order of the changes.
+    pub(super) fn set_state(&self, standing: &mut Standing, state: State, error: Option<Error>) {
+        if (standing.state, &standing.error) != (state, &error) {
+            (standing.state, standing.error) = (state, error);
+            self.context.events.emit(|| Event::State {
+                server: self.context.name.clone(),
+                state,
+                error: standing.error.clone(),
+            });
+        }
+        self.changed.notify_waiters();
+    }
+
+    /// Whether it runs, or would if it could.
+    pub(super) fn was_wanted(&self) -> bool {
+        let standing = self.standing.lock();
+        let recently = |used: Instant| used.elapsed() < self.context.options.idle_timeout;
+        standing.supervised || standing.state != State::Stopped && standing.last_used.is_some_and(recently)
+    }
+
+    /// Connects in the background, unless it is connected or connecting.
+    pub(crate) fn start(self: &Arc<Self>) {
+        self.start_locked(&mut self.standing.lock());
+    }
+
+    pub(super) fn start_locked(self: &Arc<Self>, standing: &mut MutexGuard<'_, Standing>) {
+        // The runtime's clock, which a test may have paused.
+        let _runtime = self.shared.runtime.enter();
+        standing.last_used = Some(Instant::now());
+        if self.context.stop_reason().is_some() {
+            return;
+        }
+        if !std::mem::replace(&mut standing.supervised, true) {
+            self.set_state(standing, State::Connecting, None);
+            self.shared.tasks.spawn(self.clone().supervise());
+        } else if standing.state == State::Failed {
+            self.set_state(standing, State::Connecting, None);
+            self.wanted_now.notify_one();
+        }
+    }
+
+    /// Ends its connection, its calls and its retries for good.
+    pub(super) fn stop(&self, reason: Error) {
+        self.context.stop(reason);
+        let mut standing = self.standing.lock();
+        standing.connection = None;
+        self.set_state(&mut standing, State::Stopped, None);
+    }
+}
+
+pub(super) fn sensitive(mut value: HeaderValue) -> HeaderValue {
+    value.set_sensitive(true);
+    value
+}

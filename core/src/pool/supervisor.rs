@@ -1,0 +1,157 @@
+//! A server's life, as one task: connect, serve, stop when idle, and retry after a drop.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep, sleep_until, timeout};
+
+use super::Server;
+use crate::backoff::Backoff;
+use crate::connection::Connection;
+use crate::options::FOREVER;
+use crate::{Error, ErrorKind, Result, State};
+
+/// Changes that are announced within this time of a listing share the next one.
+const RELIST_PAUSE: Duration = Duration::from_millis(50);
+
+enum Ending {
+    Idle,
+    NeverConnected(Error),
+    Dropped(Error, Duration),
+}
+
+impl Server {
+    pub(super) async fn supervise(self: Arc<Self>) {
+        self.context.stopped.run_until_cancelled(self.keep_connected()).await;
+        // A connection that was ready just as the server was stopped.
+        let mut standing = self.standing.lock();
+        if self.context.stop_reason().is_some() {
+            standing.connection = None;
+            self.set_state(&mut standing, State::Stopped, None);
+        }
+    }
+
+    async fn keep_connected(&self) {
+        let mut backoff = Backoff::new(&self.context.options);
+        let mut has_dropped = false;
+        loop {
+            let (error, pause) = match Box::pin(self.run_one_connection()).await {
+                Ending::Idle => return,
+                Ending::NeverConnected(error) => (error, backoff.after(Duration::ZERO).filter(|_| has_dropped)),
+                Ending::Dropped(error, lasted) => {
+                    has_dropped = true;
+                    (error, backoff.after(lasted))
+                }
+            };
+            let needs_person = error.kind() == ErrorKind::NeedsSignIn;
+            let pause = pause.filter(|_| !needs_person && self.idle_at() > Instant::now());
+            {
+                let mut standing = self.standing.lock();
+                standing.connection = None;
+                standing.endings += 1;
+                standing.supervised = pause.is_some();
+                let state = if needs_person { State::NeedsSignIn } else { State::Failed };
+                self.set_state(&mut standing, state, Some(error.with_may_have_run(false).about(&self.context.name)));
+            }
+            let Some(pause) = pause else { return };
+            _ = timeout(pause, self.wanted_now.notified()).await;
+            self.set_state(&mut self.standing.lock(), State::Connecting, None);
+        }
+    }
+
+    async fn run_one_connection(&self) -> Ending {
+        let context = &self.context;
+        let log_position = context.log_position();
+        let failed = |error| Ending::NeverConnected(context.with_log_tail(as_connect_error(error), log_position));
+        let deadline = Instant::now() + context.options.connect_timeout.min(FOREVER);
+        let connection = match self.before(deadline, "start and shake hands", self.connect()).await {
+            Ok(connection) => Arc::new(connection),
+            Err(error) => return failed(error),
+        };
+        let serve = async {
+            let listing = self.before(deadline, "list its tools", async {
+                self.list_tools(&connection, true)
+                    .await
+                    .map_err(|error| error.map_cause(|cause| format!("listing its tools failed: {cause}")))
+            });
+            if let Err(error) = listing.await {
+                return failed(error);
+            }
+            let ready = Instant::now();
+            {
+                let mut standing = self.standing.lock();
+                standing.connection = Some(connection.clone());
+                self.set_state(&mut standing, State::Ready, None);
+            }
+            tokio::select! {
+                error = connection.ended() => Ending::Dropped(error, ready.elapsed()),
+                () = self.stop_when_idle() => Ending::Idle,
+                never = self.follow_changes(&connection) => match never {},
+            }
+        };
+        // Listening starts first, so that no change falls between it and the list.
+        tokio::select! { biased; never = connection.listen() => match never {}, ending = serve => ending }
+    }
+
+    async fn connect(&self) -> Result<Connection> {
+        self.known_tools();
+        let endpoint = self.resolve().await?;
+        let known = self.standing.lock().era;
+        let connection = Connection::open(&endpoint, &self.context, known).await?;
+        self.standing.lock().era = Some(connection.era);
+        Ok(connection)
+    }
+
+    async fn before<T>(&self, deadline: Instant, step: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
+        tokio::time::timeout_at(deadline, work).await.unwrap_or_else(|_| {
+            let limit = self.context.options.connect_timeout;
+            Err(Error::new(ErrorKind::Timeout, format!("it did not {step} within {limit:?}")).with_hint(
+                "Check that it is an MCP server and waits for no input. If it is just slow, raise `connect_timeout`.",
+            ))
+        })
+    }
+
+    async fn follow_changes(&self, connection: &Connection) -> std::convert::Infallible {
+        loop {
+            self.context.tools_went_stale.notified().await;
+            let limit = Instant::now() + self.context.options.call_timeout.min(FOREVER);
+            if let Err(error) = self.before(limit, "list its tools", self.list_tools(connection, false)).await {
+                self.context.log(&format!("[toolberth] keeping the old list of tools: {}", error.cause()));
+            }
+            sleep(RELIST_PAUSE).await;
+        }
+    }
+
+    /// A call under way or a subscription is use that goes on.
+    fn idle_at(&self) -> Instant {
+        self.idle_at_locked(&self.standing.lock())
+    }
+
+    fn idle_at_locked(&self, standing: &super::server::Standing) -> Instant {
+        let in_use = standing.leases > 0 || !self.context.subscriptions.lock().is_empty();
+        let idle_timeout = self.context.options.idle_timeout.min(FOREVER);
+        match standing.last_used.filter(|_| !in_use) {
+            Some(last_used) => last_used + idle_timeout,
+            None => Instant::now() + idle_timeout.max(RELIST_PAUSE),
+        }
+    }
+
+    async fn stop_when_idle(&self) {
+        loop {
+            sleep_until(self.idle_at()).await;
+            let mut standing = self.standing.lock();
+            if self.idle_at_locked(&standing) <= Instant::now() {
+                (standing.connection, standing.supervised) = (None, false);
+                return self.set_state(&mut standing, State::Stopped, None);
+            }
+        }
+    }
+}
+
+/// To an app, a server that dies or refuses before it is ready could not be connected to.
+fn as_connect_error(error: Error) -> Error {
+    match error.kind() {
+        ErrorKind::Disconnected => error.with_kind(ErrorKind::Connect),
+        _ => error,
+    }
+}

@@ -1,0 +1,105 @@
+//! Starting a server's process, and following it to its end.
+
+use std::io;
+use std::path::PathBuf;
+use std::process::{Command, ExitStatus, Stdio};
+
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
+use tokio::sync::{oneshot, watch};
+
+use super::environment;
+use super::platform::{self, Backlog, Group};
+use crate::{Error, ErrorKind, Result};
+
+/// What to run, with every reference expanded.
+#[derive(Clone)]
+pub(crate) struct Launch {
+    pub(crate) command: String,
+    pub(crate) args: Vec<String>,
+    pub(crate) env: Vec<(String, String)>,
+    pub(crate) cwd: Option<PathBuf>,
+}
+
+pub(crate) struct Streams {
+    pub(crate) stdin: ChildStdin,
+    pub(crate) stdout: ChildStdout,
+    pub(crate) stderr: ChildStderr,
+    pub(crate) backlog: Backlog,
+}
+
+/// A server and all that it starts. Dropping it kills them.
+pub(crate) struct Child {
+    group: Group,
+    /// Set when the server exits, and closed once everything is reaped.
+    exit: watch::Receiver<Option<Option<ExitStatus>>>,
+}
+
+impl Child {
+    /// The status is unknown if the app reaps its children itself.
+    pub(crate) async fn exited(&self) -> Option<ExitStatus> {
+        self.exit.clone().wait_for(Option::is_some).await.ok().and_then(|status| status.flatten())
+    }
+
+    pub(crate) fn ask_to_stop(&self) {
+        self.group.ask_to_stop();
+    }
+
+    /// Kills the whole group and waits until it is reaped.
+    pub(crate) async fn kill(self) {
+        let Self { group, mut exit } = self;
+        drop(group);
+        while exit.changed().await.is_ok() {}
+    }
+}
+
+/// Each child has a thread that starts it and waits for it. tokio's own way would install a SIGCHLD handler in the app.
+pub(crate) async fn spawn(launch: Launch, pass_env: Vec<String>) -> Result<(Child, Streams)> {
+    let (report, started) = oneshot::channel();
+    let (exited, exit) = watch::channel(None);
+    let follow = move || match start(&launch, &pass_env) {
+        Err(error) => _ = report.send(Err(error)),
+        Ok((mut process, group, reaper, stdin)) => {
+            _ = report.send(Ok((group, stdin, process.stdout.take(), process.stderr.take())));
+            _ = exited.send(Some(process.wait().ok()));
+            reaper.reap();
+        }
+    };
+    std::thread::Builder::new().name("toolberth-child".into()).spawn(follow).map_err(out_of_resources)?;
+    let (group, (stdin, backlog), stdout, stderr) = started.await.map_err(|_| Error::closed())??;
+    let (stdout, stderr) = stdout.zip(stderr).expect("both were piped");
+    let streams = Streams {
+        stdin: ChildStdin::from_std(stdin).map_err(out_of_resources)?,
+        stdout: ChildStdout::from_std(stdout).map_err(out_of_resources)?,
+        stderr: ChildStderr::from_std(stderr).map_err(out_of_resources)?,
+        backlog,
+    };
+    Ok((Child { group, exit }, streams))
+}
+
+type Started = (std::process::Child, Group, platform::Reaper, (std::process::ChildStdin, Backlog));
+
+fn start(launch: &Launch, pass_env: &[String]) -> Result<Started> {
+    if let Some(cwd) = launch.cwd.as_ref().filter(|cwd| !cwd.is_dir()) {
+        return Err(Error::new(ErrorKind::Connect, format!("its working folder {} does not exist", cwd.display()))
+            .with_hint("Create the folder or correct `cwd`."));
+    }
+    platform::restore_signal_mask();
+    let (program, path) = environment::locate(launch)?;
+    let mut command = Command::new(&program);
+    command.args(&launch.args).env_clear().envs(environment::inherited(pass_env)).envs(launch.env.iter().cloned());
+    command.env("PATH", path).stdout(Stdio::piped()).stderr(Stdio::piped());
+    if let Some(cwd) = &launch.cwd {
+        command.current_dir(cwd);
+    }
+    let stdin = platform::pipe_stdin(&mut command).map_err(out_of_resources)?;
+    let (process, group, reaper) = platform::spawn_in_group(&mut command).map_err(|error| {
+        Error::new(ErrorKind::Connect, format!("could not run {}: {error}", program.display()))
+            .with_hint("Check that it runs in a terminal; a script needs the interpreter that its first line names.")
+    })?;
+    Ok((process, group, reaper, stdin))
+}
+
+fn out_of_resources(error: io::Error) -> Error {
+    Error::new(ErrorKind::Connect, format!("could not start a process: {error}"))
+        .with_hint("Run fewer servers at once, or raise the limits on open files and processes.")
+}

@@ -1,0 +1,16 @@
+//! Child processes that never outlive the host.
+
+mod child;
+mod environment;
+#[cfg(unix)]
+mod login_shell;
+#[cfg(unix)]
+#[path = "unix.rs"]
+mod platform;
+#[cfg(windows)]
+#[path = "windows.rs"]
+mod platform;
+
+pub(crate) use child::{Child, Launch, Streams, spawn};
+pub(crate) use environment::expand_home;
+pub(crate) use platform::{Backlog, shield_thread_from_sigpipe, widen};

@@ -1,0 +1,155 @@
+//! Everything that is wrong with a row, at once.
+
+use reqwest::header::{HeaderName, HeaderValue};
+use url::Url;
+
+use super::reference::{self, Part};
+use super::{Entry, ServerRow, Transport};
+use crate::Problem;
+use crate::policy::is_valid_name;
+
+const ENTRIES: &str = "a map from names to strings";
+const STRINGS: &str = "a list of strings";
+
+/// The fields of a row, and what each takes.
+pub(super) const FIELDS: [(&str, &str); 18] = [
+    ("id", "a string"),
+    ("name", "a string"),
+    ("title", "a string"),
+    ("enabled", "true or false"),
+    ("disabled", "true or false"),
+    ("trust", "`ask`, `always` or `never`"),
+    ("enabled_tools", STRINGS),
+    ("disabled_tools", STRINGS),
+    ("command", "one string, with the arguments in `args`"),
+    ("args", STRINGS),
+    ("env", ENTRIES),
+    ("cwd", "a string"),
+    ("url", "a string"),
+    ("headers", ENTRIES),
+    ("transport", "`stdio`, `http` or `sse`"),
+    ("type", "`stdio`, `http` or `sse`"),
+    (
+        "oauth",
+        "an object with `client_id`, `client_secret`, `client_metadata_url`, `scopes`, `redirect_uri` or `client_credentials`",
+    ),
+    ("secrets", ENTRIES),
+];
+
+/// `may_use_machine` says whether the row may run a command or read the environment.
+pub(crate) fn check(row: &ServerRow, may_use_machine: bool) -> Vec<Problem> {
+    let mut problems = Problems { row, found: Vec::new() };
+    for (field, wanted) in FIELDS.iter().filter(|(field, _)| !row.other.is_empty() && row.other.contains_key(*field)) {
+        problems.found.push(Problem::new(field, "type", format!("`{field}` must be {wanted}.")));
+    }
+    match &row.name {
+        None => problems.add("name", "missing", "Give the server a name or a title."),
+        Some(name) if !is_valid_name(name) => {
+            problems.add("name", "shape", "A name has 1 to 32 letters, digits, `_` and `-`.")
+        }
+        Some(_) => {}
+    }
+    problems.check_target(may_use_machine);
+    problems.check_entries();
+    problems.check_references(may_use_machine);
+    problems.found
+}
+
+struct Problems<'a> {
+    row: &'a ServerRow,
+    found: Vec<Problem>,
+}
+
+impl Problems<'_> {
+    fn add(&mut self, field: &str, kind: &str, message: impl Into<String>) {
+        let problem = Problem::new(field, kind, message);
+        // A field of the wrong type has been reported as that.
+        if !self.row.other.contains_key(field) && !self.found.contains(&problem) {
+            self.found.push(problem);
+        }
+    }
+
+    fn check_target(&mut self, may_use_machine: bool) {
+        let ServerRow { command, url, transport, args, env, cwd, headers, oauth, other, .. } = self.row;
+        let local_hints = !args.is_empty() || !env.is_empty() || cwd.is_some() || other.contains_key("command");
+        let remote_hints = !headers.is_empty() || oauth.is_some() || other.contains_key("url");
+        let wants_command = transport.map_or(url.is_none() && local_hints, |transport| transport == Transport::Stdio);
+        let wants_url = transport.map_or(command.is_none() && remote_hints, |transport| transport != Transport::Stdio);
+        let neither = command.is_none() && url.is_none() && !wants_command && !wants_url;
+        if command.is_none() && (wants_command || neither) {
+            self.add("command", "missing", "Give the command that starts the server.");
+        }
+        if url.is_none() && (wants_url || neither) {
+            self.add("url", "missing", if neither { "Or give its address." } else { "Give the server's address." });
+        }
+        if command.is_some() && url.is_some() {
+            self.add("url", "conflict", "Give either a command or an address, not both.");
+        }
+        if command.is_some() && !may_use_machine {
+            self.add("command", "not_allowed", "This app does not let stored servers run commands (`allow_commands`).");
+        }
+        // An address with references is checked once they are expanded.
+        match url.as_deref().filter(|url| !url.starts_with("${")).map(|url| (url.trim(), Url::parse(url))) {
+            Some((url, _)) if !["http://", "https://"].iter().any(|scheme| url.to_lowercase().starts_with(scheme)) => {
+                self.add("url", "scheme", "The address must start with `https://` or `http://`.");
+            }
+            Some((url, Err(error))) if !reference::has_references(url) => {
+                self.add("url", "shape", format!("The address is not valid: {error}."));
+            }
+            _ => {}
+        }
+    }
+
+    fn check_entries(&mut self) {
+        for name in self.row.env.keys().filter(|name| name.is_empty() || name.contains(['=', '\0'])) {
+            let start = name.split('=').next().unwrap_or_default();
+            self.add("env", "name", format!("The variable name `{start}` is empty or holds a `=`."));
+        }
+        for (name, entry) in &self.row.headers {
+            if HeaderName::try_from(name).is_err() {
+                self.add("headers", "name", "A header's name has only letters, digits and `-`.");
+            } else if text_of(entry).is_some_and(|value| HeaderValue::try_from(value.trim()).is_err()) {
+                self.add(
+                    "headers",
+                    "value",
+                    format!("The value of `{name}` holds a line break or another control character."),
+                );
+            }
+        }
+    }
+
+    fn check_references(&mut self, may_use_machine: bool) {
+        let ServerRow { command, args, cwd, url, env, headers, oauth, secrets, .. } = self.row;
+        let entries = env.values().chain(headers.values()).chain(oauth.iter().flat_map(|oauth| &oauth.client_secret));
+        let texts = command.iter().chain(args).chain(cwd).chain(url).chain(entries.filter_map(text_of));
+        for part in texts.filter(|text| text.contains("${")).flat_map(|text| reference::parts(text)) {
+            match part {
+                Part::Env { name, .. } if !may_use_machine => {
+                    self.add("env", "not_allowed", format!("This app does not let stored servers read `{name}` from its environment (`allow_commands`)."));
+                }
+                Part::Env { name, fallback: None } if std::env::var(name).is_err() => {
+                    self.add(
+                        "env",
+                        "unset",
+                        format!("The environment variable `{name}` is not set; set it, or enter the value instead."),
+                    );
+                }
+                Part::Secret(name) if secrets.get(name).is_none_or(|entry| *entry == Entry::Deleted) => {
+                    self.add(
+                        "secrets",
+                        "missing",
+                        format!("The secret `{name}` has no value; enter it under `secrets`."),
+                    );
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+fn text_of(entry: &Entry) -> Option<&String> {
+    match entry {
+        Entry::Text(text) | Entry::Plain(text) => Some(text),
+        Entry::Secret | Entry::Deleted => None,
+    }
+}

@@ -1,0 +1,52 @@
+//! What `settings.json` says.
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::document::{Contents, list};
+use super::{Assistant, ServerRow, name_rows};
+
+#[derive(Default)]
+pub(crate) struct Settings {
+    /// The master switch, unless nobody has set it.
+    pub(crate) enabled: Option<bool>,
+    /// One for each entry of the file, each with an id.
+    pub(crate) rows: Vec<ServerRow>,
+    pub(crate) assistants: Vec<Assistant>,
+}
+
+impl Contents for Settings {
+    fn read(root: &Map<String, Value>) -> Result<Self, String> {
+        let enabled = root.get("enabled").filter(|value| !value.is_null());
+        let row = |entry: &Value| ServerRow::from(entry.as_object().cloned().unwrap_or_default());
+        let mut rows: Vec<_> = list(root, "servers")?.iter().map(row).collect();
+        name_rows(&mut rows);
+        // One that cannot be understood is skipped, and stays in the file.
+        let assistants = list(root, "assistants")?.iter().filter_map(|entry| Assistant::deserialize(entry).ok());
+        Ok(Self {
+            enabled: enabled.map(|value| value.as_bool().ok_or("`enabled` must be true or false")).transpose()?,
+            rows,
+            assistants: assistants.filter(|assistant| assistant.id.is_some()).collect(),
+        })
+    }
+}
+
+impl Settings {
+    pub(crate) fn row(&self, id: &str) -> Option<&ServerRow> {
+        self.rows.iter().find(|row| row.id.as_deref() == Some(id))
+    }
+
+    /// By id, or else by name.
+    pub(crate) fn find_row(&self, key: &str) -> crate::Result<&ServerRow> {
+        let names = || self.rows.iter().map(|row| row.name.as_deref().unwrap_or_default());
+        let by_name = || Some(&self.rows[names().position(|name| name.eq_ignore_ascii_case(key))?]);
+        self.row(key).or_else(by_name).ok_or_else(|| crate::Error::not_found("stored server", key, names()))
+    }
+
+    pub(crate) fn assistant(&self, id: &str) -> crate::Result<&Assistant> {
+        let ids = || self.assistants.iter().map(|assistant| assistant.id.as_deref().unwrap_or_default());
+        let place =
+            ids().position(|known| known == id).ok_or_else(|| crate::Error::not_found("assistant", id, ids()))?;
+        Ok(&self.assistants[place])
+    }
+}

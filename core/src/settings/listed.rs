@@ -1,0 +1,118 @@
+//! One list out of three sources.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::{ManagedServer, ServerRow, check};
+use crate::digest::digest;
+use crate::policy::derive_name;
+use crate::{Error, ErrorKind, Problem, Source};
+
+/// A row with its identity settled and its problems known.
+pub(crate) struct Listed {
+    pub(crate) source: Source,
+    pub(crate) id: String,
+    /// Empty if the row has neither name nor title.
+    pub(crate) name: String,
+    pub(crate) row: ServerRow,
+    pub(crate) managed: Option<ManagedServer>,
+    pub(crate) problems: Vec<Problem>,
+}
+
+impl Listed {
+    pub(crate) fn new(source: Source, row: ServerRow, allow_commands: bool) -> Self {
+        let problems = check(&row, allow_commands || source == Source::Declared);
+        let (id, name) = (row.id.clone().unwrap_or_default(), row.name.clone().unwrap_or_default());
+        Self { source, id, name, row, managed: None, problems }
+    }
+
+    pub(crate) fn title(&self) -> &str {
+        self.row.title.as_deref().unwrap_or(&self.name)
+    }
+
+    pub(crate) fn account(&self) -> Option<&str> {
+        self.managed.as_ref()?.account.as_deref()
+    }
+
+    /// Says which server a person's answer was given to. It changes when the row points elsewhere.
+    pub(crate) fn target(&self) -> String {
+        let ServerRow { command, url, cwd, args, .. } = &self.row;
+        let parts = [command.as_deref(), url.as_deref(), cwd.as_deref(), self.account()].map(Option::unwrap_or_default);
+        digest(parts.into_iter().chain(args.iter().map(String::as_str)))
+    }
+
+    /// Whether the model may see and call the tool.
+    pub(crate) fn allows_tool(&self, tool: &str) -> bool {
+        let names = |list: &[String]| list.iter().any(|name| name == tool);
+        !names(&self.row.disabled_tools) && self.row.enabled_tools.as_deref().is_none_or(names)
+    }
+
+    pub(crate) fn check_problems(&self) -> Result<(), Error> {
+        if self.problems.is_empty() {
+            return Ok(());
+        }
+        let messages: Vec<_> = self.problems.iter().map(|problem| problem.message.as_str()).collect();
+        Err(Error::new(ErrorKind::Invalid, "its row is not usable").with_hint(messages.join(" ")).about(self.title()))
+    }
+}
+
+/// Gives each row of one source a name from its title, and an id from its name, where it has none.
+pub(crate) fn name_rows(rows: &mut [ServerRow]) {
+    if rows.iter().all(|row| row.name.is_some() && row.id.is_some()) {
+        return;
+    }
+    let mut names: HashSet<_> = rows.iter().flat_map(|row| &row.name).map(|name| name.to_lowercase()).collect();
+    let mut ids: HashSet<_> = rows.iter().flat_map(|row| row.id.clone()).collect();
+    for (index, row) in rows.iter_mut().enumerate() {
+        if let (None, Some(title)) = (&row.name, &row.title) {
+            names.insert(row.name.insert(derive_name(title, |name| names.contains(name))).clone());
+        }
+        if row.id.is_none() {
+            let id =
+                row.name.clone().filter(|name| !ids.contains(name)).unwrap_or_else(|| format!("row.{}", index + 1));
+            ids.insert(row.id.insert(id).clone());
+        }
+    }
+}
+
+/// All rows, in order of precedence. Of two with the same name or id, the loser gets a problem.
+pub(crate) fn merge(
+    declared: &[ServerRow],
+    stored: &[ServerRow],
+    managed: &[ManagedServer],
+    allow_commands: bool,
+) -> Vec<Arc<Listed>> {
+    let mut managed_rows: Vec<_> = managed.iter().map(ManagedServer::row).collect();
+    name_rows(&mut managed_rows);
+    let own = |source| move |row: &ServerRow| Listed::new(source, row.clone(), allow_commands);
+    let mut all: Vec<_> =
+        declared.iter().map(own(Source::Declared)).chain(stored.iter().map(own(Source::Stored))).collect();
+    for (row, server) in managed_rows.into_iter().zip(managed) {
+        all.push(Listed { managed: Some(server.clone()), ..Listed::new(Source::Managed, row, false) });
+    }
+
+    // Within a source a half-typed row never takes a name from a working one.
+    let mut claimants: Vec<_> = all.iter_mut().collect();
+    claimants.sort_by_key(|listed| (listed.source, !listed.problems.is_empty()));
+    let (mut names, mut ids) = (HashMap::new(), HashSet::new());
+    for listed in claimants {
+        let name = listed.name.to_lowercase();
+        let id_is_new = ids.insert(listed.id.clone());
+        if let Some(winner) = names.get(&name).filter(|_| !name.is_empty()) {
+            listed.problems.push(name_clash(&listed.name, *winner));
+        } else if !id_is_new {
+            listed.problems.push(Problem::new(
+                "id",
+                "duplicate",
+                format!("Another server has the id `{}`; change or remove it.", listed.id),
+            ));
+        }
+        names.entry(name).or_insert(listed.source);
+    }
+    all.into_iter().map(Arc::new).collect()
+}
+
+pub(crate) fn name_clash(name: &str, holder: Source) -> Problem {
+    let whose = if holder == Source::Declared { "a server of the app" } else { "another server" };
+    Problem::new("name", "duplicate", format!("The name `{name}` is taken by {whose}; choose another."))
+}

@@ -1,0 +1,41 @@
+//! Servers that come with an account.
+
+use std::fmt;
+
+use serde::Deserialize;
+
+use super::{ServerRow, reference};
+
+/// An address and a bearer. It has no field through which an account could run a command or set its own trust.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct ManagedServer {
+    /// Defaults to the name.
+    pub id: Option<String>,
+    /// Derived from the title if left out.
+    pub name: Option<String>,
+    /// What people see.
+    pub title: Option<String>,
+    /// Taken literally.
+    pub url: String,
+    /// Kept in memory only, and never given back.
+    pub bearer: Option<String>,
+    /// When the bearer stops working, in seconds since 1970.
+    pub expires_at: Option<f64>,
+    /// Whose server this is. Its tools are kept on disk only if this is given.
+    pub account: Option<String>,
+}
+
+impl ManagedServer {
+    pub(crate) fn row(&self) -> ServerRow {
+        let Self { id, name, title, .. } = self.clone();
+        let url = Some(reference::escape(&self.url)).filter(|url| !url.is_empty());
+        ServerRow { id, name, title, url, ..ServerRow::default() }
+    }
+}
+
+impl fmt::Debug for ManagedServer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ManagedServer").field("name", &self.name).field("title", &self.title).finish_non_exhaustive()
+    }
+}
