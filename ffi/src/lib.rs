@@ -1,0 +1,25 @@
+//! libtoolberth. The comments on exported items are the text of `toolberth.h`.
+//!
+//! The exports take pointers only inside types that Rust code cannot make, so C's promises are relied on in one
+//! place, `text`.
+
+#![allow(non_camel_case_types, reason = "these are the names in C")]
+
+mod boundary;
+
+// In the header's order.
+mod text;
+
+mod handles;
+
+mod error;
+
+mod value;
+
+mod operation;
+
+mod host;
+
+mod stored;
+
+mod chat;
