@@ -114,6 +114,7 @@ fn local(
     preview: &mut ImportedServer,
 ) -> Result<(), Skip> {
     let mut words = fields.texts(COMMAND_KEYS)?.unwrap_or_default();
+    words.iter_mut().take(1).for_each(|command| *command = command.trim().into());
     match fields.take(&["args", "command.args", "transport.args"]) {
         Some((key, Value::String(text))) if text.trim().contains(' ') => {
             return Err(format!("`{key}` is one text, and must be a list with an item for each argument"));

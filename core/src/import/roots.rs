@@ -62,7 +62,12 @@ pub(super) fn find<'a>(document: &'a Value, known: Option<&'static Dialect>, ori
         roots.push((document, None));
     }
     if roots.is_empty() && known.is_none() && !is_empty {
-        return Err(Error::new(ErrorKind::Settings, format!("there is no server list in {origin}"))
+        let cause = if document.is_null() {
+            format!("{origin} is empty")
+        } else {
+            format!("there is no server list in {origin}")
+        };
+        return Err(Error::new(ErrorKind::Settings, cause)
             .with_hint(r#"A list looks like {"mcpServers": {"NAME": {"command": "PROGRAM", "args": []}}}."#));
     }
     let entries = roots.into_iter().flat_map(|(root, project)| children(root).map(move |child| (child, project)));

@@ -1,0 +1,56 @@
+//! `add`
+
+use toolberth::{Entries, Entry, OAuth, ServerRow};
+
+use super::Context;
+use crate::args::Add;
+use crate::input;
+use crate::outcome::{Outcome, Stop};
+
+impl Context<'_> {
+    pub(super) fn add(&self, add: Add) -> Outcome {
+        // A value that is left out is a marker until the rest is known to be right.
+        let entries = |given: &[String], separators: &[char]| -> Entries {
+            let typed = |value: &str| if add.plain { Entry::Plain(value.into()) } else { value.into() };
+            let entry = |text: &String| match text.find(separators).map(|at| text.split_at(at)) {
+                Some((name, value)) if value.starts_with(':') => (name.into(), typed(value[1..].trim_start())),
+                Some((name, value)) => (name.into(), typed(&value[1..])),
+                None => (text.clone(), Entry::Secret),
+            };
+            given.iter().map(entry).collect()
+        };
+        let mut row = match (&add.url, &add.command[..]) {
+            (_, [command, args @ ..]) => ServerRow::command(&add.name, command, args),
+            (url, []) => ServerRow::url(&add.name, url.as_deref().unwrap_or_default()),
+        };
+        row.env = entries(&add.env, &['=']);
+        row.headers = entries(&add.header, &[':', '=']);
+        row.secrets = add.secret.iter().map(|name| (name.clone(), Entry::Secret)).collect();
+        (row.cwd, row.transport) = (add.cwd, add.transport);
+        let client_secret = add.client_secret.then_some(Entry::Secret);
+        row.oauth = add.client_id.map(|id| OAuth { client_id: Some(id), client_secret, ..OAuth::default() });
+        if !add.plain {
+            row = row.with_secrets_apart();
+        }
+        if let Ok(folder) = std::env::current_dir() {
+            row = row.relative_to(&folder);
+        }
+
+        // A variable may well be set where the server is used.
+        let problems = self.host.check_server(row.clone())?.into_iter().filter(|problem| problem.code != "env.unset");
+        let cures = problems.map(|problem| problem.message.replace("under `secrets`", "with `--secret NAME`"));
+        let cures: Vec<_> = cures.collect();
+        if !cures.is_empty() {
+            return Err(Stop::misuse(format!("`{}` was not added", add.name), cures.join("\n")));
+        }
+        let client_secret = row.oauth.iter_mut().flat_map(|oauth| &mut oauth.client_secret);
+        let named = [&mut row.env, &mut row.headers, &mut row.secrets].into_iter().flatten();
+        let all = named
+            .map(|(name, entry)| (name.as_str(), entry))
+            .chain(client_secret.map(|entry| ("client_secret", entry)));
+        for (name, entry) in all.filter(|(_, entry)| **entry == Entry::Secret) {
+            *entry = Entry::Text(input::secret(name)?);
+        }
+        self.adding(|| self.save(row, |name| format!("Added `{name}`. Try it with `toolberth test {name}`.")))
+    }
+}

@@ -1,0 +1,49 @@
+//! `enable`, `disable`, `trust`, `secret` and `remove`
+
+use serde_json::json;
+use toolberth::Trust;
+
+use super::Context;
+use crate::input;
+use crate::outcome::Outcome;
+
+impl Context<'_> {
+    pub(super) fn switch(&self, name: Option<&str>, enabled: bool) -> Outcome {
+        let state = if enabled { "on" } else { "off" };
+        let Some(name) = name else {
+            self.host.set_enabled(enabled).wait()?;
+            return self.done(format!("The master switch is {state}."), &json!({ "enabled": enabled }));
+        };
+        let mut row = self.host.server(name)?.row;
+        row.enabled = enabled;
+        self.save(row, |name| format!("`{name}` is {state}."))?;
+        if enabled { self.note_if_off() } else { Ok(()) }
+    }
+
+    pub(super) fn trust(&self, name: &str, trust: Trust) -> Outcome {
+        let mut row = self.host.server(name)?.row;
+        row.trust = trust;
+        // Otherwise an earlier `always` would go on answering for the person.
+        if trust == Trust::Ask {
+            self.host.revoke_answer(name).wait()?;
+        }
+        self.save(row, |name| match trust {
+            Trust::Ask => format!("A model's calls to `{name}` need approval."),
+            Trust::Always => format!("A model's calls to `{name}` run without approval."),
+            Trust::Never => format!("No model sees or calls the tools of `{name}`."),
+        })
+    }
+
+    pub(super) fn secret(&self, name: &str, key: &str) -> Outcome {
+        let mut row = self.host.server(name)?.row;
+        let key = row.set_secret(key, input::secret(key)?);
+        self.save(row, |name| format!("Saved `{key}` for `{name}`."))
+    }
+
+    pub(super) fn remove(&self, name: &str) -> Outcome {
+        let row = self.host.server(name)?.row;
+        let name = row.name.unwrap_or_default();
+        self.host.remove_server(&row.id.unwrap_or_default()).wait()?;
+        self.done(format!("Removed `{name}` and its secrets."), &json!({ "removed": name }))
+    }
+}

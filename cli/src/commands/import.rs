@@ -1,0 +1,115 @@
+//! `import`
+
+use console::Style;
+use serde_json::json;
+use toolberth::{ImportAction, ImportReport, ImportSource};
+
+use super::Context;
+use crate::args::Import;
+use crate::outcome::{Outcome, Stop};
+use crate::table::Cell;
+use crate::{input, output, table};
+
+impl Context<'_> {
+    pub(super) fn import(&self, import: Import) -> Outcome {
+        let source = match &import.file {
+            Some(file) if file.as_os_str() == "-" => ImportSource::text(input::text()?),
+            Some(file) => ImportSource::path(file),
+            None => return self.adding(|| self.import_found(&import)),
+        };
+        let only = Some(import.only).filter(|only| !only.is_empty());
+        let source = ImportSource { dialect: import.dialect, only, ..source };
+        self.adding(|| {
+            let work = if import.dry_run { self.host.preview_import(source) } else { self.host.import_servers(source) };
+            let report = work.wait()?;
+            if self.global.json { output::json(&report) } else { show(&report) }?;
+            conclude(&report, import.dry_run);
+            Ok(())
+        })
+    }
+
+    /// Prints what was left out of the `--config` file, if there is one.
+    pub(super) fn explain_config(&self) -> Outcome<Option<ImportReport>> {
+        let Some(config) = &self.global.config else { return Ok(None) };
+        let report = self.host.preview_import(ImportSource::path(config)).wait()?;
+        report.notes.iter().for_each(|note| output::note(note));
+        Ok(Some(report))
+    }
+
+    /// The person named no file, so nothing is taken without a yes.
+    fn import_found(&self, import: &Import) -> Outcome {
+        let lists = self.host.find_imports(std::env::current_dir().ok()).wait()?;
+        let may_ask = input::is_interactive() && !import.dry_run && !self.global.json;
+        let (mut reports, mut has_failed, mut has_more) = (Vec::new(), false, false);
+        for list in &lists {
+            let source = ImportSource { dialect: Some(list.dialect.clone()), ..ImportSource::path(&list.path) };
+            let work = if import.yes {
+                self.host.import_servers(source.clone())
+            } else {
+                self.host.preview_import(source.clone())
+            };
+            let report = work.wait();
+            has_failed |= report.is_err();
+            has_more |= !import.yes && !may_ask && report.as_ref().is_ok_and(|report| additions(report) > 0);
+            if self.global.json {
+                let (app, path) = (&list.app, list.path.to_string_lossy());
+                reports.push(
+                    json!({ "app": app, "path": path, "report": report.as_ref().ok(), "error": report.as_ref().err() }),
+                );
+                continue;
+            }
+            output::text(&output::line(&format!("{}: {}", list.app, list.path.display())))?;
+            match report {
+                Ok(report) => {
+                    show(&report)?;
+                    let question = format!("Import {}?", output::count(additions(&report), "server"));
+                    if import.yes || additions(&report) == 0 {
+                        conclude(&report, false);
+                    } else if may_ask && input::confirm(&question)? {
+                        conclude(&self.host.import_servers(source).wait()?, false);
+                    }
+                }
+                Err(error) => output::error(&error),
+            }
+            output::raw(b"\n")?;
+        }
+        if self.global.json {
+            output::json(&json!({ "lists": reports }))?;
+        }
+        if lists.is_empty() {
+            output::say("Found no other app's servers. Name a file, or pipe a snippet to `toolberth import -`.");
+        } else if has_more {
+            output::say(
+                "Nothing was stored. Take one list with `toolberth import FILE`, or all with `toolberth import --yes`.",
+            );
+        }
+        if has_failed { Err(Stop::Reported) } else { Ok(()) }
+    }
+}
+
+fn additions(report: &ImportReport) -> usize {
+    report.servers.iter().filter(|server| server.action == ImportAction::Add).count()
+}
+
+fn show(report: &ImportReport) -> Outcome {
+    let rows = report.servers.iter().cloned().map(|server| {
+        let state = match (server.action, server.enabled) {
+            (ImportAction::Add, true) => Cell::styled("new", Style::new().green()),
+            (ImportAction::Add, false) => Cell::styled("new, off", Style::new().green()),
+            (ImportAction::Present, _) => Cell::styled("present", Style::new().dim()),
+            (ImportAction::NotAllowed, _) => Cell::styled("skipped", Style::new().red()),
+        };
+        [server.name.into(), state, output::target(server.command, server.args.unwrap_or_default(), server.url).into()]
+    });
+    table::print(["NAME", "STATE", "COMMAND OR ADDRESS"], rows)?;
+    report.notes.iter().for_each(|note| output::note(note));
+    Ok(())
+}
+
+fn conclude(report: &ImportReport, is_dry_run: bool) {
+    output::say(match additions(report) {
+        0 => "There is nothing new to import.".into(),
+        new if is_dry_run => format!("Would import {}. Nothing was stored.", output::count(new, "server")),
+        new => format!("Imported {}. Check with `toolberth doctor`.", output::count(new, "server")),
+    });
+}
