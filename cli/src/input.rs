@@ -23,7 +23,7 @@ fn next_line() -> Outcome<String> {
 }
 
 /// All of stdin, decoded as a file is.
-pub fn text() -> Outcome<String> {
+pub fn text(max_bytes: usize) -> Outcome<String> {
     if is_interactive() {
         output::say(format!(
             "Paste the text, then press {} on a new line.",
@@ -31,7 +31,9 @@ pub fn text() -> Outcome<String> {
         ));
     }
     let mut bytes = Vec::new();
-    io::stdin().read_to_end(&mut bytes).map_err(unreadable)?;
+    if io::stdin().take(max_bytes as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)? > max_bytes {
+        return Err(Stop::misuse(format!("stdin has more than {max_bytes} bytes"), "Check what is piped in."));
+    }
     Ok(toolberth::ImportSource::bytes(&bytes)?.text.unwrap_or_default())
 }
 

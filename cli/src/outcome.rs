@@ -47,7 +47,7 @@ impl Stop {
         ExitCode::from(match self {
             Self::Error(error) => {
                 if as_json {
-                    output::say(serde_json::json!({ "error": error }));
+                    output::aside(output::block(&format!("{}\n", serde_json::json!({ "error": error }))));
                 } else {
                     output::error(&error);
                 }

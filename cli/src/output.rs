@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use console::Style;
+use console::{Style, Term, measure_text_width};
 use serde::Serialize;
 use toolberth::{Error, Json};
 
@@ -63,11 +63,27 @@ pub fn aside(text: impl Display) {
 
 /// Tells the person what happened.
 pub fn say(text: impl Display) {
-    aside(format!("{}\n", block(&text.to_string())));
+    aside(folded(&block(&text.to_string()), "") + "\n");
 }
 
 fn labelled(label: &str, style: Style, text: &str) {
-    aside(format!("{} {}\n", style.bold().for_stderr().apply_to(label), block(text).replace('\n', "\n  ")));
+    let text = folded(&format!("{label} {}", block(text).replace('\n', "\n  ")), "  ");
+    aside(format!("{}{}\n", style.bold().for_stderr().apply_to(label), &text[label.len()..]));
+}
+
+/// Breaks lines between words to fit a terminal. A long word stays whole, so that an address can be copied.
+fn folded(text: &str, indent: &str) -> String {
+    let Some((_, width)) = Term::stderr().size_checked() else { return text.into() };
+    let (mut folded, mut column) = (String::new(), 0);
+    for word in text.split_inclusive([' ', '\n']) {
+        if column > indent.len() && column + measure_text_width(word.trim_end()) >= width.into() {
+            folded.extend(["\n", indent]);
+            column = indent.len();
+        }
+        folded.push_str(word);
+        column = if word.ends_with('\n') { 0 } else { column + measure_text_width(word) };
+    }
+    folded
 }
 
 pub fn note(text: &str) {

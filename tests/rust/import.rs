@@ -17,12 +17,13 @@ struct Desk {
 
 impl Desk {
     fn new() -> Self {
-        Self::with(HostOptions { allow_commands: true, secret_store: Some(SecretStore::File), ..Default::default() })
+        Self::with(HostOptions { allow_commands: true, ..Default::default() })
     }
 
     fn with(options: HostOptions) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let host = Host::open(HostOptions { home: Some(folder.path().join("home")), ..options }).unwrap();
+        let (home, secret_store) = (Some(folder.path().join("home")), Some(SecretStore::File));
+        let host = Host::open(HostOptions { home, secret_store, ..options }).unwrap();
         Self { host, folder }
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use toolberth::{Content, Json, ToolResult};
+use toolberth::{Content, HostOptions, Json, ToolResult};
 
 use super::Context;
 use crate::args::Call;
@@ -43,7 +43,7 @@ impl Context<'_> {
 
 fn arguments(words: &[String]) -> Outcome<Arguments<'_>> {
     let text = match words {
-        [only] if only == "-" => input::text()?,
+        [only] if only == "-" => input::text(HostOptions::default().max_message_bytes)?,
         [only] if only.trim_start().starts_with(['{', '[']) => only.clone(),
         _ => {
             let pairs = words.iter().enumerate().map(|(index, word)| {

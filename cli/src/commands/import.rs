@@ -2,7 +2,7 @@
 
 use console::Style;
 use serde_json::json;
-use toolberth::{ImportAction, ImportReport, ImportSource};
+use toolberth::{HostOptions, ImportAction, ImportReport, ImportSource};
 
 use super::Context;
 use crate::args::Import;
@@ -13,7 +13,9 @@ use crate::{input, output, table};
 impl Context<'_> {
     pub(super) fn import(&self, import: Import) -> Outcome {
         let source = match &import.file {
-            Some(file) if file.as_os_str() == "-" => ImportSource::text(input::text()?),
+            Some(file) if file.as_os_str() == "-" => {
+                ImportSource::text(input::text(HostOptions::default().max_settings_bytes)?)
+            }
             Some(file) => ImportSource::path(file),
             None => return self.adding(|| self.import_found(&import)),
         };

@@ -161,6 +161,16 @@ fn secrets_come_from_stdin_and_stay_out_of_the_settings() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn without_a_keychain_nothing_is_stored_and_the_way_out_is_named() {
+    let shell = Shell::new();
+    let no_keychain = "DBUS_SESSION_BUS_ADDRESS=unix:path=$HOME/no-bus TOOLBERTH_SECRET_STORE=system";
+    let transcript = shell.run(&format!("{no_keychain} toolberth add fx -e KEY=hunter22 -- fixture-server"));
+    assert!(transcript.contains("`--secret-store file`") && transcript.ends_with("[3]\n"), "{transcript}");
+    assert_eq!(shell.read("settings/settings.json"), "");
+}
+
+#[test]
 fn a_relative_command_works_from_any_folder() {
     let shell = Shell::new();
     shell.write("project/server.sh", "exec fixture-server");

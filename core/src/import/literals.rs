@@ -91,6 +91,7 @@ fn keyed(text: &str, at: usize, is_script: bool) -> Option<(Range<usize>, &str)>
 pub(super) fn has_placeholder(text: &str) -> bool {
     let lower = text.to_ascii_lowercase();
     let value = lower.rsplit(['=', ' ']).next().unwrap_or_default();
-    value.starts_with('<') && value.ends_with('>')
-        || ["your_", "your-", "<your", "/path/to/", "replace_me", "changeme"].iter().any(|mark| lower.contains(mark))
+    value.starts_with("/path/to/")
+        || value.starts_with('<') && value.ends_with('>')
+        || ["your_", "your-", "<your", "replace_me", "changeme"].iter().any(|mark| lower.contains(mark))
 }
