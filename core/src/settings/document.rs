@@ -95,7 +95,9 @@ impl<T: Contents> Document<T> {
         self.refresh(&mut source)?;
         let mut root = source.root.clone();
         let version = root.entry("version").or_insert(VERSION.into());
-        if version.as_u64().is_none_or(|version| version > VERSION) {
+        // Other tools write it back as `1.0` or `"1"`.
+        let number = super::scalar(version).and_then(|number| number.parse::<f64>().ok());
+        if !number.is_some_and(|number| number <= VERSION as f64) {
             return Err(self
                 .unusable(&format!("it has format {version}, and this version writes format {VERSION}"))
                 .with_hint("Update the app to change it."));
