@@ -1,0 +1,37 @@
+//! `toolberth._native`: the core's bridge, with Python values in place of JSON.
+//!
+//! Only Python's own threads run this code, and it never calls the app's handlers: updates are returned, not delivered.
+
+mod decode;
+mod encode;
+mod handle;
+mod operation;
+mod result;
+
+use pyo3::prelude::*;
+
+/// Runs an entry point, so that a panic becomes a `toolberth.Error`.
+fn guarded<T>(py: Python<'_>, work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
+    toolberth::bridge::guard(|| Ok(work())).map_err(|error| decode::exception(py, &error))?
+}
+
+#[pymodule(gil_used = true)]
+mod _native {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::handle::Handle;
+    #[pymodule_export]
+    use crate::operation::{Inbox, Operation, Update};
+    #[pymodule_export]
+    use crate::result::ToolResult;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// The core's table of methods, which the package is checked against.
+    #[pyfunction]
+    fn methods(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
+        crate::decode::serialized(py, &toolberth::bridge::METHODS)
+    }
+}

@@ -1,0 +1,148 @@
+"""The host whose methods block. Handlers run on the thread that waits."""
+
+from __future__ import annotations
+
+from ._chat import BaseChat, BaseChatTool, BaseReply
+from ._errors import CancelledError, ClosedError
+from ._host import BaseHost
+from ._native import Update
+from ._object import REPORTS, Object
+from ._values import Event, Prompt
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TypeVar
+
+    from typing_extensions import Self, Unpack
+
+    from ._native import Operation
+    from ._object import Desk
+    from ._types import Approver, ChatOptions, Elicitor, HostOptions, Listener, ReplyOptions
+
+    T = TypeVar("T")
+
+
+def _plain(value: Any) -> Any:
+    """Refuses what an async handler returns, which would otherwise pass for an answer or never run."""
+    if hasattr(value, "cr_frame"):
+        value.close()
+        raise TypeError("`Host` cannot await a handler; pass a plain function, or use `AsyncHost`")
+    return value
+
+
+def _attend(desk: Desk, prompt: Prompt) -> None:
+    try:
+        desk.answer(prompt, _plain(desk.ask(prompt)))
+    except Exception as error:
+        if not desk.survive(prompt, error):
+            raise
+
+
+class Blocking:
+    """Tells type checkers that methods marked `waits` return their outcome."""
+
+
+class _BlockingObject(Object, Blocking):
+    def _finish(
+        self,
+        start: Callable[..., Operation],
+        arguments: tuple[object, ...],
+        convert: Callable[[Any], T] | None = None,
+        listener: Listener | None = None,
+        desk: Desk | None = None,
+    ) -> T:
+        operation = start(*arguments)
+        try:
+            while type(message := operation.wait()) is Update:
+                fields = message.fields
+                kind = fields.pop("type")
+                if kind == "prompt":
+                    _attend(desk or self._desk, Prompt(fields))
+                elif listener and kind in REPORTS:
+                    _plain(listener(REPORTS[kind](fields)))
+        except BaseException:
+            operation.cancel()
+            raise
+        outcome: T = convert(message) if convert else message
+        return outcome
+
+
+class Host(BaseHost, _BlockingObject):
+    """A list of MCP servers and everything that runs them. No server starts until it is needed.
+
+    `servers` is an `mcpServers` map. `elicit` answers the servers' forms and pages. Times are in seconds.
+    """
+
+    def __init__(self, *, elicit: Elicitor | None = None, **options: Unpack[HostOptions]) -> None:
+        self._open(elicit, options)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def chat(self, *, approve: Approver | None = None, **options: Unpack[ChatOptions]) -> Chat:
+        """Opens a chat, and starts its servers in the background. `approve` returns `always`, `chat` or `deny`."""
+        return Chat(*self._open_chat(approve, options))
+
+    def events(self) -> Events:
+        """The host's events from now on."""
+        return Events(self._handle.start("events"), self._desk)
+
+
+class Chat(BaseChat, _BlockingObject):
+    """One conversation with a model: its servers, its format and what the person has allowed in it."""
+
+    def reply(self, message: str, **options: Unpack[ReplyOptions]) -> Reply:
+        """Begins the reply to a person's message, waiting a while for tools that are not yet known."""
+        return self._reply(Reply, message, options)
+
+    def tools(self) -> list[ChatTool]:
+        """Callable tools, for a framework that owns the loop."""
+        return self._tools(ChatTool)
+
+
+class ChatTool(BaseChatTool, Blocking):
+    """A tool under its safe name and with its repaired schema. Calls obey trust and the limit on size."""
+
+
+class Reply(BaseReply, _BlockingObject):
+    """Everything between a person's message and the model's last word on it."""
+
+
+class Events:
+    """An iterator of events, which ends when it or its host is closed."""
+
+    def __init__(self, operation: Operation, desk: Desk) -> None:
+        self._operation = operation
+        self._desk = desk
+        self._ended = False
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Event:
+        while not self._ended:
+            try:
+                fields = self._operation.wait().fields
+            except (CancelledError, ClosedError):
+                self._ended = True
+                break
+            kind = fields.pop("type")
+            if kind == "event":
+                return Event(fields)
+            if kind == "prompt":
+                _attend(self._desk, Prompt(fields))
+        raise StopIteration
+
+    def close(self) -> None:
+        """Ends the subscription, from any thread. Events that have already come can still be read."""
+        self._operation.cancel()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

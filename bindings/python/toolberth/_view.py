@@ -1,0 +1,47 @@
+"""Typed, read-only views of decoded JSON objects. Unlike dataclasses they copy nothing and import nothing."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TypeVar
+
+    T = TypeVar("T")
+
+
+def field(key: str, convert: Callable[[Any], object] | None = None) -> Any:
+    """An attribute that has another name in JSON, or a type of its own."""
+
+    def read(view: View) -> object:
+        value = view._fields.get(key)
+        return value if convert is None or value is None else convert(value)
+
+    return property(read)
+
+
+def each(convert: Callable[[Any], T]) -> Callable[[list[Any]], list[T]]:
+    return lambda values: list(map(convert, values))
+
+
+class View:
+    """Each annotation of a subclass becomes an attribute, which is `None` if the object lacks it."""
+
+    def __init__(self, fields: dict[str, Any]) -> None:
+        self._fields = fields
+
+    def __init_subclass__(cls) -> None:
+        for name in cls.__annotations__:
+            if name not in vars(cls):
+                setattr(cls, name, field(name))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON object itself, including fields that have no attribute."""
+        return self._fields
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self._fields == other._fields
+
+    def __repr__(self) -> str:
+        shown = (f"{key}={value!r:.200}" for key, value in self._fields.items() if value is not None)
+        return f"{type(self).__name__}({', '.join(shown)})"
