@@ -1,0 +1,71 @@
+internal import ToolberthBridge
+
+/// What the app wants to hear of an operation.
+struct Handlers: Sendable {
+    var onProgress: ProgressHandler?
+    var onRecord: RecordHandler?
+    var onPrompt: PromptHandler?
+}
+
+/// Starts an operation and waits for its outcome. A task that is already cancelled starts nothing.
+func perform(_ handlers: Handlers, _ start: () throws -> BridgeOperation) async throws -> BridgeValue {
+    try Task.checkCancellation()
+    let waiter = Waiter(try bridged(start), handlers)
+    while true {
+        if case .outcome(let value) = try await waiter.next() { return value }
+    }
+}
+
+/// Reads one operation's messages, for one task at a time, and passes them to the app's handlers.
+final class Waiter {
+    enum Step {
+        case event(HostEvent)
+        case outcome(BridgeValue)
+    }
+
+    private let operation: BridgeOperation
+    private let handlers: Handlers
+    /// Not child tasks, or a handler that ignores cancellation would keep the operation from returning.
+    private var asking: [UInt64: Task<Void, Never>] = [:]
+
+    init(_ operation: BridgeOperation, _ handlers: Handlers) {
+        (self.operation, self.handlers) = (operation, handlers)
+    }
+
+    deinit {
+        for task in asking.values { task.cancel() }
+    }
+
+    func next() async throws -> Step {
+        try await withTaskCancellationHandler {
+            while true {
+                let message: BridgeValue
+                do { message = try await operation.next() } catch { throw translated(error) }
+                guard try bridged(message.isUpdate) else { return .outcome(message) }
+                if let event = try await handle(message.asJSON()) { return .event(event) }
+            }
+        } onCancel: { [operation] in
+            try? operation.cancel()
+        }
+    }
+
+    private func handle(_ update: JSON) async throws -> HostEvent? {
+        switch update["type"]?.string {
+        case "event": return try update.caseFromCore()
+        case "progress": try await handlers.onProgress?(update.fromCore())
+        case "record": try await handlers.onRecord?(update.fromCore())
+        case "prompt": ask(try Prompt(update))
+        case "withdrawn": if let id: UInt64 = update["id"]?.integer() { asking.removeValue(forKey: id)?.cancel() }
+        default: break
+        }
+        return nil
+    }
+
+    private func ask(_ prompt: Prompt) {
+        asking[prompt.id] = Task { [weak operation, handler = handlers.onPrompt] in
+            let answer = (try? await handler?(prompt)) ?? .dismiss
+            // This fails only if the prompt has been withdrawn meanwhile.
+            try? operation?.answer(prompt: prompt.id, answer: answer.json.text)
+        }
+    }
+}

@@ -1,0 +1,42 @@
+/// How Swift values are spelled in JSON.
+enum Dialect {
+    /// As Foundation's coders do by default. For the app's types and MCP's.
+    case plain
+    /// The core's way: keys in snake case, files as paths, and times in seconds.
+    case core
+
+    func name(of key: some CodingKey) -> String {
+        guard self == .core else { return key.stringValue }
+        var name = ""
+        var followsCapital = false
+        for letter in key.stringValue {
+            if letter.isUppercase && !followsCapital { name += "_" }
+            name += letter.lowercased()
+            followsCapital = letter.isUppercase
+        }
+        return name
+    }
+
+    func key<Key: CodingKey>(named name: String) -> Key? {
+        guard self == .core else { return Key(stringValue: name) }
+        let words = name.split(separator: "_")
+        let rest = words.dropFirst().map { $0.prefix(1).uppercased() + $0.dropFirst() }
+        return Key(stringValue: words.prefix(1).joined() + rest.joined())
+    }
+}
+
+/// A place in an array, or the key under which a superclass is coded.
+struct PathKey: CodingKey {
+    static let superclass = PathKey(stringValue: "super")
+
+    let stringValue: String
+    let intValue: Int?
+
+    init(stringValue: String) {
+        (self.stringValue, intValue) = (stringValue, nil)
+    }
+
+    init(intValue: Int) {
+        (stringValue, self.intValue) = (String(intValue), intValue)
+    }
+}
