@@ -12,6 +12,7 @@ pub struct Fixture {
     program: &'static str,
     args: Vec<String>,
     journal: NamedTempFile,
+    tools: Option<NamedTempFile>,
     /// The process and its address, if it serves HTTP.
     http: Option<(Child, String)>,
 }
@@ -25,6 +26,20 @@ impl Fixture {
     /// `raw-server`. With `--http` or `--sse` it starts now; otherwise the host launches it.
     pub fn raw(flags: &str) -> Self {
         Self::new(env!("CARGO_BIN_EXE_raw-server"), flags)
+    }
+
+    /// `raw-server` on stdio, listing exactly these tools.
+    pub fn listing(tools: &serde_json::Value) -> Self {
+        let (mut fixture, file) = (Self::raw(""), NamedTempFile::new().unwrap());
+        fixture.args.extend(["--tools", file.path().to_str().unwrap()].map(String::from));
+        fixture.tools = Some(file);
+        fixture.relist(tools);
+        fixture
+    }
+
+    /// What it lists from its next launch on.
+    pub fn relist(&self, tools: &serde_json::Value) {
+        std::fs::write(self.tools.as_ref().unwrap(), tools.to_string()).unwrap();
     }
 
     fn new(program: &'static str, flags: &str) -> Self {
@@ -45,7 +60,7 @@ impl Fixture {
             let url = BufReader::new(child.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
             (child, url)
         });
-        Self { program, args, journal, http }
+        Self { program, args, journal, tools: None, http }
     }
 
     pub fn url(&self) -> &str {

@@ -2,10 +2,12 @@
 
 mod chat;
 mod fixture;
+mod home;
 mod waiting;
 
 pub use chat::{Approver, calls, open_chat, run, tool_names};
 pub use fixture::{Fixture, is_alive};
+pub use home::{all_files, new_home, switched_on};
 use serde_json::Value;
 use toolberth::{Host, HostOptions, ServerRow, ServerStatus, State};
 pub use waiting::{PATIENCE, advance, eventually, next_event};
@@ -27,6 +29,15 @@ pub fn at_home(home: &std::path::Path) -> HostOptions {
 
 pub fn row(fields: Value) -> ServerRow {
     serde_json::from_value(fields).unwrap()
+}
+
+pub fn trusted(row: ServerRow) -> ServerRow {
+    ServerRow { trust: toolberth::Trust::Always, ..row }
+}
+
+pub fn with_env(mut row: ServerRow, name: &str, value: &str) -> ServerRow {
+    row.env.insert(name.into(), value.into());
+    row
 }
 
 pub fn status_of(host: &Host, server: &str) -> ServerStatus {

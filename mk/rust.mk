@@ -1,0 +1,21 @@
+# Rust suites that need system packages or real servers. Linux only.
+
+RUST_TESTS := cargo test --locked -p toolberth-tests --test rust -- --ignored
+SEARCH_READY := .tools/search/.ready
+
+.PHONY: test-rust-slow test-keyring
+
+# Needs dbus and gnome-keyring. The keyring is a new one in a temporary folder, never the user's.
+test-keyring:
+	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \
+	DBUS_SESSION_BUS_ADDRESS=unix:path=$$scratch/no-bus $(RUST_TESTS) secrets::busless_ && \
+	XDG_DATA_HOME=$$scratch XDG_RUNTIME_DIR=$$scratch dbus-run-session -- sh -ec '\
+		printf test | gnome-keyring-daemon --unlock --components=secrets >/dev/null; \
+		$(RUST_TESTS) secrets::keyring_'
+
+test-rust-slow: $(SEARCH_READY) test-keyring
+	$(RUST_TESTS) --nocapture ::slow_
+
+$(SEARCH_READY): $(wildcard tests/search/*.py tests/search/package.json tests/search/*.txt)
+	$(PYTHON) tests/search/catalogs.py
+	touch $@
