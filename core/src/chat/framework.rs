@@ -35,10 +35,11 @@ impl Chat {
     }
 
     /// Calls one of [`tools`](Self::tools) for the model, under trust and the limit on a result's size. A refusal or a
-    /// failure is a result that says so.
+    /// failure is a result that says so. `arguments` is an object, or a string that holds the model's text.
     pub fn call_tool(&self, name: &str, arguments: impl Into<Json>) -> Operation<ToolResult> {
-        let (chat, call) =
-            (self.clone(), ModelCall { id: String::new(), name: name.into(), arguments: arguments.into().to_string() });
+        let arguments = arguments.into();
+        let arguments = arguments.string().map_or_else(|| arguments.to_string(), String::from);
+        let (chat, call) = (self.clone(), ModelCall { id: String::new(), name: name.into(), arguments });
         self.start(|waiter| async move {
             let offer = chat.0.handed_out.lock().clone();
             let offer = offer
