@@ -78,6 +78,8 @@ impl Dispatch {
         let patience = server.context.options.prompt_timeout.unwrap_or(FOREVER);
         let asking = tokio::time::timeout(patience, waiter.ask(&asked_about.name, asked_about.title(), question));
         let answer = server.context.stopped.run_until_cancelled(asking).await.and_then(Result::ok);
+        // A cancellation from before the answer must win, and it is only noticed between polls.
+        tokio::task::yield_now().await;
 
         let server = self.server_for(tool)?;
         if server.listed().target() != asked_about.target() {

@@ -93,12 +93,11 @@ impl Ending {
 
 impl Drop for Ending {
     fn drop(&mut self) {
-        let outcome = self.outcome.take().unwrap_or_else(|| {
-            let error = if std::thread::panicking() {
-                Error::panicked()
-            } else {
-                self.mailbox.stop_reason().unwrap_or_else(Error::closed)
-            };
+        // An abort misses a task that is in its last poll, where it may see the host closing and report something else.
+        let stopped = self.mailbox.stop_reason();
+        let outcome = self.outcome.take().filter(|_| stopped.is_none()).unwrap_or_else(|| {
+            let error =
+                if std::thread::panicking() { Error::panicked() } else { stopped.unwrap_or_else(Error::closed) };
             Err(error.with_may_have_run(self.mailbox.sent.load(Ordering::Relaxed)))
         });
         if let Some(owner) = &self.mailbox.owner

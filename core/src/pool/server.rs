@@ -110,6 +110,8 @@ impl Server {
 
     /// Emits under the lock, so that events come in the order of the changes.
     pub(super) fn set_state(&self, standing: &mut Standing, state: State, error: Option<Error>) {
+        // Another thread may stop the server in the middle of a step of its supervisor.
+        let (state, error) = if self.context.stop_reason().is_some() { (State::Stopped, None) } else { (state, error) };
         if (standing.state, &standing.error) != (state, &error) {
             (standing.state, standing.error) = (state, error);
             self.context.events.emit(|| Event::State {
