@@ -1,0 +1,99 @@
+"""Chats, replies and callable tools."""
+
+import json
+
+import pytest
+
+import toolberth
+from support import assistant_turn
+
+ECHO = assistant_turn(("fix__echo", {"text": "hi"}))
+
+
+def open_chat(host, approve=lambda prompt: "chat", **options):
+    return host.chat(format="openai", servers=["fix"], approve=approve, **options)
+
+
+def test_a_reply_from_its_message_to_its_records(wait, host):
+    prompts = []
+    chat = open_chat(host, lambda prompt: prompts.append(prompt) or "always")
+    mention = chat.preview("@fix say hi")
+    reply = wait(chat.reply("@fix say hi"))
+    assert (mention.server, mention.message) == ("fix", reply.message)
+    assert reply.user_message == {"role": "user", "content": "say hi"}
+    turn, result = wait(reply.run(ECHO))
+    assert turn == ECHO["choices"][0]["message"]
+    assert result == {"role": "tool", "tool_call_id": "call_0", "content": "hi"}
+    assert [(prompt.kind, prompt.tool, prompt.arguments) for prompt in prompts] == [
+        ("approval", "echo", {"text": "hi"})
+    ]
+
+    (record,) = reply.records
+    assert (record.state, record.reply_id, record.chat_id, record.error) == ("done", reply.id, chat.id, None)
+    assert reply.result(record.id).text == "hi" and reply.result("nosuch") is None
+    assert chat.records == host.chat(state=json.loads(json.dumps(chat.state()))).records == [record]
+
+    assert "echo" in host.answers()[0].tools
+    wait(host.revoke_answer("fix"))
+    assert host.answers() == []
+
+
+def test_a_reply_says_why_it_stopped(wait, host):
+    reply = wait(open_chat(host).reply("go", max_rounds=1))
+    wait(reply.run(ECHO))
+    assert (reply.done, reply.stopped) == (False, None)
+    wait(reply.run(ECHO))
+    assert reply.done and "1 round" in reply.stopped
+
+
+def test_a_notice_prints_as_a_sentence(wait, open_host):
+    host = open_host(servers={"fix": {"command": "no-such-toolberth-server"}})
+    notice = next(notice for notice in wait(open_chat(host).reply("go")).notices if notice.kind == "failed")
+    assert notice.server == "fix" and str(notice).startswith("Server `fix`")
+
+
+def test_the_apps_own_tools_and_calls_that_it_decoded(wait, host):
+    reply = wait(open_chat(host).reply("go", app_tools=["clock"]))
+    calls = [
+        {"id": "a", "name": "clock", "arguments": "{}"},
+        {"id": "b", "name": "fix__echo", "arguments": {"text": "x"}},
+    ]
+    wait(reply.run_calls(calls))
+    assert [(call.id, call.name, call.arguments) for call in reply.app_calls] == [("a", "clock", {})]
+    assert [message["content"] for message in reply.complete(["noon"])] == ["noon", "x"]
+
+
+def test_callable_tools_take_keywords_a_mapping_or_the_models_text(wait, host):
+    chat = open_chat(host)
+    echo = next(tool for tool in wait(chat.tools()) if tool.name == "fix__echo")
+    assert echo.description and echo.input_schema["required"] == ["text"]
+    assert wait(echo(text="hi")).text == wait(echo({"text": "hi"})).text == wait(echo('{"text": "hi"}')).text == "hi"
+    assert wait(chat.call_tool("fix__echo", "{broken")).is_error
+    assert wait(wait(open_chat(host, lambda prompt: "deny").tools())[0](text="hi")).is_error
+
+
+def test_run_takes_an_sdks_object(wait, host):
+    class Response:
+        def model_dump_json(self, *, by_alias, exclude_unset):
+            assert by_alias and exclude_unset
+            return json.dumps(ECHO)
+
+    assert wait(wait(open_chat(host).reply("go")).run(Response()))[1]["content"] == "hi"
+
+
+def test_a_response_of_another_format_is_an_error(wait, host):
+    with pytest.raises(toolberth.InvalidError, match="gemini"):
+        wait(wait(open_chat(host).reply("go")).run({"candidates": []}))
+
+
+@pytest.mark.parametrize("approve", [lambda prompt: 1 / 0, lambda prompt: True, lambda prompt: "yes"])
+def test_an_approver_that_fails_or_makes_no_sense_denies_and_is_logged(wait, host, journal, caplog, approve):
+    reply = wait(open_chat(host, approve).reply("go"))
+    wait(reply.run(ECHO))
+    assert reply.records[0].state == "refused" and not journal.lines("call")
+    assert "approval handler failed" in caplog.text
+
+
+def test_a_form_during_a_models_call_goes_to_elicit(wait, open_host):
+    reply = wait(open_chat(open_host(elicit=lambda prompt: {"name": "Ada"})).reply("go"))
+    assert "Ada" in wait(reply.run(assistant_turn(("fix__elicit", {}))))[1]["content"]
