@@ -64,22 +64,22 @@ enum Field {
     Other,
 }
 
-fn field(key: &[u8]) -> Field {
+fn field(key: &str) -> Field {
     match key {
-        b"jsonrpc" => Field::Version,
-        b"id" => Field::Id,
-        b"method" => Field::Method,
-        b"params" => Field::Params,
-        b"result" => Field::Result,
-        b"error" => Field::Error,
+        "jsonrpc" => Field::Version,
+        "id" => Field::Id,
+        "method" => Field::Method,
+        "params" => Field::Params,
+        "result" => Field::Result,
+        "error" => Field::Error,
         _ => Field::Other,
     }
 }
 
 fn one(text: &Bytes, parser: &mut Jiter) -> Result<Option<Envelope>, JiterError> {
     let (mut id, mut method, mut params, mut result, mut error) = (None, None, None, None, None);
-    let mut versioned = false;
-    let mut next = parser.next_object_bytes()?.map(field);
+    let (mut versioned, mut foreign) = (false, false);
+    let mut next = parser.next_object()?.map(field);
     while let Some(key) = next {
         match key {
             Field::Id => id = Some(Json::read(text, parser)?).filter(|id| !id.is_null()),
@@ -90,10 +90,12 @@ fn one(text: &Bytes, parser: &mut Jiter) -> Result<Option<Envelope>, JiterError>
             Field::Version | Field::Other => parser.next_skip()?,
         }
         versioned |= matches!(key, Field::Version);
-        next = parser.next_key_bytes()?.map(field);
+        foreign |= matches!(key, Field::Other);
+        next = parser.next_key()?.map(field);
     }
-    // A JSON log record may well have an `id`, a `method` or an `error`.
-    if !versioned {
+    // A JSON log record may well have an `id`, a `method` or an `error`, but it has a level or a time too.
+    let is_bare_answer = !foreign && method.is_none() && id.is_some() && (result.is_some() || error.is_some());
+    if !versioned && !is_bare_answer {
         return Ok(None);
     }
     Ok(Some(match (method, id) {

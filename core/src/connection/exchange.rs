@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bytes::Bytes;
 use parking_lot::Mutex;
-use tokio::sync::{Notify, mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
 use super::envelope::{self, Answer, Envelope};
@@ -14,6 +15,7 @@ use crate::{Error, ErrorKind, Event, Json, Object, Progress, Result};
 
 /// A server with more of its own requests open than this is not waiting for the answers.
 pub(super) const MAX_SERVER_REQUESTS: usize = 256;
+pub(super) const LISTEN: &str = "subscriptions/listen";
 
 /// Something that the server wants from us.
 pub(super) enum FromServer {
@@ -27,9 +29,10 @@ pub(super) struct Exchange {
     pub(super) closed: CancellationToken,
     /// The connection takes no new calls, though those under way may finish.
     pub(super) retired: CancellationToken,
-    /// The server has taken a new filter of notifications.
-    pub(super) acknowledged: Notify,
+    /// The id of the last `subscriptions/listen` that the server has taken.
+    acknowledged: watch::Sender<u64>,
     table: Mutex<Table>,
+    messages_heard: AtomicU64,
     from_server: mpsc::Sender<FromServer>,
 }
 
@@ -37,7 +40,9 @@ pub(super) struct Exchange {
 struct Table {
     last_id: u64,
     waiting: BTreeMap<u64, Waiting>,
-    /// The requests that were still waiting at the end.
+    /// How many of those are the app's.
+    calls: usize,
+    /// The lasting requests that were still waiting at the end.
     unanswered: Vec<u64>,
     retirement: Option<Error>,
     end: Option<Error>,
@@ -46,6 +51,18 @@ struct Table {
 struct Waiting {
     answer: oneshot::Sender<Result<Object>>,
     caller: Option<Arc<Caller>>,
+    listens: bool,
+}
+
+impl Table {
+    fn take(&mut self, id: u64) -> Option<Waiting> {
+        self.waiting.remove(&id).inspect(|request| self.calls -= usize::from(request.caller.is_some()))
+    }
+
+    /// The requests that could keep a server busy. A handshake must never be cancelled.
+    fn lasting(&self) -> impl Iterator<Item = u64> {
+        self.waiting.iter().filter(|(_, request)| request.caller.is_some() || request.listens).map(|(id, _)| *id)
+    }
 }
 
 impl Exchange {
@@ -58,33 +75,39 @@ impl Exchange {
                 context: context.clone(),
                 closed,
                 retired,
-                acknowledged: Notify::new(),
+                acknowledged: watch::Sender::new(0),
                 table: Mutex::default(),
+                messages_heard: AtomicU64::new(0),
                 from_server,
             }),
             requests,
         )
     }
 
-    pub(super) fn open(&self, caller: Option<&Arc<Caller>>) -> Result<(u64, oneshot::Receiver<Result<Object>>)> {
+    pub(super) fn open(
+        &self,
+        method: &str,
+        caller: Option<&Arc<Caller>>,
+    ) -> Result<(u64, oneshot::Receiver<Result<Object>>)> {
         let (answer, answered) = oneshot::channel();
         let limit = self.context.options.max_calls_in_flight;
         let mut table = self.table.lock();
         if let Some(end) = &table.end {
             return Err(end.clone());
         }
-        if caller.is_some() && table.waiting.len() >= limit {
+        if caller.is_some() && table.calls >= limit {
             return Err(Error::limit("too many calls are in flight", "max_calls_in_flight", limit));
         }
         table.last_id += 1;
         let id = table.last_id;
-        table.waiting.insert(id, Waiting { answer, caller: caller.cloned() });
+        table.calls += usize::from(caller.is_some());
+        table.waiting.insert(id, Waiting { answer, caller: caller.cloned(), listens: method == LISTEN });
         Ok((id, answered))
     }
 
     /// Whether the request was still waiting. A late answer to it is ignored.
     pub(super) fn abandon(&self, id: u64) -> bool {
-        self.table.lock().waiting.remove(&id).is_some()
+        self.table.lock().take(id).is_some()
     }
 
     pub(super) fn is_waiting(&self, id: u64) -> bool {
@@ -95,8 +118,9 @@ impl Exchange {
     pub(super) fn close(&self, reason: Error) {
         let mut table = self.table.lock();
         let reason = table.end.get_or_insert(self.context.stop_reason().unwrap_or(reason)).clone();
+        let lasting: Vec<_> = table.lasting().collect();
+        table.unanswered.extend(lasting);
         let waiting = std::mem::take(&mut table.waiting);
-        table.unanswered.extend(waiting.keys());
         drop(table);
         self.closed.cancel();
         waiting.into_values().for_each(|request| _ = request.answer.send(Err(reason.clone().with_may_have_run(true))));
@@ -104,7 +128,17 @@ impl Exchange {
 
     pub(super) fn unanswered(&self) -> Vec<u64> {
         let table = self.table.lock();
-        table.waiting.keys().chain(&table.unanswered).copied().collect()
+        table.lasting().chain(table.unanswered.iter().copied()).collect()
+    }
+
+    pub(super) fn messages_heard(&self) -> u64 {
+        self.messages_heard.load(Relaxed)
+    }
+
+    /// Waits until the server takes a `subscriptions/listen` that is sent after this call.
+    pub(super) fn next_acknowledgement(&self) -> impl Future<Output = ()> + use<> {
+        let (sent, mut acknowledged) = (self.table.lock().last_id, self.acknowledged.subscribe());
+        async move { drop(acknowledged.wait_for(|id| *id > sent).await) }
     }
 
     pub(super) fn retire(&self, reason: Error) {
@@ -127,6 +161,7 @@ impl Exchange {
         let mut noise = true;
         envelope::read(text, |envelope| {
             noise = false;
+            self.messages_heard.fetch_add(1, Relaxed);
             match envelope {
                 Envelope::Answer { id, answer } => self.answer(id.or(within), answer),
                 Envelope::Notification { method, params } => self.notified(&method, params.as_ref()),
@@ -154,7 +189,7 @@ impl Exchange {
             Answer::Error(error) => Err(server_error(&self.context, &error)),
             Answer::Broken(error) => Err(error.with_may_have_run(true)),
         };
-        let request = id.and_then(|id| self.table.lock().waiting.remove(&id));
+        let request = id.and_then(|id| self.table.lock().take(id));
         match (request, outcome) {
             (Some(request), outcome) => _ = request.answer.send(outcome),
             (None, Err(error)) if id.is_none() => self.context.log(error.cause()),
@@ -184,7 +219,10 @@ impl Exchange {
             "message" => {
                 context.log(&format!("[{}] {}", text("level").unwrap_or_default(), text("data").unwrap_or_default()))
             }
-            "subscriptions/acknowledged" => self.acknowledged.notify_waiters(),
+            "subscriptions/acknowledged" => {
+                let id = get("_meta").and_then(|meta| envelope::number(&meta.get("io.modelcontextprotocol/subscriptionId")?));
+                self.acknowledged.send_replace(id.unwrap_or_else(|| self.table.lock().last_id));
+            }
             "tools/list_changed" => context.mark_tools_stale(),
             "resources/list_changed" => context.events.emit(|| Event::Resources { server: server() }),
             "prompts/list_changed" => context.events.emit(|| Event::Prompts { server: server() }),
@@ -192,10 +230,17 @@ impl Exchange {
                 server: server(),
                 uri: context.masker.mask(&text("uri").unwrap_or_default()),
             }),
-            "cancelled" => {
-                _ = get("requestId").map(|id| self.from_server.try_send(FromServer::Cancellation { id }).is_ok())
-            }
+            "cancelled" => get("requestId").into_iter().for_each(|id| self.cancelled(id)),
             _ => {}
+        }
+    }
+
+    /// An older server withdraws a request of its own this way, and a newer one ends our subscription.
+    fn cancelled(&self, id: Json) {
+        let listens = |id: &u64| self.table.lock().waiting.get(id).is_some_and(|request| request.listens);
+        match envelope::number(&id).filter(listens) {
+            Some(id) => self.answer(Some(id), Answer::Broken(Error::new(ErrorKind::Server, "it ended the stream"))),
+            None => _ = self.from_server.try_send(FromServer::Cancellation { id }),
         }
     }
 }

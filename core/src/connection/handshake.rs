@@ -65,7 +65,7 @@ impl Connection {
             }
             (Endpoint::Address(_), _) => &[Modern, Sse],
         };
-        let mut first_error = None;
+        let mut telling_error = None;
         for &way in ways {
             let error = match Self::open_by(way, endpoint, context).await {
                 Ok(connection) => return Ok(connection),
@@ -76,12 +76,15 @@ impl Connection {
                 ErrorKind::Http => matches!(error.code(), None | Some(400 | 404..=406 | 415)),
                 _ => return Err(error),
             };
-            first_error.get_or_insert(error);
+            // A process may have died of the probe alone, which would hide what is really wrong with it.
+            if telling_error.is_none() || way == Legacy {
+                telling_error = Some(error);
+            }
             if !worth_another_way {
                 break;
             }
         }
-        Err(first_error.expect("there is at least one way"))
+        Err(telling_error.expect("there is at least one way"))
     }
 
     async fn open_by(way: Era, endpoint: &Endpoint, context: &Arc<ServerContext>) -> Result<Self> {
@@ -188,7 +191,7 @@ async fn discover(link: &Link) -> Result<Option<Greeting>> {
 async fn probe(link: &Link) -> Result<Greeting> {
     let patience = PROBE_PATIENCE.min(link.exchange.context.options.connect_timeout / 4);
     let silence = async {
-        while matches!(&link.transport, Transport::Stdio(pipe) if !pipe.has_read_anything()) {
+        while matches!(&link.transport, Transport::Stdio(pipe) if pipe.bytes_read() == 0) {
             sleep(STARTUP_POLL).await;
         }
         sleep(patience).await;

@@ -1,10 +1,12 @@
 //! Streamable HTTP: one POST for each message.
 
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use bytes::Bytes;
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, Method, Request, Response, StatusCode};
+use tokio::sync::Semaphore;
 use url::Url;
 
 use super::Credentials;
@@ -17,6 +19,10 @@ const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
 pub(super) const VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
 const MAX_ERROR_BODY_BYTES: usize = 64 * 1024;
 const ERROR_EXCERPT_BYTES: usize = 300;
+/// Node and uvicorn close a connection after five idle seconds. A call that crossed that closing would be lost.
+const KEEP_IDLE: Duration = Duration::from_secs(4);
+/// Each open call takes a socket, and the app needs descriptors too. Further calls wait their turn.
+const MAX_OPEN_CALLS: usize = 256;
 
 /// Where to connect, with every reference expanded.
 #[derive(Clone)]
@@ -31,6 +37,7 @@ pub(super) struct Http {
     pub(super) address: Address,
     pub(super) exchange: Arc<Exchange>,
     client: Client,
+    pub(super) call_turns: Semaphore,
     /// What every request carries after an `initialize`.
     pub(super) session_headers: OnceLock<HeaderMap>,
     offered_session: OnceLock<HeaderValue>,
@@ -40,7 +47,7 @@ pub(super) struct Http {
 
 impl Http {
     pub(super) fn new(address: &Address, exchange: &Arc<Exchange>) -> Result<Arc<Self>> {
-        let mut builder = net::client_for(&address.url);
+        let mut builder = net::client_for(&address.url).pool_idle_timeout(KEEP_IDLE);
         if address.url.scheme() == "http" && net::is_loopback(&address.url) {
             // Nothing here can use TLS, and loading the system's certificates takes longer than many calls.
             builder = builder.tls_certs_only([]);
@@ -49,6 +56,7 @@ impl Http {
             address: address.clone(),
             exchange: exchange.clone(),
             client: net::build(builder)?,
+            call_turns: Semaphore::new(MAX_OPEN_CALLS),
             session_headers: OnceLock::new(),
             offered_session: OnceLock::new(),
             sse_endpoint: OnceLock::new(),
@@ -113,6 +121,18 @@ impl Http {
         };
         if lost && !(error.kind() == ErrorKind::NeedsSignIn && error.code() == Some(403)) {
             self.exchange.retire(error.clone().with_may_have_run(false));
+        }
+    }
+
+    /// Without a session to lose, a server that was replaced by one of another era just refuses every call.
+    pub(super) fn retire_if_replaced(&self, error: &Error) {
+        let is_unfit = match error.kind() {
+            ErrorKind::Http => matches!(error.code(), Some(400 | 404..=406)),
+            ErrorKind::Server => !error.may_have_run() && matches!(error.code(), Some(-32000 | -32022 | -32600)),
+            _ => false,
+        };
+        if is_unfit {
+            self.exchange.retire(error.clone());
         }
     }
 

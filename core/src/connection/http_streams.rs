@@ -114,10 +114,13 @@ impl Http {
                     resumption = stream.events.resumption;
                 }
                 Err(error) if error.kind() == ErrorKind::Connect || error.may_have_run() => {}
+                // It is busy, or has not yet noticed that the last stream was cut.
+                Err(error) if matches!(error.code(), Some(408 | 409 | 429)) => {}
                 // A refusal: the stream is optional.
                 Err(_) => return,
             }
-            let Some(pause) = backoff.after(opened.elapsed()) else { return };
+            // It never gives up: some gateways cut every stream after a few seconds.
+            let pause = backoff.after(opened.elapsed()).unwrap_or(self.exchange.context.options.max_backoff);
             sleep(resumption.pause.map_or(pause, |asked| asked.max(pause))).await;
         }
     }

@@ -8,7 +8,7 @@ use futures_util::future::{FutureExt, abortable};
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use reqwest::header::{HeaderMap, HeaderValue};
 use tokio::sync::mpsc;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
 use super::envelope::cancellation;
 use super::exchange::{Exchange, FromServer, MAX_SERVER_REQUESTS};
@@ -88,19 +88,29 @@ impl Link {
 
     /// Dropping the future cancels the request at the server.
     pub(super) async fn request(&self, request: Request<'_>) -> Result<Object> {
-        let (id, mut answer) = self.exchange.open(request.caller)?;
-        let mut open = OpenRequest { link: self, id, request, tell_server: false };
+        let (id, mut answer) = self.exchange.open(request.method, request.caller)?;
+        let mut open = OpenRequest { link: self, id, request, tell_server: false, queued: None };
         let lost = |_| Error::closed();
         request.caller.inspect(|caller| caller.mark_sent());
         match &self.transport {
             Transport::Stdio(pipe) => {
                 let offset = pipe.send(&request.text(id))?;
                 open.tell_server = true;
+                open.queued = Some(Queued { offset, at: Instant::now(), heard: self.exchange.messages_heard() });
                 let unread =
                     |error: Error| if pipe.never_read(offset) { error.with_may_have_run(false) } else { error };
                 answer.await.map_err(lost)?.map_err(unread)
             }
             Transport::Http(http) => {
+                let _turn = match request.caller {
+                    Some(_) => Some(tokio::select! {
+                        biased;
+                        // The connection ended while the call waited, so it was never sent.
+                        answer = &mut answer => return answer.map_err(lost)?.map_err(|error| error.with_may_have_run(false)),
+                        turn = http.call_turns.acquire() => turn,
+                    }),
+                    None => None,
+                };
                 open.tell_server = true;
                 // The post comes first, so that it can put its connection back in the pool before we return.
                 let posted = tokio::select! {
@@ -108,7 +118,10 @@ impl Link {
                     posted = Box::pin(http.post(Some(id), request.text(id), request.http_headers())) => posted,
                     answer = &mut answer => return answer.map_err(lost)?,
                 };
-                posted.inspect_err(|_| open.tell_server = false)?;
+                posted.inspect_err(|error| {
+                    open.tell_server = false;
+                    request.caller.inspect(|_| http.retire_if_replaced(error));
+                })?;
                 answer.await.map_err(lost)?
             }
         }
@@ -120,7 +133,7 @@ impl Link {
 
     /// Sends a request whose answer nobody needs, from where nothing can be awaited.
     pub(super) fn request_and_forget(&self, request: Request<'_>) {
-        if let Ok((id, _)) = self.exchange.open(None) {
+        if let Ok((id, _)) = self.exchange.open(request.method, None) {
             self.exchange.abandon(id);
             self.send_and_forget(request.text(id), request.http_headers());
         }
@@ -155,16 +168,38 @@ struct OpenRequest<'a> {
     id: u64,
     request: Request<'a>,
     tell_server: bool,
+    queued: Option<Queued>,
+}
+
+/// How things stood when a request was queued for a process.
+#[derive(Clone, Copy)]
+struct Queued {
+    offset: u64,
+    at: Instant,
+    heard: u64,
+}
+
+impl Link {
+    /// A process that has neither read nor said anything for long would let every later call time out too.
+    fn retire_if_stuck(&self, queued: Queued) {
+        if matches!(&self.transport, Transport::Stdio(pipe) if pipe.bytes_read() <= queued.offset)
+            && self.exchange.messages_heard() == queued.heard
+            && queued.at.elapsed() >= self.exchange.context.options.call_timeout / 2
+        {
+            self.exchange.retire(Error::new(ErrorKind::Disconnected, "it has stopped reading its input"));
+        }
+    }
 }
 
 impl Drop for OpenRequest<'_> {
     fn drop(&mut self) {
-        let Self { link, id, request, tell_server } = *self;
+        let Self { link, id, request, tell_server, queued } = *self;
         let opening = matches!(request.method, "initialize" | "server/discover");
         // Over HTTP in the 2026 protocol, closing the stream is the cancellation.
         let closed_stream = request.stamp.is_some() && matches!(link.transport, Transport::Http(_));
         if link.exchange.abandon(id) && tell_server && !opening && !closed_stream {
             link.send_and_forget(cancellation(id), HeaderMap::new());
+            queued.into_iter().for_each(|queued| link.retire_if_stuck(queued));
         }
     }
 }

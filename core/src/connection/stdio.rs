@@ -70,7 +70,7 @@ impl Pipe {
     pub(super) fn send(&self, message: &str) -> Result<u64> {
         let mut outbox = self.outbox.lock();
         if outbox.bytes.len() > self.max_queued_bytes {
-            return Err(Error::limit("it has stopped reading its input", "max_message_bytes", self.max_queued_bytes));
+            return Err(Error::limit("too much is waiting for it to read", "max_message_bytes", self.max_queued_bytes));
         }
         let (offset, mut at) = (outbox.total, outbox.bytes.len());
         outbox.bytes.extend_from_slice(message.as_bytes());
@@ -94,12 +94,8 @@ impl Pipe {
         self.read_at_death.load(Relaxed) <= offset
     }
 
-    /// False while a server is still starting.
-    pub(super) fn has_read_anything(&self) -> bool {
-        self.bytes_read() > 0
-    }
-
-    fn bytes_read(&self) -> u64 {
+    /// Zero while a server is still starting.
+    pub(super) fn bytes_read(&self) -> u64 {
         let unread = self.backlog.unread_bytes();
         self.written.load(Relaxed).saturating_sub(unread)
     }
@@ -124,7 +120,10 @@ impl Pipe {
                 self.written.fetch_add(count as u64, Relaxed);
                 rest = &rest[count..];
             }
-            if stdin.flush().await.is_err() || last {
+            let flushed = stdin.flush().await;
+            if last {
+                return self.backlog.release();
+            } else if flushed.is_err() {
                 return;
             }
             batch.clear();
@@ -143,7 +142,8 @@ struct Process {
 impl Process {
     async fn follow(self, pipe: Arc<Pipe>, exchange: Arc<Exchange>, log_position: usize) {
         let Self { child, reader, logger, writer } = self;
-        let (reader, logger) = (reader.map(drop).shared(), logger.map(drop).shared());
+        let stop_writing = writer.abort_handle();
+        let [reader, logger, writer] = [reader, logger, writer].map(|task| task.map(drop).shared());
         let output_ended = || join(reader.clone(), logger.clone());
         // Both ends are watched: a grandchild can hold the pipe open after the server is gone.
         let status = tokio::select! {
@@ -157,14 +157,16 @@ impl Process {
             }
             status = child.exited() => status,
             () = reader.clone() => timeout(LAST_WORDS, child.exited()).await.ok().flatten(),
+            () = writer.clone() => timeout(LAST_WORDS, child.exited()).await.ok().flatten(),
         };
         exchange.retired.cancel();
         child.kill().await;
-        writer.abort();
+        stop_writing.abort();
         _ = timeout(LAST_WORDS, join(output_ended(), writer)).await;
         pipe.read_at_death.store(pipe.bytes_read(), Relaxed);
 
-        let cause = status.map_or_else(|| "it closed its output".into(), |status| format!("it exited ({status})"));
+        let cause =
+            status.map_or_else(|| "it closed its input or output".into(), |status| format!("it exited ({status})"));
         let error = Error::new(ErrorKind::Disconnected, cause)
             .with_hint("Run its command in a terminal to see why, and check its arguments and environment.");
         exchange.close(exchange.context.with_log_tail(error, log_position));

@@ -4,6 +4,7 @@ use rmcp::model::ErrorCode;
 use serde_json::{Map, Value, json};
 use tokio::time::{Instant, sleep};
 
+use super::exchange::LISTEN;
 use super::link::Transport;
 use super::{Connection, Era, members};
 use crate::backoff::Backoff;
@@ -41,7 +42,7 @@ impl Connection {
 
     /// Returns once the server has acknowledged the new filter, so that no later change is missed.
     async fn renew_listening(&self) -> Result<()> {
-        let acknowledged = self.link.exchange.acknowledged.notified();
+        let acknowledged = self.link.exchange.next_acknowledgement();
         self.subscriptions_changed.notify_one();
         if !self.filter().is_empty() {
             tokio::select! {
@@ -68,17 +69,20 @@ impl Connection {
                 let params = members(&json!({ "notifications": filter }));
                 while !filter.is_empty() {
                     let opened = Instant::now();
-                    let ended = self.link.request(self.request_for("subscriptions/listen", &params)).await;
-                    let unknown = ended.is_err_and(|error| error.code() == Some(ErrorCode::METHOD_NOT_FOUND.0.into()));
-                    let Some(pause) = backoff.after(opened.elapsed()).filter(|_| !unknown) else { break };
-                    sleep(pause).await;
+                    let ended = self.link.request(self.request_for(LISTEN, &params)).await;
+                    if ended.is_err_and(|error| error.code() == Some(ErrorCode::METHOD_NOT_FOUND.0.into())) {
+                        break;
+                    }
+                    // It never gives up: some gateways cut every stream after a few seconds.
+                    sleep(backoff.after(opened.elapsed()).unwrap_or(self.context().options.max_backoff)).await;
                     // A change may have come while nobody listened.
                     self.context().mark_tools_stale();
                 }
                 std::future::pending().await
             };
             tokio::select! {
-                () = self.subscriptions_changed.notified() => {}
+                // Nobody listens between the old request and the new.
+                () = self.subscriptions_changed.notified() => self.context().mark_tools_stale(),
                 () = listening => {}
             }
         }

@@ -1,6 +1,7 @@
 //! A server's life, as one task: connect, serve, stop when idle, and retry after a drop.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep, sleep_until, timeout};
@@ -112,13 +113,20 @@ impl Server {
     }
 
     async fn follow_changes(&self, connection: &Connection) -> std::convert::Infallible {
+        let mut pause = RELIST_PAUSE;
         loop {
             self.context.tools_went_stale.notified().await;
+            let before = self.known_tools();
             let limit = Instant::now() + self.context.options.call_timeout.min(FOREVER);
             if let Err(error) = self.before(limit, "list its tools", self.list_tools(connection, false)).await {
                 self.context.log(&format!("[toolberth] keeping the old list of tools: {}", error.cause()));
+                self.context.mark_tools_stale();
             }
-            sleep(RELIST_PAUSE).await;
+            sleep(pause).await;
+            // A listing that keeps failing, or a server that announces a change after each one, is asked ever less.
+            let in_vain = self.context.tools_are_stale.load(Ordering::SeqCst) && self.known_tools() == before;
+            pause = if in_vain { (2 * pause).min(self.context.options.max_backoff) } else { Duration::ZERO }
+                .max(RELIST_PAUSE);
         }
     }
 

@@ -60,8 +60,9 @@ pub(crate) async fn spawn(launch: Launch, pass_env: Vec<String>) -> Result<(Chil
         Err(error) => _ = report.send(Err(error)),
         Ok((mut process, group, reaper, stdin)) => {
             _ = report.send(Ok((group, stdin, process.stdout.take(), process.stderr.take())));
-            _ = exited.send(Some(process.wait().ok()));
+            _ = exited.send(Some(platform::wait_for_exit(&mut process)));
             reaper.reap();
+            _ = process.wait();
         }
     };
     std::thread::Builder::new().name("toolberth-child".into()).spawn(follow).map_err(out_of_resources)?;

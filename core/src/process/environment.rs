@@ -61,10 +61,17 @@ pub(super) fn locate(launch: &Launch) -> Result<(PathBuf, OsString)> {
     // Asking the shell takes a while, so an app that was started from one does it only as a last resort.
     let system_only = |folder: &PathBuf| ["/usr", "/bin", "/sbin", "/snap"].iter().any(|root| folder.starts_with(root));
     let quick = (!app.iter().all(system_only)).then(|| search(&[]).ok()).flatten();
-    match quick.map_or_else(|| search(login_shell_folders()), Ok) {
+    let shell = if quick.is_some() { &[] } else { login_shell_folders() };
+    match quick.map_or_else(|| search(shell), Ok) {
         Ok((program, mut folders)) => {
-            // A script such as `npx` has its interpreter beside it.
-            folders.extend(program.parent().map(Path::to_owned));
+            // A script such as `npx` has its interpreter beside it, which must win over an older one of the system.
+            let beside = program.parent().unwrap_or(&here).to_owned();
+            match beside.ends_with("bin") && !own.iter().chain(shell).chain(&app).any(|folder| *folder == beside) {
+                true => {
+                    _ = folders.insert_before(folders.iter().take_while(|folder| own.contains(folder)).count(), beside)
+                }
+                false => _ = folders.insert(beside),
+            }
             Ok((program, join(&folders)))
         }
         Err(folders) => Err(not_found(&launch.command, &join(&folders))),

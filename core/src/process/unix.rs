@@ -1,17 +1,19 @@
 //! Process groups, each led by a watchdog that outlives the app just long enough to end the group.
 
-use std::io::{self, PipeReader};
+use std::io::{self, PipeReader, Write};
 use std::os::fd::{AsFd, IntoRawFd, OwnedFd};
-use std::os::unix::process::CommandExt;
-use std::process::{Child, ChildStdin, Command, Stdio};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
 use std::sync::Once;
 use std::sync::atomic::{AtomicI32, Ordering};
 
 use parking_lot::Mutex;
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
-/// `read` returns when the app's end of the lifeline closes, which the system does however the app dies.
-const WATCHDOG: &str = "trap '' HUP INT TERM; read -r _; kill -s TERM 0; sleep 1; kill -s KILL 0";
+/// Its stdin names the group that the server would lead. Its stdout is the lifeline, so the second `read` returns
+/// when the app's end of that closes, which the system does however the app dies.
+const WATCHDOG: &str =
+    "trap '' HUP INT TERM; read -r own; read -r _ <&1; kill -s TERM -- $own 0; sleep 1; kill -s KILL -- $own 0";
 const NO_DESCRIPTOR: i32 = -1;
 
 static LIFELINE_READER: Mutex<Option<PipeReader>> = Mutex::new(None);
@@ -39,18 +41,19 @@ fn lifeline() -> io::Result<PipeReader> {
     current.insert(reader).try_clone()
 }
 
-/// The watchdog lives until this is dropped, so the group's id cannot pass to a stranger before then.
-pub(super) struct Group(Pid);
+/// The watchdog's group, and the one that a server such as `timeout` makes for itself. Neither leader is reaped until
+/// this is dropped, so neither id can pass to a stranger before then.
+pub(super) struct Group(Vec<Pid>);
 
 impl Group {
     pub(super) fn ask_to_stop(&self) {
-        _ = kill_process_group(self.0, Signal::TERM);
+        self.0.iter().for_each(|leader| _ = kill_process_group(*leader, Signal::TERM));
     }
 }
 
 impl Drop for Group {
     fn drop(&mut self) {
-        _ = kill_process_group(self.0, Signal::KILL);
+        self.0.iter().rev().for_each(|leader| _ = kill_process_group(*leader, Signal::KILL));
     }
 }
 
@@ -63,13 +66,26 @@ impl Reaper {
     }
 }
 
+/// Leaves the child to be reaped.
+pub(super) fn wait_for_exit(child: &mut Child) -> Option<ExitStatus> {
+    let wait = || waitid(WaitId::Pid(Pid::from_child(child)), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
+    let status = rustix::io::retry_on_intr(wait).ok()??;
+    status.exit_status().map(|code| code << 8).or(status.terminating_signal()).map(ExitStatus::from_raw)
+}
+
 pub(super) fn spawn_in_group(command: &mut Command) -> io::Result<(Child, Group, Reaper)> {
+    // `watchdog` keeps the reading end open, so the write below cannot raise SIGPIPE.
+    let (hears, mut tell) = io::pipe()?;
     let mut watchdog = Command::new("/bin/sh");
     watchdog.args(["-c", WATCHDOG, "toolberth-watchdog"]).env_clear().env("PATH", "/usr/bin:/bin");
-    let watchdog = watchdog.stdin(lifeline()?).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn()?;
-    let (group, reaper) = (Group(Pid::from_child(&watchdog)), Reaper(watchdog));
-    match command.process_group(group.0.as_raw_pid()).spawn() {
-        Ok(child) => Ok((child, group, reaper)),
+    let leader = watchdog.stdin(hears).stdout(lifeline()?).stderr(Stdio::null()).process_group(0).spawn()?;
+    let (mut group, reaper) = (Group(vec![Pid::from_child(&leader)]), Reaper(leader));
+    match command.process_group(group.0[0].as_raw_pid()).spawn() {
+        Ok(child) => {
+            group.0.push(Pid::from_child(&child));
+            _ = tell.write_all(format!("-{}\n", child.id()).as_bytes());
+            Ok((child, group, reaper))
+        }
         Err(error) => {
             drop(group);
             reaper.reap();
@@ -78,20 +94,29 @@ pub(super) fn spawn_in_group(command: &mut Command) -> io::Result<(Child, Group,
     }
 }
 
-/// Our own copy of the child's end of its stdin. While it is open no write raises SIGPIPE, and it shows which
-/// requests the child never read.
-pub(crate) struct Backlog(PipeReader);
+/// A second handle on the child's stdin, which shows which requests the child never read.
+pub(crate) struct Backlog(Mutex<Option<OwnedFd>>);
 
 impl Backlog {
     pub(crate) fn unread_bytes(&self) -> u64 {
-        rustix::io::ioctl_fionread(&self.0).unwrap_or(0)
+        self.0.lock().as_ref().and_then(|pipe| rustix::io::ioctl_fionread(pipe).ok()).unwrap_or(0)
+    }
+
+    /// The child sees the end of its input only after this.
+    pub(crate) fn release(&self) {
+        self.0.lock().take_if(|_| COUNTS_AT_WRITING_END);
     }
 }
 
+/// Linux can count there and keep SIGPIPE to one thread, so a write fails as soon as the child has closed its stdin.
+/// Elsewhere we hold the reading end, and while that is open no write raises SIGPIPE.
+const COUNTS_AT_WRITING_END: bool = cfg!(target_os = "linux");
+
 pub(super) fn pipe_stdin(command: &mut Command) -> io::Result<(ChildStdin, Backlog)> {
     let (reader, writer) = io::pipe()?;
-    command.stdin(reader.try_clone()?);
-    Ok((OwnedFd::from(writer).into(), Backlog(reader)))
+    let counted = if COUNTS_AT_WRITING_END { writer.as_fd() } else { reader.as_fd() }.try_clone_to_owned()?;
+    command.stdin(reader);
+    Ok((OwnedFd::from(writer).into(), Backlog(Mutex::new(Some(counted)))))
 }
 
 /// Lets a large message pass in fewer turns. Users have a quota of pipe memory, so only a pipe that fills gets it.
@@ -102,7 +127,7 @@ pub(crate) fn widen(pipe: &impl AsFd) {
     let _ = pipe;
 }
 
-/// For our own threads: a vectored write to a dead socket would otherwise kill a C app.
+/// For our own threads: a write to a dead pipe or socket would otherwise kill a C app.
 pub(crate) fn shield_thread_from_sigpipe() {
     set_signal_mask(libc::SIG_BLOCK, &[libc::SIGPIPE]);
 }

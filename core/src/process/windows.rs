@@ -3,7 +3,7 @@
 use std::io;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
-use std::process::{Child, ChildStdin, Command, Stdio};
+use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
 
 use windows_sys::Win32::Foundation::{HANDLE, INVALID_HANDLE_VALUE};
 use windows_sys::Win32::System::Diagnostics::ToolHelp::{
@@ -29,6 +29,10 @@ pub(super) struct Reaper;
 impl Reaper {
     /// Windows leaves no zombies.
     pub(super) fn reap(self) {}
+}
+
+pub(super) fn wait_for_exit(child: &mut Child) -> Option<ExitStatus> {
+    child.wait().ok()
 }
 
 /// # Safety
@@ -87,6 +91,8 @@ impl Backlog {
     pub(crate) fn unread_bytes(&self) -> u64 {
         0
     }
+
+    pub(crate) fn release(&self) {}
 }
 
 pub(super) fn pipe_stdin(command: &mut Command) -> io::Result<(ChildStdin, Backlog)> {
