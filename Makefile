@@ -4,13 +4,16 @@ TARGET := $(or $(CARGO_TARGET_DIR),$(CURDIR)/target)
 export FIXTURE_SERVER := $(TARGET)/debug/fixture-server
 export RAW_SERVER := $(TARGET)/debug/raw-server
 
+include mk/tools.mk
+
 .PHONY: test test-rust fixtures lint lint-rust
 .NOTPARALLEL:
 
 test: test-rust test-c test-python
 
-test-rust: fixtures
-	cargo test --locked -p toolberth -p toolberth-tests -p toolberth-cli
+# The guide's examples call a real server.
+test-rust: fixtures $(VENV_READY)
+	PATH="$$PATH:$(CURDIR)/$(VENV)/bin" cargo test --locked -p toolberth -p toolberth-tests -p toolberth-cli
 
 fixtures:
 	cargo build --locked -p toolberth-tests --bins
@@ -21,5 +24,4 @@ lint-rust:
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 
-include mk/tools.mk
 include $(filter-out mk/tools.mk,$(wildcard mk/*.mk))

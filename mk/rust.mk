@@ -1,9 +1,9 @@
 # Rust suites that need system packages or real servers. Linux only.
 
-RUST_TESTS := cargo test --locked -p toolberth-tests --test rust -- --ignored
+RUST_TESTS := cargo test --locked -p toolberth -p toolberth-tests -p toolberth-cli --test rust -- --ignored
 SEARCH_READY := .tools/search/.ready
 
-.PHONY: test-rust-slow test-keyring
+.PHONY: test-rust-slow test-keyring test-cli-sign-in test-manual
 
 # Needs dbus and gnome-keyring. The keyring is a new one in a temporary folder, never the user's.
 test-keyring:
@@ -19,3 +19,9 @@ test-rust-slow: $(SEARCH_READY) test-keyring
 $(SEARCH_READY): $(wildcard tests/search/*.py tests/search/package.json tests/search/*.txt)
 	$(PYTHON) tests/search/catalogs.py
 	touch $@
+
+test-cli-sign-in: fixtures $(PEERS_READY)
+	cargo test --locked -p toolberth -p toolberth-tests -p toolberth-cli --test cli -- --ignored
+
+test-manual:
+	CARGO_TARGET_DIR=$(TARGET) $(PYTHON) tests/manual/run.py
