@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Output, read};
 use crate::{
-    AppResult, Assistant, Call, CallOptions, Chat, ChatOptions, CompletionRequest, Error, Host, ImportSource, Json,
-    ManagedServer, Operation, Reply, ReplyOptions, Result, ServerRef, ServerRow, Servers,
+    AppResult, Assistant, Call, CallOptions, Chat, ChatOptions, CompletionRequest, Error, Format, Host, ImportSource,
+    Json, ManagedServer, Operation, Reply, ReplyOptions, Result, ServerRef, ServerRow, Servers,
 };
 
 /// A method of a host, a chat or a reply.
@@ -69,6 +69,7 @@ methods! {
         call(server: String, tool: String, arguments: Option<Json>, options: Option<CallOptions>) =>
             later host.call_with(&server, &tool, arguments.unwrap_or(Json::NULL), options.unwrap_or_default());
         server_info(server: String) => later host.server_info(&server);
+        tool_cost(server: String, format: Option<Format>) => later host.tool_cost(&server, format.unwrap_or_default());
         chat(options: Option<ChatOptions>) => now host.chat(options.unwrap_or_default());
         answer(prompt: u64, answer: Option<Json>) =>
             now super::answer(answer.unwrap_or(Json::NULL).as_str()).and_then(|answer| host.answer(prompt, answer));
@@ -83,6 +84,8 @@ methods! {
 
         set_enabled(enabled: bool) => later host.set_enabled(enabled);
         servers() => value host.servers();
+        server(server: String) => value host.server(&server);
+        settings_path() => value Ok(host.settings_path().map(|path| path.display().to_string()));
         preview_name(title: String) => value host.preview_name(&title);
         check_server(row: ServerRow) => value host.check_server(row);
         test_server(server: ServerRef) => later host.test_server(server);

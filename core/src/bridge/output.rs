@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use crate::{
-    Assistant, Catalog, Chat, ChatTool, FoundList, ImportReport, Json, Reply, ServerInfo, StoredServer, ToolResult,
+    Assistant, Catalog, Chat, ChatTool, FoundList, ImportReport, Json, Reply, ServerInfo, StoredServer, ToolCost,
+    ToolResult,
 };
 
 /// A value, or an object with methods of its own.
@@ -48,6 +49,7 @@ convert! {
     ImportReport => Self::of,
     ServerInfo => Self::of,
     StoredServer => Self::of,
+    ToolCost => Self::of,
     Vec<ChatTool> => Self::of,
     Vec<FoundList> => Self::of,
 }

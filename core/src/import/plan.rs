@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{ImportAction, ImportReport, Reading};
-use crate::policy::derive_name;
+use crate::policy::Namer;
 use crate::settings::reference::{self, Part};
 use crate::{Entry, ServerRow};
 
@@ -37,10 +37,10 @@ pub(crate) fn plan(reading: Reading, existing: &[ServerRow], allow_commands: boo
             preview.name.clone_from(name);
         }
     }
-    let mut additions = Vec::new();
+    let (mut additions, mut namer) = (Vec::new(), Namer::default());
     for (mut row, preview) in rows.into_iter().zip(&mut previews) {
         if preview.name.is_empty() {
-            preview.name = derive_name(row.name.as_ref().unwrap_or(&preview.title), |name| taken.contains(name));
+            preview.name = namer.derive(row.name.as_ref().unwrap_or(&preview.title), |name| taken.contains(name));
         }
         if preview.action == ImportAction::Add {
             if let Some(wanted) = row.name.replace(preview.name.clone()).filter(|wanted| *wanted != preview.name) {

@@ -17,16 +17,29 @@ pub(crate) fn is_valid_name(name: &str) -> bool {
 
 /// The name for a row that has only a title. `is_taken` gets lower-case names.
 pub(crate) fn derive_name(title: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    let lower = title.to_lowercase();
-    let words: Vec<_> =
-        lower.split(|character: char| !character.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    let joined = words.join("-");
-    let stem = match joined[..joined.len().min(LONGEST_DERIVED_NAME)].trim_end_matches('-') {
-        "" => "server",
-        stem => stem,
-    };
-    let numbered = (2..).map(|number| format!("{stem}-{number}"));
-    std::iter::once(stem.to_owned()).chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
+    Namer::default().derive(title, is_taken)
+}
+
+/// Derives many names in linear time, by going on from the number that each stem has reached.
+#[derive(Default)]
+pub(crate) struct Namer(std::collections::HashMap<String, usize>);
+
+impl Namer {
+    pub(crate) fn derive(&mut self, title: &str, is_taken: impl Fn(&str) -> bool) -> String {
+        let lower = title.to_lowercase();
+        let words = lower.split(|character: char| !character.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let joined = words.collect::<Vec<_>>().join("-");
+        let stem = match joined[..joined.len().min(LONGEST_DERIVED_NAME)].trim_end_matches('-') {
+            "" => "server",
+            stem => stem,
+        };
+        let name = |number| if number == 1 { stem.to_owned() } else { format!("{stem}-{number}") };
+        let number = self.0.entry(stem.to_owned()).or_insert(1);
+        while is_taken(&name(*number)) {
+            *number += 1;
+        }
+        name(*number)
+    }
 }
 
 /// The candidate that a mistyped `name` most likely meant.

@@ -2,6 +2,7 @@
 
 mod lease;
 mod reconcile;
+mod reconnect;
 mod resolve;
 mod roster;
 mod server;

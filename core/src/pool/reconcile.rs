@@ -5,6 +5,7 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
+use super::reconnect::must_reconnect;
 use super::{Roster, Seat, Server, Shared};
 use crate::settings::{Listed, seal};
 use crate::{Error, ErrorKind, Result, ServerRow};
@@ -30,10 +31,11 @@ impl Pool {
         let mut unclaimed: HashMap<_, _> =
             before.servers().map(|server| (server.listed().id.clone(), server)).collect();
         let mut replaced = Vec::new();
+        let unseal = |row: &ServerRow| seal::unseal(row, &self.shared.vault).ok();
         let mut seat = |listed: &Arc<Listed>| {
             Seat::admit(listed, off.as_ref())?;
             Ok(match unclaimed.remove(&listed.id) {
-                Some(running) if self.connects_alike(&running.listed(), listed) => {
+                Some(running) if !must_reconnect(&running.listed(), listed, unseal) => {
                     running.update(listed.clone());
                     running.clone()
                 }
@@ -60,23 +62,6 @@ impl Pool {
             let trials = std::mem::take(&mut *self.trials.lock());
             trials.iter().filter_map(Weak::upgrade).for_each(|trial| trial.stop(off.clone()));
         }
-    }
-
-    fn connects_alike(&self, old: &Listed, new: &Listed) -> bool {
-        fn target(row: &ServerRow) -> impl PartialEq {
-            (&row.name, &row.command, &row.args, &row.cwd, &row.url, &row.transport)
-        }
-        fn credentials(row: &ServerRow) -> impl PartialEq {
-            (&row.env, &row.headers, &row.oauth, &row.secrets, seal::revision(row))
-        }
-        // Secrets that a person typed into the file are still the same ones after they move to the vault.
-        let only_moved = || {
-            let open = |row| seal::unseal(row, &self.shared.vault).ok();
-            open(&old.row).zip(open(&new.row)).is_some_and(|(old, new)| credentials(&old) == credentials(&new))
-        };
-        (old.source, old.account(), target(&old.row)) == (new.source, new.account(), target(&new.row))
-            && (credentials(&old.row) == credentials(&new.row)
-                || seal::has_literals(&old.row) && seal::has_markers(&new.row) && only_moved())
     }
 
     /// A server outside the roster, which stores nothing and stops when the guard is dropped or the switch goes off.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{ManagedServer, ServerRow, check};
 use crate::digest::digest;
-use crate::policy::derive_name;
+use crate::policy::Namer;
 use crate::{Error, ErrorKind, Problem, Source};
 
 /// A row with its identity settled and its problems known.
@@ -63,9 +63,10 @@ pub(crate) fn name_rows(rows: &mut [ServerRow]) {
     }
     let mut names: HashSet<_> = rows.iter().flat_map(|row| &row.name).map(|name| name.to_lowercase()).collect();
     let mut ids: HashSet<_> = rows.iter().flat_map(|row| row.id.clone()).collect();
+    let mut namer = Namer::default();
     for (index, row) in rows.iter_mut().enumerate() {
         if let (None, Some(title)) = (&row.name, &row.title) {
-            names.insert(row.name.insert(derive_name(title, |name| names.contains(name))).clone());
+            names.insert(row.name.insert(namer.derive(title, |name| names.contains(name))).clone());
         }
         if row.id.is_none() {
             let id =

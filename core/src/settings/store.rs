@@ -146,8 +146,8 @@ impl Draft<'_, '_> {
             return Err(Error::invalid(format!("`{field}` must be {wanted}"))
                 .with_hint("As it is, its secrets could not be kept out of the file."));
         }
+        let (place, stored) = row.id.as_ref().and_then(|id| self.current(id)).unzip();
         let id = row.id.get_or_insert_with(fresh_id).clone();
-        let (place, stored) = self.current(&id).unzip();
         let brings_secrets = seal::has_literals(&row);
         seal::inherit(&mut row, stored.as_ref());
         match self.sealer.seal(&mut row, stored.as_ref()) {
