@@ -1,7 +1,9 @@
 """What is particular to `AsyncHost`: tasks, loops and async handlers."""
 
 import asyncio
+import gc
 import threading
+import weakref
 
 import pytest
 
@@ -155,7 +157,21 @@ def test_one_host_serves_one_loop_after_another(journal):
     asyncio.run(host.close())
 
 
-def test_the_relay_thread_ends_with_its_loop(journal):
+def test_a_loop_that_ends_with_a_reader_waiting_is_freed():
+    async def leave_a_reader():
+        reader = asyncio.create_task(events.__anext__())
+        await asyncio.sleep(0)
+        assert not reader.done()
+        return weakref.ref(asyncio.get_running_loop())
+
+    host = toolberth.AsyncHost()
+    events = host.events()
+    find_loop = asyncio.run(leave_a_reader())
+    gc.collect()
+    assert find_loop() is None
+
+
+def test_the_relay_thread_ends_with_its_loop():
     loop, before = LoopWithoutReaders(), set(threading.enumerate())
     loop.run_until_complete(toolberth.AsyncHost().close())
     (relay,) = set(threading.enumerate()) - before

@@ -1,6 +1,7 @@
 """A host's methods."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -28,6 +29,8 @@ def test_tools_and_what_a_server_says_of_itself(wait, host):
     wait(host.call("fix", "add_tool", {"name": "fresh"}))
     assert "fresh" in [tool.name for tool in wait(host.list_tools("fix", refresh=True))]
     assert wait(host.server_info("fix")).instructions == "Use echo to repeat a text."
+    cost = wait(host.tool_cost("fix", "anthropic"))
+    assert cost.tool_count == 26 and cost.bytes > cost.tokens > 0
 
 
 def test_a_config_is_a_path_or_a_string(wait, open_host, tmp_path):
@@ -100,7 +103,8 @@ def test_an_editor_checks_tests_saves_and_removes_a_row(wait, stored):
     assert stored.check_server(row) == [] and wait(stored.test_server(row)).tool_count == 25
     name = stored.preview_name("My Tools")
     saved = wait(stored.save_server(row))
-    assert saved["name"] == name and stored.servers() == [saved]
+    assert saved["name"] == name and stored.servers() == [saved] == [stored.server(name)]
+    assert "My Tools" in Path(stored.settings_path()).read_text()
     wait(stored.save_server({**saved, "enabled": False}))
     assert [server.enabled for server in stored.status().servers] == [False]
     wait(stored.remove_server(name))

@@ -40,6 +40,7 @@ from ._values import (
     ServerStatus,
     Status,
     Tool,
+    ToolCost,
 )
 
 __version__ = VERSION
@@ -113,5 +114,6 @@ __all__ = [
     "TextContent",
     "TimeoutError",
     "Tool",
+    "ToolCost",
     "ToolResult",
 ]

@@ -7,11 +7,11 @@ from inspect import isawaitable
 from typing import TYPE_CHECKING, Any, cast
 
 from ._chat import BaseChat, BaseChatTool, BaseReply
-from ._errors import CancelledError, ClosedError
+from ._errors import Error
 from ._host import BaseHost
 from ._loop import waker_of
 from ._native import Update
-from ._object import REPORTS, Object
+from ._object import QUIET_ENDS, REPORTS, Object
 from ._values import Event, Prompt
 
 if TYPE_CHECKING:
@@ -29,7 +29,12 @@ async def _next_message(operation: Operation) -> Any:
     waker = waker_of(loop)
     while (message := operation.poll(waker.inbox)) is ...:
         sleeper = waker.sleepers[operation.id] = loop.create_future()
-        await sleeper
+        try:
+            await sleeper
+        except asyncio.CancelledError:
+            # A future that stayed here would keep its loop, and so the inbox, alive for good.
+            waker.sleepers.pop(operation.id, None)
+            raise
     return message
 
 
@@ -153,7 +158,7 @@ class AsyncReply(BaseReply, _AwaitedObject):
 
 
 class AsyncEvents(_Ready):
-    """An async iterator of events, which ends when it or its host is closed."""
+    """An async iterator of events for one reader, which ends when it or its host is closed."""
 
     def __init__(self, operation: Operation, desk: Desk) -> None:
         self._operation = operation
@@ -167,10 +172,12 @@ class AsyncEvents(_Ready):
         while not self._ended:
             try:
                 fields = (await _next_message(self._operation)).fields
-            except (CancelledError, ClosedError):
+            except Error as error:
                 self._ended = True
                 self._prompts.withdraw_all()
-                break
+                if error.kind in QUIET_ENDS:
+                    break
+                raise
             kind = fields.pop("type")
             if kind == "event":
                 return Event(fields)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from ._chat import BaseChat, BaseChatTool, BaseReply
-from ._errors import CancelledError, ClosedError
+from ._errors import Error
 from ._host import BaseHost
 from ._native import Update
-from ._object import REPORTS, Object
+from ._object import QUIET_ENDS, REPORTS, Object
 from ._values import Event, Prompt
 
 TYPE_CHECKING = False
@@ -113,7 +113,7 @@ class Reply(BaseReply, _BlockingObject):
 
 
 class Events:
-    """An iterator of events, which ends when it or its host is closed."""
+    """An iterator of events for one reader, which ends when it or its host is closed."""
 
     def __init__(self, operation: Operation, desk: Desk) -> None:
         self._operation = operation
@@ -127,9 +127,11 @@ class Events:
         while not self._ended:
             try:
                 fields = self._operation.wait().fields
-            except (CancelledError, ClosedError):
+            except Error as error:
                 self._ended = True
-                break
+                if error.kind in QUIET_ENDS:
+                    break
+                raise
             kind = fields.pop("type")
             if kind == "event":
                 return Event(fields)

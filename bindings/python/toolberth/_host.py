@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ._native import Handle
 from ._object import Desk, Object, waits
-from ._values import FoundList, ImportReport, Problem, RememberedAnswer, ServerInfo, Status, Tool
+from ._values import FoundList, ImportReport, Problem, RememberedAnswer, ServerInfo, Status, Tool, ToolCost
 from ._view import each
 
 TYPE_CHECKING = False
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         CallOptions,
         ChatOptions,
         CompletionRequest,
+        Format,
         HostOptions,
         ImportOptions,
         Path,
@@ -69,6 +70,11 @@ class BaseHost(Object):
         """What the server says about itself, including its instructions. This starts it."""
         return self._later("server_info", ServerInfo, server=server)
 
+    @waits
+    def tool_cost(self, server: str, format: Format | None = None) -> ToolCost:
+        """What the server's tools add to each request to a model."""
+        return self._later("tool_cost", ToolCost, server=server, format=format)
+
     def answer(self, prompt: int, answer: str | Mapping[str, Any] | None) -> None:
         """Answers a prompt by its id, from any thread, in place of the handler that holds it."""
         self._now("answer", prompt=prompt, answer=answer)
@@ -105,6 +111,14 @@ class BaseHost(Object):
     def servers(self) -> list[dict[str, Any]]:
         """The stored rows, with a marker in place of each secret. Change one and save it again."""
         return self._now("servers")
+
+    def server(self, server: str) -> dict[str, Any]:
+        """One stored row, by name or id."""
+        return self._now("server", server=server)
+
+    def settings_path(self) -> str | None:
+        """The settings file, which need not exist yet. A host without a `home` has none."""
+        return self._now("settings_path")
 
     def preview_name(self, title: str) -> str:
         """The name that a new row with this title would get."""

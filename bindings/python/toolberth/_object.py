@@ -23,6 +23,8 @@ else:
 
 
 REPORTS = {"progress": Progress, "record": CallRecord}
+# The kinds of error that end an iterator of events without being raised.
+QUIET_ENDS = ("cancelled", "closed")
 
 
 class Object:

@@ -19,6 +19,7 @@ class _Waiting(Generic[_P, _T]):
 
 def waits(method: Callable[Concatenate[Any, _P], _T]) -> _Waiting[_P, _T]: ...
 
+Format: TypeAlias = Literal["openai", "openai-responses", "anthropic", "gemini", "mcp", "none"]
 Path: TypeAlias = str | PathLike[str]
 Row: TypeAlias = Mapping[str, Any]
 Servers: TypeAlias = Mapping[str, Row] | Sequence[Row]
@@ -73,7 +74,7 @@ class CallOptions(TypedDict, total=False):
     check_output: bool | None
 
 class ChatOptions(TypedDict, total=False):
-    format: Literal["openai", "openai-responses", "anthropic", "gemini", "mcp", "none"] | None
+    format: Format | None
     assistant: str | None
     mode: Literal["disabled", "manual", "auto"] | None
     servers: Sequence[str] | None

@@ -26,6 +26,14 @@ class Tool(View):
     meta: dict[str, Any] | None = field("_meta")
 
 
+class ToolCost(View):
+    """The size of the definitions that a model gets from one server. `tokens` is an estimate."""
+
+    tool_count: int
+    bytes: int
+    tokens: int
+
+
 class Prompt(View):
     """A question for a person.
 

@@ -113,7 +113,7 @@ def test_two_replies_pass_the_stand_in_and_the_sdks_own_types(host, url, format,
         assert not reply.notices
     for kind, values in [(message_type, messages), (tool_type, reply.tools)]:
         adapter = TypeAdapter(list[kind])
-        exhaust(adapter.validate_json(json.dumps(values)))
+        exhaust(adapter.validate_python(values))
 
 
 PATHS = {"openai": "/chat/completions", "openai-responses": "/responses", "anthropic": "/messages"}
