@@ -1,6 +1,6 @@
 //! [`toolberth::bridge`] for Swift, through uniffi. After a change here, run `make generate-swift`.
 //!
-//! Only handles, numbers, plain strings and borrowed bytes cross, because uniffi moves those whole. It writes records,
+//! Only handles, numbers and plain strings cross, because uniffi moves those whole. It writes records,
 //! options and lists into a buffer item by item, which would cost more than a small call does.
 
 mod object;

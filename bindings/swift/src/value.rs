@@ -28,12 +28,9 @@ impl BridgeValue {
         Ok(self.result().is_ok())
     }
 
-    /// An update, a plain value or a result, as JSON.
-    fn json(&self) -> Result<String, BridgeFailure> {
-        guard(|| match self {
-            Self::Update(json) | Self::Output(Output::Json(json)) => Ok(json.as_str().into()),
-            _ => Ok(self.result()?.json().as_str().into()),
-        })
+    /// Where the JSON or the decoded data lies, so that Swift reads it in place. It never changes or moves.
+    fn address(&self) -> Result<u64, BridgeFailure> {
+        guard(|| Ok(self.contents()?.as_ptr().expose_provenance() as u64))
     }
 
     /// A chat or a reply.
@@ -55,9 +52,9 @@ impl BridgeValue {
         guard(|| self.result().map(ToolResult::is_error))
     }
 
-    /// A result's structured part as JSON, or empty text.
-    fn structured(&self) -> Result<String, BridgeFailure> {
-        guard(|| self.result().map(|result| text_of(result.structured())))
+    /// A result's structured part, or `null`.
+    fn structured(&self) -> Result<Self, BridgeFailure> {
+        guard(|| self.result().map(|result| Self::part(result.structured())))
     }
 
     /// A result's content blocks.
@@ -65,27 +62,26 @@ impl BridgeValue {
         guard(|| self.result().map(|result| Self::Blocks(result.content())))
     }
 
-    /// The number of tools, blocks or bytes.
+    /// The number of tools or blocks, or else of the bytes at `address`.
     fn count(&self) -> Result<u64, BridgeFailure> {
         guard(|| match self {
             Self::Tools(tools) => Ok(tools.len() as u64),
             Self::Blocks(blocks) => Ok(blocks.len() as u64),
-            Self::Bytes(bytes) => Ok(bytes.len() as u64),
-            _ => Err(mismatch()),
+            _ => Ok(self.contents()?.len() as u64),
         })
     }
 
-    /// One tool or block, as JSON.
-    fn element(&self, index: u64) -> Result<String, BridgeFailure> {
+    /// One tool or block.
+    fn element(&self, index: u64) -> Result<Self, BridgeFailure> {
         guard(|| match self {
-            Self::Tools(tools) => Ok(Json::encode(&tools[index as usize])?.as_str().into()),
-            _ => Ok(self.block(index)?.json().as_str().into()),
+            Self::Tools(tools) => Ok(Self::part(Some(Json::encode(&tools[index as usize])?))),
+            _ => Ok(Self::part(Some(self.block(index)?.json().clone()))),
         })
     }
 
-    /// One field of a block as JSON, or empty text.
-    fn field(&self, index: u64, name: &str) -> Result<String, BridgeFailure> {
-        guard(|| Ok(text_of(self.block(index)?.get(name))))
+    /// One field of a block, or `null`.
+    fn field(&self, index: u64, name: &str) -> Result<Self, BridgeFailure> {
+        guard(|| Ok(Self::part(self.block(index)?.get(name))))
     }
 
     /// The decoded data of a block. It is empty if the block has none that is base64.
@@ -94,17 +90,19 @@ impl BridgeValue {
     }
 }
 
-/// Copies bytes into a buffer of their length. As a method, uniffi would generate Swift for it that does not compile.
-#[uniffi::export]
-fn bridge_copy(bytes: &BridgeValue, buffer: &mut [u8]) -> Result<(), BridgeFailure> {
-    guard(|| {
-        let BridgeValue::Bytes(bytes) = bytes else { return Err(mismatch()) };
-        buffer.copy_from_slice(bytes);
-        Ok(())
-    })
-}
-
 impl BridgeValue {
+    fn part(json: Option<Json>) -> Self {
+        Self::Output(Output::Json(json.unwrap_or(Json::NULL)))
+    }
+
+    fn contents(&self) -> Result<&[u8]> {
+        Ok(match self {
+            Self::Bytes(bytes) => bytes,
+            Self::Update(json) | Self::Output(Output::Json(json)) => json.as_str().as_bytes(),
+            _ => self.result()?.json().as_str().as_bytes(),
+        })
+    }
+
     fn result(&self) -> Result<&ToolResult> {
         if let Self::Output(Output::Result(result)) = self { Ok(result) } else { Err(mismatch()) }
     }
@@ -112,8 +110,4 @@ impl BridgeValue {
     fn block(&self, index: u64) -> Result<&Content> {
         if let Self::Blocks(blocks) = self { Ok(&blocks[index as usize]) } else { Err(mismatch()) }
     }
-}
-
-fn text_of(json: Option<Json>) -> String {
-    json.map(|json| json.as_str().into()).unwrap_or_default()
 }

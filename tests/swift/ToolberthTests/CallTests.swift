@@ -11,6 +11,7 @@ import Toolberth
             let echo = try #require(tools.first { $0.name == "echo" })
             #expect(echo.inputSchema["properties"]?["text"] != nil && echo.annotations?["readOnlyHint"] == true)
             #expect(try await host.serverInfo("fix").toolCount == tools.count)
+            #expect(try await host.toolCost("fix", format: .gemini).toolCount == tools.count)
 
             let result = try await host.call("fix", "add", arguments: Terms(a: 2, b: 3), checkOutput: true)
             #expect(try result.structured?.decode(Total.self).sum == 5)
@@ -30,6 +31,7 @@ import Toolberth
             let unknown = try await host.call("raw", "unknown")
             guard case .other(let block) = unknown.content.last else { throw CocoaError(.coderInvalidValue) }
             #expect(block["type"] == "hologram" && unknown.json["novel"] != nil)
+            #expect(try unknown.withUnsafeJSON { Data($0) } == unknown.json.data)
             let structured = try #require(unknown.structured)
             #expect(structured.text == #"{"z":123456789012345678901234567890,"a":1.10}"#)
             #expect(try await host.call("raw", "arguments", structured).text == structured.text)

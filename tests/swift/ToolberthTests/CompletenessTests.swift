@@ -53,6 +53,12 @@ import ToolberthBridge
         }
     }
 
+    @Test func aSignInPromptIsRead() throws {
+        let address = try #require(URL(string: "https://example.com/authorize?state=a%20b"))
+        let update: JSON = ["id": 7, "server": "s", "title": "S", "kind": "sign_in", "url": "\(address)"]
+        #expect(try Prompt(update).question == .signIn(url: address))
+    }
+
     @Test(arguments: [false, true]) func aPanicIsAnError(inOperation: Bool) async throws {
         let host = try MCPHost()
         let error = await failure {

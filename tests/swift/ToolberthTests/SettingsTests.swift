@@ -28,7 +28,8 @@ import Toolberth
         #expect(stored.row.trust == .ask && stored.problems.isEmpty)
         stored.row.trust = .always
         try await host.saveServer(stored.row)
-        #expect(try host.servers() == [stored])
+        #expect(try host.servers() == [stored] && host.server("my-fixture") == stored)
+        #expect(try host.settingsPath()?.path == fixture.home.appendingPathComponent("settings.json").path)
         #expect(try JSONDecoder().decode(StoredServer.self, from: JSONEncoder().encode(stored)) == stored)
         #expect(try await host.call("my-fixture", "env", ["name": "apiKey"]).text == "hunter2-hunter2")
         try await host.removeServer(stored.id)

@@ -13,6 +13,16 @@ extension MCPHost {
         try native.now("servers").decoded()
     }
 
+    /// One stored row, by name or id.
+    public func server(_ server: String) throws -> StoredServer {
+        try native.now("server", ["server": server]).decoded()
+    }
+
+    /// The settings file, which need not exist yet. A host without a `home` has none.
+    public func settingsPath() throws -> URL? {
+        try native.now("settings_path").asJSON().string.map { URL(fileURLWithPath: $0) }
+    }
+
     /// The name that a new row with this title would get.
     public func previewName(_ title: String) throws -> String {
         try native.now("preview_name", ["title": title]).decoded()

@@ -65,6 +65,11 @@ public final class MCPHost: Sendable {
         try await native.later("server_info", ["server": server]).decoded()
     }
 
+    /// What the server's tools add to each request to a model. This starts the server unless its tools are known.
+    public func toolCost(_ server: String, format: Format? = nil) async throws -> ToolCost {
+        try await native.later("tool_cost", ["server": server, "format": format]).decoded()
+    }
+
     /// Opens a chat, and starts its servers in the background.
     ///
     /// Name a stored `assistant`, or give `mode` and `servers`. `state` is what ``Chat/state()`` gave. `approve` gets

@@ -570,24 +570,6 @@ fileprivate struct FfiConverterString: FfiConverter {
     }
 }
 
-#if swift(>=5.8)
-@_documentation(visibility: private)
-#endif
-fileprivate struct FfiConverterData: FfiConverterRustBuffer {
-    typealias SwiftType = Data
-
-    public static func read(from buf: inout (data: Data, offset: Data.Index)) throws -> Data {
-        let len: Int32 = try readInt(&buf)
-        return Data(try readBytes(&buf, count: Int(len)))
-    }
-
-    public static func write(_ value: Data, into buf: inout [UInt8]) {
-        let len = Int32(value.count)
-        writeInt(&buf, len)
-        writeBytes(&buf, value)
-    }
-}
-
 
 
 
@@ -1003,6 +985,11 @@ public func FfiConverterTypeBridgeOperation_lift(_ handle: UInt64) throws -> Bri
 public protocol BridgeValueProtocol: AnyObject, Sendable {
     
     /**
+     * Where the JSON or the decoded data lies, so that Swift reads it in place. It never changes or moves.
+     */
+    func address() throws  -> UInt64
+    
+    /**
      * A result's content blocks.
      */
     func blocks() throws  -> BridgeValue
@@ -1013,19 +1000,19 @@ public protocol BridgeValueProtocol: AnyObject, Sendable {
     func bytes(index: UInt64) throws  -> BridgeValue
     
     /**
-     * The number of tools, blocks or bytes.
+     * The number of tools or blocks, or else of the bytes at `address`.
      */
     func count() throws  -> UInt64
     
     /**
-     * One tool or block, as JSON.
+     * One tool or block.
      */
-    func element(index: UInt64) throws  -> String
+    func element(index: UInt64) throws  -> BridgeValue
     
     /**
-     * One field of a block as JSON, or empty text.
+     * One field of a block, or `null`.
      */
-    func field(index: UInt64, name: String) throws  -> String
+    func field(index: UInt64, name: String) throws  -> BridgeValue
     
     /**
      * Whether a result reports a failure.
@@ -1043,19 +1030,14 @@ public protocol BridgeValueProtocol: AnyObject, Sendable {
     func isUpdate() throws  -> Bool
     
     /**
-     * An update, a plain value or a result, as JSON.
-     */
-    func json() throws  -> String
-    
-    /**
      * A chat or a reply.
      */
     func object() throws  -> BridgeObject
     
     /**
-     * A result's structured part as JSON, or empty text.
+     * A result's structured part, or `null`.
      */
-    func structured() throws  -> String
+    func structured() throws  -> BridgeValue
     
     /**
      * A result's text.
@@ -1120,6 +1102,18 @@ open class BridgeValue: BridgeValueProtocol, @unchecked Sendable {
 
     
     /**
+     * Where the JSON or the decoded data lies, so that Swift reads it in place. It never changes or moves.
+     */
+open func address()throws  -> UInt64  {
+    return try  FfiConverterUInt64.lift(try rustCallWithError(FfiConverterTypeBridgeFailure_lift) {
+        uniffiCallStatus in
+    uniffi_toolberth_swift_fn_method_bridgevalue_address(
+            self.uniffiCloneHandle(),uniffiCallStatus
+    )
+})
+}
+    
+    /**
      * A result's content blocks.
      */
 open func blocks()throws  -> BridgeValue  {
@@ -1145,7 +1139,7 @@ open func bytes(index: UInt64)throws  -> BridgeValue  {
 }
     
     /**
-     * The number of tools, blocks or bytes.
+     * The number of tools or blocks, or else of the bytes at `address`.
      */
 open func count()throws  -> UInt64  {
     return try  FfiConverterUInt64.lift(try rustCallWithError(FfiConverterTypeBridgeFailure_lift) {
@@ -1157,10 +1151,10 @@ open func count()throws  -> UInt64  {
 }
     
     /**
-     * One tool or block, as JSON.
+     * One tool or block.
      */
-open func element(index: UInt64)throws  -> String  {
-    return try  FfiConverterString.lift(try rustCallWithError(FfiConverterTypeBridgeFailure_lift) {
+open func element(index: UInt64)throws  -> BridgeValue  {
+    return try  FfiConverterTypeBridgeValue_lift(try rustCallWithError(FfiConverterTypeBridgeFailure_lift) {
         uniffiCallStatus in
     uniffi_toolberth_swift_fn_method_bridgevalue_element(
             self.uniffiCloneHandle(),
@@ -1170,10 +1164,10 @@ open func element(index: UInt64)throws  -> String  {
 }
     
     /**
-     * One field of a block as JSON, or empty text.
+     * One field of a block, or `null`.
      */
-open func field(index: UInt64, name: String)throws  -> String  {
-    return try  FfiConverterString.lift(try rustCallWithError(FfiConverterTypeBridgeFailure_lift) {
+open func field(index: UInt64, name: String)throws  -> BridgeValue  {
+    return try  FfiConverterTypeBridgeValue_lift(try rustCallWithError(FfiConverterTypeBridgeFailure_lift) {
         uniffiCallStatus in
     uniffi_toolberth_swift_fn_method_bridgevalue_field(
             self.uniffiCloneHandle(),
@@ -1220,18 +1214,6 @@ open func isUpdate()throws  -> Bool  {
 }
     
     /**
-     * An update, a plain value or a result, as JSON.
-     */
-open func json()throws  -> String  {
-    return try  FfiConverterString.lift(try rustCallWithError(FfiConverterTypeBridgeFailure_lift) {
-        uniffiCallStatus in
-    uniffi_toolberth_swift_fn_method_bridgevalue_json(
-            self.uniffiCloneHandle(),uniffiCallStatus
-    )
-})
-}
-    
-    /**
      * A chat or a reply.
      */
 open func object()throws  -> BridgeObject  {
@@ -1244,10 +1226,10 @@ open func object()throws  -> BridgeObject  {
 }
     
     /**
-     * A result's structured part as JSON, or empty text.
+     * A result's structured part, or `null`.
      */
-open func structured()throws  -> String  {
-    return try  FfiConverterString.lift(try rustCallWithError(FfiConverterTypeBridgeFailure_lift) {
+open func structured()throws  -> BridgeValue  {
+    return try  FfiConverterTypeBridgeValue_lift(try rustCallWithError(FfiConverterTypeBridgeFailure_lift) {
         uniffiCallStatus in
     uniffi_toolberth_swift_fn_method_bridgevalue_structured(
             self.uniffiCloneHandle(),uniffiCallStatus
@@ -1463,19 +1445,6 @@ public func bridgeMethods()throws  -> String  {
     )
 })
 }
-/**
- * Copies bytes into a buffer of their length. As a method, uniffi would generate Swift for it that does not compile.
- */
-public func bridgeCopy(bytes: BridgeValue, buffer: inout Data)throws   {try rustCallWithError(FfiConverterTypeBridgeFailure_lift) {
-        uniffiCallStatus in
-        FfiConverterByMutRefBytes.lower(&buffer) { bufferFb in
-    uniffi_toolberth_swift_fn_func_bridge_copy(
-        FfiConverterTypeBridgeValue_lower(bytes),
-        bufferFb,uniffiCallStatus
-    )
-        }
-}
-}
 
 private enum InitializationResult {
     case ok
@@ -1496,9 +1465,6 @@ private let initializationResult: InitializationResult = {
         return InitializationResult.apiChecksumMismatch
     }
     if (uniffi_toolberth_swift_checksum_func_bridge_methods() != 59967) {
-        return InitializationResult.apiChecksumMismatch
-    }
-    if (uniffi_toolberth_swift_checksum_func_bridge_copy() != 39971) {
         return InitializationResult.apiChecksumMismatch
     }
     if (uniffi_toolberth_swift_checksum_method_bridgeobject_call() != 64592) {
@@ -1528,19 +1494,22 @@ private let initializationResult: InitializationResult = {
     if (uniffi_toolberth_swift_checksum_method_bridgeoperation_next() != 64234) {
         return InitializationResult.apiChecksumMismatch
     }
+    if (uniffi_toolberth_swift_checksum_method_bridgevalue_address() != 65190) {
+        return InitializationResult.apiChecksumMismatch
+    }
     if (uniffi_toolberth_swift_checksum_method_bridgevalue_blocks() != 38276) {
         return InitializationResult.apiChecksumMismatch
     }
     if (uniffi_toolberth_swift_checksum_method_bridgevalue_bytes() != 55458) {
         return InitializationResult.apiChecksumMismatch
     }
-    if (uniffi_toolberth_swift_checksum_method_bridgevalue_count() != 27767) {
+    if (uniffi_toolberth_swift_checksum_method_bridgevalue_count() != 57694) {
         return InitializationResult.apiChecksumMismatch
     }
-    if (uniffi_toolberth_swift_checksum_method_bridgevalue_element() != 184) {
+    if (uniffi_toolberth_swift_checksum_method_bridgevalue_element() != 35610) {
         return InitializationResult.apiChecksumMismatch
     }
-    if (uniffi_toolberth_swift_checksum_method_bridgevalue_field() != 49015) {
+    if (uniffi_toolberth_swift_checksum_method_bridgevalue_field() != 24854) {
         return InitializationResult.apiChecksumMismatch
     }
     if (uniffi_toolberth_swift_checksum_method_bridgevalue_is_error() != 49481) {
@@ -1552,13 +1521,10 @@ private let initializationResult: InitializationResult = {
     if (uniffi_toolberth_swift_checksum_method_bridgevalue_is_update() != 5161) {
         return InitializationResult.apiChecksumMismatch
     }
-    if (uniffi_toolberth_swift_checksum_method_bridgevalue_json() != 29730) {
-        return InitializationResult.apiChecksumMismatch
-    }
     if (uniffi_toolberth_swift_checksum_method_bridgevalue_object() != 62206) {
         return InitializationResult.apiChecksumMismatch
     }
-    if (uniffi_toolberth_swift_checksum_method_bridgevalue_structured() != 34346) {
+    if (uniffi_toolberth_swift_checksum_method_bridgevalue_structured() != 21389) {
         return InitializationResult.apiChecksumMismatch
     }
     if (uniffi_toolberth_swift_checksum_method_bridgevalue_text() != 53961) {

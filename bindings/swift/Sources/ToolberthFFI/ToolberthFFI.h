@@ -323,6 +323,11 @@ uint64_t uniffi_toolberth_swift_fn_clone_bridgevalue(uint64_t handle, RustCallSt
 void uniffi_toolberth_swift_fn_free_bridgevalue(uint64_t handle, RustCallStatus *_Nonnull out_status
 );
 #endif
+#ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_METHOD_BRIDGEVALUE_ADDRESS
+#define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_METHOD_BRIDGEVALUE_ADDRESS
+uint64_t uniffi_toolberth_swift_fn_method_bridgevalue_address(uint64_t ptr, RustCallStatus *_Nonnull out_status
+);
+#endif
 #ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_METHOD_BRIDGEVALUE_BLOCKS
 #define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_METHOD_BRIDGEVALUE_BLOCKS
 uint64_t uniffi_toolberth_swift_fn_method_bridgevalue_blocks(uint64_t ptr, RustCallStatus *_Nonnull out_status
@@ -340,12 +345,12 @@ uint64_t uniffi_toolberth_swift_fn_method_bridgevalue_count(uint64_t ptr, RustCa
 #endif
 #ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_METHOD_BRIDGEVALUE_ELEMENT
 #define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_METHOD_BRIDGEVALUE_ELEMENT
-RustBuffer uniffi_toolberth_swift_fn_method_bridgevalue_element(uint64_t ptr, uint64_t index, RustCallStatus *_Nonnull out_status
+uint64_t uniffi_toolberth_swift_fn_method_bridgevalue_element(uint64_t ptr, uint64_t index, RustCallStatus *_Nonnull out_status
 );
 #endif
 #ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_METHOD_BRIDGEVALUE_FIELD
 #define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_METHOD_BRIDGEVALUE_FIELD
-RustBuffer uniffi_toolberth_swift_fn_method_bridgevalue_field(uint64_t ptr, uint64_t index, RustBuffer name, RustCallStatus *_Nonnull out_status
+uint64_t uniffi_toolberth_swift_fn_method_bridgevalue_field(uint64_t ptr, uint64_t index, RustBuffer name, RustCallStatus *_Nonnull out_status
 );
 #endif
 #ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_METHOD_BRIDGEVALUE_IS_ERROR
@@ -363,11 +368,6 @@ int8_t uniffi_toolberth_swift_fn_method_bridgevalue_is_result(uint64_t ptr, Rust
 int8_t uniffi_toolberth_swift_fn_method_bridgevalue_is_update(uint64_t ptr, RustCallStatus *_Nonnull out_status
 );
 #endif
-#ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_METHOD_BRIDGEVALUE_JSON
-#define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_METHOD_BRIDGEVALUE_JSON
-RustBuffer uniffi_toolberth_swift_fn_method_bridgevalue_json(uint64_t ptr, RustCallStatus *_Nonnull out_status
-);
-#endif
 #ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_METHOD_BRIDGEVALUE_OBJECT
 #define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_METHOD_BRIDGEVALUE_OBJECT
 uint64_t uniffi_toolberth_swift_fn_method_bridgevalue_object(uint64_t ptr, RustCallStatus *_Nonnull out_status
@@ -375,7 +375,7 @@ uint64_t uniffi_toolberth_swift_fn_method_bridgevalue_object(uint64_t ptr, RustC
 #endif
 #ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_METHOD_BRIDGEVALUE_STRUCTURED
 #define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_METHOD_BRIDGEVALUE_STRUCTURED
-RustBuffer uniffi_toolberth_swift_fn_method_bridgevalue_structured(uint64_t ptr, RustCallStatus *_Nonnull out_status
+uint64_t uniffi_toolberth_swift_fn_method_bridgevalue_structured(uint64_t ptr, RustCallStatus *_Nonnull out_status
 );
 #endif
 #ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_METHOD_BRIDGEVALUE_TEXT
@@ -392,11 +392,6 @@ RustBuffer uniffi_toolberth_swift_fn_func_bridge_check_json(RustBuffer text, Rus
 #define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_FUNC_BRIDGE_METHODS
 RustBuffer uniffi_toolberth_swift_fn_func_bridge_methods(RustCallStatus *_Nonnull out_status
     
-);
-#endif
-#ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_FUNC_BRIDGE_COPY
-#define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_FUNC_BRIDGE_COPY
-void uniffi_toolberth_swift_fn_func_bridge_copy(uint64_t bytes, ForeignBytes buffer, RustCallStatus *_Nonnull out_status
 );
 #endif
 #ifndef UNIFFI_FFIDEF_FFI_TOOLBERTH_SWIFT_RUSTBUFFER_ALLOC
@@ -671,12 +666,6 @@ uint16_t uniffi_toolberth_swift_checksum_func_bridge_methods(void
     
 );
 #endif
-#ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_CHECKSUM_FUNC_BRIDGE_COPY
-#define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_CHECKSUM_FUNC_BRIDGE_COPY
-uint16_t uniffi_toolberth_swift_checksum_func_bridge_copy(void
-    
-);
-#endif
 #ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_CHECKSUM_METHOD_BRIDGEOBJECT_CALL
 #define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_CHECKSUM_METHOD_BRIDGEOBJECT_CALL
 uint16_t uniffi_toolberth_swift_checksum_method_bridgeobject_call(void
@@ -731,6 +720,12 @@ uint16_t uniffi_toolberth_swift_checksum_method_bridgeoperation_next(void
     
 );
 #endif
+#ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_CHECKSUM_METHOD_BRIDGEVALUE_ADDRESS
+#define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_CHECKSUM_METHOD_BRIDGEVALUE_ADDRESS
+uint16_t uniffi_toolberth_swift_checksum_method_bridgevalue_address(void
+    
+);
+#endif
 #ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_CHECKSUM_METHOD_BRIDGEVALUE_BLOCKS
 #define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_CHECKSUM_METHOD_BRIDGEVALUE_BLOCKS
 uint16_t uniffi_toolberth_swift_checksum_method_bridgevalue_blocks(void
@@ -776,12 +771,6 @@ uint16_t uniffi_toolberth_swift_checksum_method_bridgevalue_is_result(void
 #ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_CHECKSUM_METHOD_BRIDGEVALUE_IS_UPDATE
 #define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_CHECKSUM_METHOD_BRIDGEVALUE_IS_UPDATE
 uint16_t uniffi_toolberth_swift_checksum_method_bridgevalue_is_update(void
-    
-);
-#endif
-#ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_CHECKSUM_METHOD_BRIDGEVALUE_JSON
-#define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_CHECKSUM_METHOD_BRIDGEVALUE_JSON
-uint16_t uniffi_toolberth_swift_checksum_method_bridgevalue_json(void
     
 );
 #endif

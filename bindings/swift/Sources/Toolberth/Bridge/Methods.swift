@@ -23,10 +23,10 @@ extension JSON {
         self.init(members: try arguments.compactMap { name, value in try value.map { (name, try JSON(forCore: $0)) } })
     }
 
-    /// The native library gives empty text for a part that is absent.
-    init?(part text: String?) {
-        guard let text, !text.isEmpty else { return nil }
-        self.init(valid: text)
+    /// `nil` for a part that is absent.
+    init?(part: BridgeValue?) {
+        guard let json = try? part?.asJSON(), !json.isNull else { return nil }
+        self = json
     }
 
     func fromCore<Value: Decodable>() throws -> Value {
@@ -58,8 +58,16 @@ extension BridgeObject {
 }
 
 extension BridgeValue {
+    func withBytes<Outcome>(_ body: (UnsafeRawBufferPointer) throws -> Outcome) throws -> Outcome {
+        let bytes = try bridged {
+            try UnsafeRawBufferPointer(start: UnsafeRawPointer(bitPattern: UInt(address())), count: Int(count()))
+        }
+        // The bytes belong to this value.
+        return try withExtendedLifetime(self) { try body(bytes) }
+    }
+
     func asJSON() throws -> JSON {
-        JSON(valid: try bridged(json))
+        JSON(valid: try withBytes { String(decoding: $0, as: UTF8.self) })
     }
 
     func decoded<Value: Decodable>() throws -> Value {

@@ -1,7 +1,7 @@
 import Foundation
 
 /// What to import: a file, which is only read, or pasted text.
-public struct ImportSource: Sendable, Codable, Equatable {
+public struct ImportSource: Sendable, Codable, Equatable, CustomReflectable {
     /// A file.
     public var path: URL?
     /// Text, such as a snippet from a README.
@@ -19,6 +19,12 @@ public struct ImportSource: Sendable, Codable, Equatable {
     /// Pasted text.
     public init(text: String, dialect: String? = nil, only: [String]? = nil) {
         (self.text, self.dialect, self.only) = (text, dialect, only)
+    }
+
+    /// Keeps the text, which may hold secrets, out of `print` and `dump`.
+    public var customMirror: Mirror {
+        Mirror(
+            self, children: ["path": path as Any, "text": "<hidden>", "dialect": dialect as Any, "only": only as Any])
     }
 }
 

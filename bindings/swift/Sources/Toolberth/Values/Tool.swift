@@ -38,3 +38,13 @@ public struct ToolList: RandomAccessCollection, Sendable {
         return Tool(json: JSON(part: try? native.element(index: UInt64(index))) ?? .null)
     }
 }
+
+/// The size of the tools that a model gets from one server.
+public struct ToolCost: Sendable, Codable, Equatable {
+    /// How many tools are offered, after the row's trust and its lists of tools.
+    public let toolCount: Int
+    /// The size of their definitions.
+    public let bytes: Int
+    /// An estimate, since tokenisers differ.
+    public let tokens: Int
+}

@@ -16,7 +16,12 @@ public struct ToolResult: Sendable {
     public var structured: JSON? { JSON(part: try? native.structured()) }
 
     /// The whole result, as sent.
-    public var json: JSON { JSON(part: try? native.json()) ?? .null }
+    public var json: JSON { JSON(part: native) ?? .null }
+
+    /// Lends the UTF-8 text of ``json`` without a copy, to write or forward a large result. Do not keep the pointer.
+    public func withUnsafeJSON<Outcome>(_ body: (UnsafeRawBufferPointer) throws -> Outcome) throws -> Outcome {
+        try native.withBytes(body)
+    }
 
     /// The content blocks, in order.
     public var content: [ContentBlock] {
@@ -77,9 +82,7 @@ public struct Media: Sendable {
 
     /// The decoded data, unless there is none or it is not base64.
     public var data: Data? {
-        guard let bytes = try? blocks.bytes(index: index), let count = try? bytes.count(), count > 0 else { return nil }
-        var data = Data(count: Int(count))
-        return (try? bridgeCopy(bytes: bytes, buffer: &data)).map { data }
+        try? blocks.bytes(index: index).withBytes { $0.isEmpty ? nil : Data($0) }
     }
 
     /// The whole block, as sent.
