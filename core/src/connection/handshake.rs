@@ -7,7 +7,7 @@ use std::time::Duration;
 use rmcp::model::{ErrorCode, Implementation, ProtocolVersion};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 
 use super::exchange::Exchange;
 use super::http::Http;
@@ -25,6 +25,8 @@ static LEGACY: [ProtocolVersion; 4] = [
     ProtocolVersion::V_2025_03_26,
     ProtocolVersion::V_2024_11_05,
 ];
+/// Only a modern server knows this error.
+const UNSUPPORTED_VERSION: i64 = ErrorCode::UNSUPPORTED_PROTOCOL_VERSION.0 as i64;
 const TASKS: &str = "io.modelcontextprotocol/tasks";
 /// How long a server that has read the probe may be silent before the older handshake is tried beside it.
 const PROBE_PATIENCE: Duration = Duration::from_secs(1);
@@ -65,9 +67,10 @@ impl Connection {
             }
             (Endpoint::Address(_), _) => &[Modern, Sse],
         };
-        let mut telling_error = None;
+        let (mut telling_error, mut surely_modern) = (None, false);
         for &way in ways {
-            let error = match Self::open_by(way, endpoint, context).await {
+            let way = if surely_modern { Modern } else { way };
+            let error = match Self::open_by(way, surely_modern, endpoint, context).await {
                 Ok(connection) => return Ok(connection),
                 Err(error) => error.with_may_have_run(false),
             };
@@ -76,6 +79,7 @@ impl Connection {
                 ErrorKind::Http => matches!(error.code(), None | Some(400 | 404..=406 | 415)),
                 _ => return Err(error),
             };
+            surely_modern = error.code() == Some(UNSUPPORTED_VERSION);
             // A process may have died of the probe alone, which would hide what is really wrong with it.
             if telling_error.is_none() || way == Legacy {
                 telling_error = Some(error);
@@ -87,7 +91,7 @@ impl Connection {
         Err(telling_error.expect("there is at least one way"))
     }
 
-    async fn open_by(way: Era, endpoint: &Endpoint, context: &Arc<ServerContext>) -> Result<Self> {
+    async fn open_by(way: Era, surely_modern: bool, endpoint: &Endpoint, context: &Arc<ServerContext>) -> Result<Self> {
         let (exchange, from_server) = Exchange::new(context);
         let transport = match endpoint {
             Endpoint::Process(launch) => Transport::Stdio(Pipe::launch(launch, &exchange).await?),
@@ -98,7 +102,7 @@ impl Connection {
             http.open_sse().await?;
         }
         let greeting = match way {
-            Era::Modern => probe(&link).await,
+            Era::Modern => probe(&link, surely_modern).await,
             Era::Legacy | Era::Sse => initialize(&link).await,
         };
         match greeting.map_err(|error| error.map_cause(|cause| format!("the handshake failed: {cause}")))? {
@@ -166,7 +170,7 @@ async fn discover(link: &Link) -> Result<Option<Greeting>> {
             link.request(Request { method: "server/discover", stamp: Some(&stamp), ..Request::default() }).await;
         let supported = match &answer {
             Ok(result) => result.get("supportedVersions"),
-            Err(error) if error.code() == Some(ErrorCode::UNSUPPORTED_PROTOCOL_VERSION.0.into()) => {
+            Err(error) if error.code() == Some(UNSUPPORTED_VERSION) => {
                 error.data().and_then(|data| data.get("supported"))
             }
             Err(error) => match error.kind() {
@@ -188,7 +192,7 @@ async fn discover(link: &Link) -> Result<Option<Greeting>> {
 }
 
 /// Asks in the new way. Older servers refuse that or stay silent; those that exit are launched again by the caller.
-async fn probe(link: &Link) -> Result<Greeting> {
+async fn probe(link: &Link, surely_modern: bool) -> Result<Greeting> {
     let patience = PROBE_PATIENCE.min(link.exchange.context.options.connect_timeout / 4);
     let silence = async {
         while matches!(&link.transport, Transport::Stdio(pipe) if pipe.bytes_read() == 0) {
@@ -198,23 +202,30 @@ async fn probe(link: &Link) -> Result<Greeting> {
     };
     let mut discovering = pin!(discover(link));
     let mut initializing = pin!(initialize(link));
-    let discovered = tokio::select! {
+    tokio::select! {
         biased;
-        discovered = &mut discovering => discovered?,
-        () = silence => tokio::select! {
-            biased;
-            discovered = &mut discovering => discovered?,
-            initialized = &mut initializing => return match initialized {
-                // A slow new server refuses the old handshake, and may yet answer.
-                Err(error) => tokio::time::timeout(10 * patience, discovering).await.unwrap_or(Ok(None))?.ok_or(error),
-                greeting => greeting,
-            },
+        discovered = &mut discovering => return match discovered? {
+            Some(greeting) => Ok(greeting),
+            None => initializing.await,
+        },
+        () = silence, if !surely_modern => {}
+    }
+    let initialized = tokio::select! {
+        biased;
+        discovered = &mut discovering => match discovered? {
+            Some(_) => timeout(patience, initializing).await.ok().and_then(Result::ok),
+            None => return initializing.await,
+        },
+        initialized = &mut initializing => match initialized {
+            Ok(greeting) => return Ok(greeting),
+            // A slow new server refuses the old handshake, and may yet answer.
+            Err(error) => timeout(10 * patience, discovering).await.unwrap_or(Ok(None))?.map(|_| None).ok_or(error)?,
         },
     };
-    match discovered {
-        Some(greeting) => Ok(greeting),
-        None => initializing.await,
-    }
+    // It was only slow, and has now seen the old handshake too. That ends some servers and converts others.
+    let greeting = timeout(10 * patience, discover(link)).await.unwrap_or(Ok(None))?.or(initialized);
+    greeting
+        .ok_or_else(|| Error::new(ErrorKind::Disconnected, "it ended at `initialize`").with_code(UNSUPPORTED_VERSION))
 }
 
 fn no_common_version(offered: &str) -> Error {
