@@ -14,6 +14,7 @@ pub enum Fault {
     ExitAtStart,
     LeakEnv,
     Stubborn,
+    OwnSession,
 
     StdoutNoise,
     Bom,
@@ -41,6 +42,7 @@ pub enum Fault {
     MalformedTool,
     NamelessTool,
     DuplicateTool,
+    SecondListRefused,
 
     Status,
     LeakHeader,

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -25,6 +25,7 @@ pub struct Listing {
     /// Each tool's definition, as it goes out.
     entries: Vec<String>,
     names_in_file: Vec<String>,
+    pages_asked: AtomicUsize,
     pub unlocked: AtomicBool,
 }
 
@@ -48,7 +49,7 @@ impl Listing {
             );
         }
         entries.extend((0..extra_tools).map(|number| extra_tool(number).to_string()));
-        Ok(Self { entries, names_in_file, unlocked: AtomicBool::new(false) })
+        Ok(Self { entries, names_in_file, pages_asked: AtomicUsize::new(0), unlocked: AtomicBool::new(false) })
     }
 
     /// Whether this is one of the tools that only return their arguments.
@@ -60,6 +61,9 @@ impl Listing {
 
     pub fn page(&self, server: &Server, cursor: Option<&str>) -> Answer {
         let has = |fault| server.faults.has(fault);
+        if self.pages_asked.fetch_add(1, Ordering::Relaxed) == 1 && has(Fault::SecondListRefused) {
+            return Answer::error(-32603, "not now");
+        }
         let mut tools = self.entries.clone();
         // Among the good ones, so that a host that stops at a bad entry loses some.
         let faulty = FAULTY_ENTRIES.iter().filter(|(fault, _)| has(*fault)).map(|(_, entry)| entry.to_string());

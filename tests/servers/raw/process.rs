@@ -15,6 +15,11 @@ const LINGER: Duration = Duration::from_secs(300);
 
 pub fn start(server: &Server) -> io::Result<()> {
     let faults = &server.faults;
+    #[cfg(unix)]
+    if faults.has(Fault::OwnSession) {
+        // SAFETY: the call takes no arguments.
+        assert_ne!(unsafe { libc::setsid() }, -1);
+    }
     if faults.has(Fault::Stubborn) {
         ignore_stop_signals();
         spawn_grandchild(server, Stdio::null())?;

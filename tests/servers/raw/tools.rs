@@ -95,7 +95,8 @@ pub fn run(call: &Call) -> Fallible<Answer> {
         "hang" | "late" => {
             call.report_progress(0);
             let silence = call.hang();
-            if name == "late" { text("late") } else { silence }
+            // Answering into a closed stream would close the request before its cancellation arrives.
+            if name == "late" && !channel.is_closed() { text("late") } else { silence }
         }
         "twice" => {
             channel.send(&server.encode(request, text("first")).expect("a result is a message"))?;
