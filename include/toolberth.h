@@ -328,6 +328,11 @@ tberth_operation tberth_host_call(tberth_host host,
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_server_info(tberth_host host, tberth_string server);
 
+// What a server's tools cost in each request: `tool_count`, `bytes` and `tokens`. `format` may be NULL for MCP's own.
+//
+// Any thread; it does not block. The operation is yours.
+tberth_operation tberth_host_tool_cost(tberth_host host, tberth_string server, tberth_string format);
+
 // Opens a chat. `options` may have `format`, `servers`, `mode`, `assistant`, `pin_tools`, `state`, and `approver`:
 // true if you answer its approval prompts.
 //
@@ -445,6 +450,16 @@ tberth_operation tberth_host_set_enabled(tberth_host host, bool enabled);
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_host_servers(tberth_host host, tberth_value *out, tberth_error *error);
+
+// One stored row, by name or id.
+//
+// Any thread; it does not block. `*out` is yours.
+tberth_status tberth_host_server(tberth_host host, tberth_string server, tberth_value *out, tberth_error *error);
+
+// The path of the settings file as a string, or `null` for a host without a `home`.
+//
+// Any thread; it does not block. `*out` is yours.
+tberth_status tberth_host_settings_path(tberth_host host, tberth_value *out, tberth_error *error);
 
 // The name that a new row with this title would get, as a string.
 //

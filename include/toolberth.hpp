@@ -102,7 +102,8 @@ public:
           code_(tberth_error_code(error.handle())), may_have_run_(tberth_error_may_have_run(error.handle())) {
         if (const char *text = tberth_error_hint(error.handle())) hint_ = text;
         if (const char *text = tberth_error_server(error.handle())) server_ = text;
-        if (tberth_json json = tberth_error_data(error.handle()); json.length != 0) data_.assign(json.data, json.length);
+        tberth_json json = tberth_error_data(error.handle());
+        if (json.length != 0) data_.assign(json.data, json.length);
     }
 
     ErrorKind kind() const noexcept { return kind_; }
@@ -128,6 +129,8 @@ inline const char *to_c(const std::string &text) {
     if (text.find('\0') != std::string::npos) throw Error(ErrorKind::invalid, "a string argument has a NUL in it");
     return text.c_str();
 }
+
+inline const char *to_c(const std::optional<std::string> &text) { return text ? to_c(*text) : nullptr; }
 
 inline std::int32_t to_c(Timeout timeout) {
     if (!timeout) return TBERTH_FOREVER;
@@ -231,6 +234,10 @@ private:
 
 namespace detail {
 
+inline std::optional<std::string> text_if_any(const Value &value) {
+    return value.is_null() ? std::nullopt : std::optional<std::string>(value.text());
+}
+
 template <class Function> std::optional<Message> next(Function function, tberth_handle from, Timeout timeout) {
     tberth_message message{};
     if (!detail::invoke(function, from, timeout, &message)) return std::nullopt;
@@ -331,8 +338,7 @@ public:
         return out;
     }
     std::optional<std::string> stopped() const {
-        Value reason = detail::make<Value>(tberth_reply_stopped, handle());
-        return reason.is_null() ? std::nullopt : std::optional<std::string>(reason.text());
+        return detail::text_if_any(detail::make<Value>(tberth_reply_stopped, handle()));
     }
     Value notices() const { return detail::make<Value>(tberth_reply_notices, handle()); }
     Value records() const { return detail::make<Value>(tberth_reply_records, handle()); }
@@ -385,6 +391,9 @@ public:
     Operation<Value> server_info(const std::string &server) const {
         return detail::start(tberth_host_server_info, handle(), server);
     }
+    Operation<Value> tool_cost(const std::string &server, const std::optional<std::string> &format = {}) const {
+        return detail::start(tberth_host_tool_cost, handle(), server, format);
+    }
     Chat chat(Json options = {}) const { return detail::make<Chat>(tberth_host_chat, handle(), options); }
     void answer(std::uint64_t prompt, Json given) const { detail::invoke(tberth_host_answer, handle(), prompt, given); }
 
@@ -399,6 +408,10 @@ public:
         return detail::start<void>(tberth_host_set_enabled, handle(), enabled);
     }
     Value servers() const { return detail::make<Value>(tberth_host_servers, handle()); }
+    Value server(const std::string &name) const { return detail::make<Value>(tberth_host_server, handle(), name); }
+    std::optional<std::string> settings_path() const {
+        return detail::text_if_any(detail::make<Value>(tberth_host_settings_path, handle()));
+    }
     std::string preview_name(const std::string &title) const {
         return detail::make<Value>(tberth_host_preview_name, handle(), title).text();
     }
@@ -430,7 +443,7 @@ public:
     }
 
     Operation<Value> find_imports(const std::optional<std::string> &project = {}) const {
-        return detail::start(tberth_host_find_imports, handle(), project ? detail::to_c(*project) : nullptr);
+        return detail::start(tberth_host_find_imports, handle(), project);
     }
     Operation<Value> preview_import(Json source) const {
         return detail::start(tberth_host_preview_import, handle(), source);

@@ -53,8 +53,8 @@ lint-header: $(CBINDGEN)
 test-c: fixtures
 	$(MAKE) library PROFILE=dev
 	cargo test --locked -p toolberth-ffi --test methods
-	CC='$(CC)' CXX='$(CXX)' $(PYTHON) tests/c/run.py '$(TARGET)/debug/$(C_SHARED)'
+	$(PYTHON) tests/c/run.py '$(TARGET)/debug/$(C_SHARED)'
 
 # Linux. Needs valgrind, CMake, pkg-config and Node.
 test-c-slow: fixtures $(VENV_READY) $(NODE_READY)
-	CC='$(CC)' CXX='$(CXX)' $(PYTHON) tests/c/slow.py $(PROFILE) $(VENV)/bin $(NODE_BIN)
+	$(PYTHON) tests/c/slow.py $(PROFILE) $(VENV)/bin $(NODE_BIN)

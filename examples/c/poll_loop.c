@@ -12,7 +12,8 @@
 
 static const char OPTIONS[] = "{\"servers\": {\"git\": {\"command\": \"mcp-server-git\"}}}";
 static const char CHAT[] = "{\"format\": \"openai\", \"servers\": [\"git\"], \"approver\": true}";
-static const char MODEL_CALLS[] = "[{\"id\": \"1\", \"name\": \"git__git_log\", \"arguments\": {\"repo_path\": \".\"}}]";
+static const char MODEL_CALLS[] =
+    "[{\"id\": \"1\", \"name\": \"git__git_log\", \"arguments\": {\"repo_path\": \".\"}}]";
 
 static tberth_error error;
 static tberth_host host;

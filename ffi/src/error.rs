@@ -61,8 +61,11 @@ macro_rules! kinds {
             }
         }
 
-        const NAMES: &[(tberth_status, &std::ffi::CStr)] =
-            &[(tberth_status::TBERTH_OK, c"ok"), (tberth_status::TBERTH_EMPTY, c"empty"), $((tberth_status::$status, $name)),*];
+        const NAMES: &[(tberth_status, &std::ffi::CStr)] = &[
+            (tberth_status::TBERTH_OK, c"ok"),
+            (tberth_status::TBERTH_EMPTY, c"empty"),
+            $((tberth_status::$status, $name),)*
+        ];
     };
 }
 

@@ -2,7 +2,7 @@
 
 use toolberth::{Host, bridge};
 
-use crate::boundary::{finish, give, later, now, start};
+use crate::boundary::{finish, give, later, method, now, start};
 use crate::error::tberth_status;
 use crate::handles::{self, tberth_chat, tberth_error, tberth_host, tberth_operation, tberth_value};
 use crate::text::{tberth_json, tberth_string};
@@ -66,6 +66,21 @@ pub extern "C" fn tberth_host_call(
 #[unsafe(no_mangle)]
 pub extern "C" fn tberth_host_server_info(host: tberth_host, server: tberth_string) -> tberth_operation {
     later!(host.server_info(server))
+}
+
+/// What a server's tools cost in each request: `tool_count`, `bytes` and `tokens`. `format` may be NULL for MCP's own.
+///
+/// Any thread; it does not block. The operation is yours.
+#[unsafe(no_mangle)]
+pub extern "C" fn tberth_host_tool_cost(
+    host: tberth_host,
+    server: tberth_string,
+    format: tberth_string,
+) -> tberth_operation {
+    start(|| {
+        let format = format.optional("format")?;
+        Ok(method!(host.tool_cost(server, format)))
+    })
 }
 
 /// Opens a chat. `options` may have `format`, `servers`, `mode`, `assistant`, `pin_tools`, `state`, and `approver`:

@@ -25,6 +25,31 @@ pub extern "C" fn tberth_host_servers(
     now!(host.servers(), out, error)
 }
 
+/// One stored row, by name or id.
+///
+/// Any thread; it does not block. `*out` is yours.
+#[unsafe(no_mangle)]
+pub extern "C" fn tberth_host_server(
+    host: tberth_host,
+    server: tberth_string,
+    out: Option<&mut tberth_value>,
+    error: Option<&mut tberth_error>,
+) -> tberth_status {
+    now!(host.server(server), out, error)
+}
+
+/// The path of the settings file as a string, or `null` for a host without a `home`.
+///
+/// Any thread; it does not block. `*out` is yours.
+#[unsafe(no_mangle)]
+pub extern "C" fn tberth_host_settings_path(
+    host: tberth_host,
+    out: Option<&mut tberth_value>,
+    error: Option<&mut tberth_error>,
+) -> tberth_status {
+    now!(host.settings_path(), out, error)
+}
+
 /// The name that a new row with this title would get, as a string.
 ///
 /// Any thread; it does not block. `*out` is yours.

@@ -45,7 +45,8 @@ static bool text_is(tberth_value value, const char *wanted) {
     do { \
         GIVES(wanted, call); \
         CHECK(tberth_error_kind(error) == (wanted)); \
-        if (!strstr(tberth_error_message(error), words)) puts(tberth_error_message(error)), fflush(stdout), CHECK(!words); \
+        fprintf(stderr, "%s\n", tberth_error_message(error)); \
+        CHECK(strstr(tberth_error_message(error), words)); \
         OK(tberth_free(error)); \
     } while (0)
 #define REFUSED(call, words) FAILS(TBERTH_INVALID, call, words)
@@ -79,7 +80,8 @@ static void bad_text_is_refused(void) {
     REFUSED(tberth_host_preview_name(host, "\xed\xa0\x80", &untouched, &error), "`title` is not UTF-8");
     REFUSED(tberth_host_open(tberth_cstr("{\"call_timeuot\": 1}"), &untouched, &error), "call_timeuot");
     REFUSED(tberth_host_open((tberth_json){"{}", (size_t)-1}, &untouched, &error), "negative length");
-    REFUSED(finish(tberth_host_complete(host, "fix", tberth_cstr("{}, \"server\": \"x\""))), "`request`: not valid JSON");
+    tberth_json spilling = tberth_cstr("{}, \"server\": \"x\"");
+    REFUSED(finish(tberth_host_complete(host, "fix", spilling)), "`request`: not valid JSON");
     CHECK(untouched == 7);
     // The length counts, and not a NUL.
     OK(finish(tberth_host_call(host, "fix", "echo", (tberth_json){"{\"text\":\"a\"}\xff", 12}, TBERTH_NONE)));
@@ -177,7 +179,8 @@ static void a_plain_wait_dismisses_prompts(void) {
     tberth_json json;
     OK(tberth_host_chat(host, tberth_cstr("{\"mode\": \"auto\", \"approver\": true}"), &chat, NULL));
     OK(tberth_operation_wait(tberth_chat_reply(chat, "go", TBERTH_NONE), &reply, NULL));
-    OK(tberth_operation_wait(tberth_reply_run_calls(reply, tberth_cstr("[{\"name\": \"fix__pid\"}]")), &messages, NULL));
+    tberth_json calls = tberth_cstr("[{\"name\": \"fix__pid\"}]");
+    OK(tberth_operation_wait(tberth_reply_run_calls(reply, calls), &messages, NULL));
     OK(tberth_value_json(messages, &json));
     char *copy = strndup(json.data, json.length);
     CHECK(strstr(copy, "did not allow"));

@@ -73,8 +73,8 @@ static tberth_value follow(tberth_operation operation, const char *on_progress, 
         } else if (message.kind == TBERTH_MESSAGE_PROGRESS) {
             if (is(on_progress, "cancel")) OK(tberth_operation_cancel(operation));
             if (is(on_progress, "close")) OK(tberth_host_close(host));
-        } else if (message.kind == TBERTH_MESSAGE_RECORD) {
-            if (is(on_progress, "cancel") && has(message.payload, "progress", NULL)) OK(tberth_reply_cancel(reply, NULL));
+        } else if (message.kind == TBERTH_MESSAGE_RECORD && has(message.payload, "progress", NULL)) {
+            if (is(on_progress, "cancel")) OK(tberth_reply_cancel(reply, NULL));
         }
         OK(tberth_free(message.payload));
     }

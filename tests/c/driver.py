@@ -76,7 +76,7 @@ def fits(key, seen, wanted):
     if key == "json_contains":
         return wanted in seen
     if key == "results":
-        return len(seen) == len(wanted) and all(piece in whole for whole, piece in zip(seen, wanted))
+        return len(seen) == len(wanted) and all(piece in whole for whole, piece in zip(seen, wanted, strict=True))
     return seen == wanted
 
 

@@ -17,7 +17,8 @@ from driver import driving
 from harness import HERE, ROOT, WARNINGS, Tally, build, run, started, until
 
 VALGRIND = ["valgrind", "--quiet", "--error-exitcode=99", "--leak-check=full", "--fair-sched=yes", "--num-callers=40"]
-VALGRIND += ["--child-silent-after-fork=yes"]
+# What Rust keeps in statics and thread-locals shows as "possibly lost", since it points into the middle of blocks.
+VALGRIND += ["--show-leak-kinds=definite,indirect", "--errors-for-leak-kinds=definite,indirect"]
 EXAMPLES = ["c/quickstart.c", "c/poll_loop.c", "cpp/quickstart.cpp"]
 COMMIT = "The first commit"
 

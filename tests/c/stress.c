@@ -13,8 +13,8 @@ static int rounds;
 
 // What losing a race may give.
 static void tolerate(tberth_status status) {
-    if (status == TBERTH_EMPTY || status == TBERTH_INVALID || status == TBERTH_CANCELLED || status == TBERTH_CLOSED) return;
-    OK(status);
+    if (status == TBERTH_EMPTY || status == TBERTH_INVALID) return;
+    if (status != TBERTH_CANCELLED && status != TBERTH_CLOSED) OK(status);
 }
 
 static void renew_host(void) {
@@ -56,7 +56,8 @@ static void chat(_Atomic tberth_handle *place) {
     tolerate(tberth_host_chat(host, tberth_cstr("{\"mode\": \"auto\", \"approver\": true}"), &opened, NULL));
     share(place, opened);
     tolerate(tberth_operation_wait(tberth_chat_reply(opened, "go", TBERTH_NONE), &reply, NULL));
-    tolerate(tberth_inbox_add(inbox, tberth_reply_run_calls(reply, tberth_cstr("[{\"name\": \"fix__pid\"}]")), NULL, NULL));
+    tberth_json calls = tberth_cstr("[{\"name\": \"fix__pid\"}]");
+    tolerate(tberth_inbox_add(inbox, tberth_reply_run_calls(reply, calls), NULL, NULL));
     share(place, reply);
 }
 

@@ -73,6 +73,8 @@ static void an_inbox_takes_operations_of_any_type() {
 static void servers_can_be_looked_at_and_replaced() {
     Host host(fixture_options());
     CHECK(host.list_tools("fix").wait().size() == 25);
+    CHECK(host.tool_cost("fix").wait()["tool_count"].json() == "25" && !host.settings_path());
+    CHECK(host.tool_cost("fix").wait().json() != host.tool_cost("fix", "openai").wait().json());
     host.call("fix", "add_tool", R"({"name": "more"})").wait();
     CHECK(host.list_tools("fix", true).wait().size() == 26);
     CHECK(host.server_info("fix").wait()["instructions"].text() == "Use echo to repeat a text.");
@@ -106,6 +108,8 @@ static void stored_settings() {
     CHECK(host.preview_name("My Files") == "my-files");
     CHECK(host.check_server(R"({"name": "empty"})").size() > 0);
     CHECK(host.save_server(R"({"name": "one", "command": "x"})").wait()["name"].text() == "one");
+    CHECK(host.server("one")["command"].text() == "x");
+    CHECK(host.settings_path().value().find("home/settings.json") != std::string::npos);
     Json source = R"({"text": "{\"mcpServers\": {\"two\": {\"command\": \"y\"}}}"})";
     CHECK(holds(host.preview_import(source).wait(), "two") && host.servers().size() == 1);
     CHECK(holds(host.import_servers(source).wait(), "two") && host.servers().size() == 2);
