@@ -50,7 +50,7 @@ def main() -> str | None:
     wanted = [runner for runner in TITLES if runner in (arguments.runners or TITLES)]
     wanted = [runner for runner in wanted if runner != "swift" or build.swift]
     with ExitStack() as stack:
-        bench = Bench(Stage(build, stack), arguments.rounds, arguments.seconds)
+        bench = Bench(Stage(build, stack, arguments.smoke), arguments.rounds, arguments.seconds)
         stack.callback(bench.stop)
         for name in (name for name in (*ALL, *FOOTPRINTS) if name in (arguments.workloads or [name])):
             started, figures[name] = time.monotonic(), {}

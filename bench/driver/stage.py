@@ -15,8 +15,8 @@ Options = dict[str, Any]
 
 
 class Stage:
-    def __init__(self, build: Build, stack: ExitStack) -> None:
-        self.build, self.stack = build, stack
+    def __init__(self, build: Build, stack: ExitStack, smoke: bool) -> None:
+        self.build, self.stack, self.smoke = build, stack, smoke
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="toolberth-bench-")))
         self.addresses: dict[bool, str] = {}
         for name, result in (payloads.GREETINGS | {name: payloads.result(name) for name in payloads.RESULTS}).items():

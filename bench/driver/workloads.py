@@ -85,7 +85,7 @@ def start_real(stage: Stage, runner: str) -> Plan:
 
 def edit(servers: int) -> Callable[[Stage, str], Plan]:
     def plan(stage: Stage, _: str) -> Plan:
-        options = stage.stored(f"edit-{servers}", stage.stdio(100, servers))
+        options = stage.stored(f"edit-{servers}", stage.stdio(1 if stage.smoke else 100, servers))
         row = json.loads(Path(options["home"], "settings.json").read_text())["servers"][0]
         return Plan(options, ["edit", encode({**row, "title": "One"}), encode({**row, "title": "Two"})], {2})
 

@@ -62,7 +62,10 @@ impl Bare {
         let mut child = command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let output = child.stdout.take().ok_or("no stdout")?;
         #[cfg(target_os = "linux")]
-        rustix::pipe::fcntl_setpipe_size(&output, BUFFER)?;
+        {
+            rustix::pipe::fcntl_setpipe_size(child.stdin.as_ref().ok_or("no stdin")?, BUFFER)?;
+            rustix::pipe::fcntl_setpipe_size(&output, BUFFER)?;
+        }
         self.wire = Wire::Pipe(child, BufReader::with_capacity(BUFFER, output));
         Ok(())
     }
