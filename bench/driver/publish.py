@@ -56,7 +56,7 @@ def chart(figures: Figures) -> str:
                 parts.append(box(start, top, end - start, BAR - 1, colour))
                 if least := target(workload, runner):
                     parts.append(box(x(least) - 1, top, 2, BAR - 1, "black"))
-                parts.append(label(max(end, x(least or 1)) + 5, top + 9, number(ratio), size=10))
+                parts.append(label(end + 5, top + 9, number(ratio), size=10))
     opening = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" font-family="sans-serif">'
     return "\n".join([opening, *parts, "</svg>\n"])
 
