@@ -1,8 +1,12 @@
 //! Tests of the Rust API, against real processes and sockets. They are one binary, which is linked once.
 
+mod bridge;
 mod durability;
+mod faults;
+mod hand_edits;
 mod import;
 mod lifetime;
+mod manual;
 mod offers;
 mod protocol;
 mod reconciling;

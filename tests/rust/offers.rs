@@ -244,3 +244,27 @@ async fn nameless_and_filtered_tools_are_neither_offered_nor_callable() {
     assert_eq!(fixture.count("call"), 0);
     assert_eq!(text_of(&host, "a", "denied", json!({})).await, "{}");
 }
+
+#[tokio::test]
+async fn the_switch_beats_a_pin_and_a_lost_link_is_noticed() {
+    let fixture = Fixture::good("");
+    let host = open(declaring([fixture.row("a")]));
+    let chat = host.chat(ChatOptions::new(Format::Anthropic).servers(["a"])).unwrap();
+    for (enabled, count) in [(false, 0), (true, 25), (false, 0), (true, 25)] {
+        host.set_enabled(enabled).await.unwrap();
+        assert_eq!(tool_names(&chat.reply("hi").await.unwrap()).len(), count);
+    }
+    host.set_servers([]).unwrap();
+    assert_eq!(kinds(&chat.reply("hi").await.unwrap()), [(NoticeKind::Skipped, "a".into())]);
+    let strict = chat.reply_with("hi", ReplyOptions { strict: true, ..Default::default() }).await;
+    assert_eq!(strict.unwrap_err().kind(), ErrorKind::NotFound);
+}
+
+#[tokio::test]
+async fn an_ordinary_word_in_the_environment_does_not_keep_a_catalog_off_the_disk() {
+    let (home, fixture) = (new_home(), Fixture::good(""));
+    let options =
+        HostOptions { servers: [with_env(fixture.row("a"), "MODE", "string")].into(), ..at_home(home.path()) };
+    switched_on(options.clone()).await.list_tools("a").await.unwrap();
+    assert_eq!(status_of(&open(options), "a").tool_count, Some(25));
+}

@@ -75,3 +75,13 @@ async fn slow_search_finds_the_right_tool_among_real_ones() {
     println!("top five of {}: {} by query, {} by the person's sentence", requests.len(), hits[0], hits[1]);
     assert!(hits[0] * 10 >= requests.len() * 9);
 }
+
+#[tokio::test]
+async fn what_a_search_finds_counts_against_the_replys_text() {
+    let fixture = Fixture::good("--extra-tools 200");
+    let options = ReplyOptions { max_reply_bytes: Some(400), ..Default::default() };
+    let reply = open_chat(&open(declaring([fixture.row("a")]))).reply_with("hi", options).await.unwrap();
+    let search = [(FIXED[0], json!({ "query": "extra" }))];
+    assert!(run(&reply, &search).await[0].len() <= 400);
+    assert!(run(&reply, &search).await[0].contains("did not run"));
+}

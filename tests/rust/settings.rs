@@ -117,7 +117,7 @@ async fn an_unreadable_file_is_reported_kept_and_not_obeyed() {
             _ => None,
         });
         assert_eq!(Some(error.await), host.status().unwrap().settings_error);
-        assert_eq!(host.set_enabled(false).await.unwrap_err().kind(), ErrorKind::Settings);
+        assert_eq!(host.remove_server("a").await.unwrap_err().kind(), ErrorKind::Settings);
         assert_eq!((file(home.path()), pid_of(&host, "a").await), (broken.into(), pid));
     }
     save_by_rename(home.path(), good);

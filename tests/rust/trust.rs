@@ -137,3 +137,16 @@ async fn always_is_compared_with_the_running_server_not_the_stored_catalog() {
     assert!(asks(&host, "a__echo").await.flatten().unwrap().contains("changed"));
     assert_eq!(fixture.count("call"), 1);
 }
+
+#[tokio::test]
+async fn trust_that_is_withdrawn_while_the_server_starts_stops_the_call() {
+    let fixture = Fixture::good("");
+    let host = open(declaring([trusted(fixture.row("a"))]));
+    let reply = open_chat(&host).reply("hi").await.unwrap();
+    advance(601.0).await;
+    reaches(&host, "a", State::Stopped).await;
+    let round = reply.run(calls(&echo()));
+    assert!(matches!(round.next().await, Message::Update(Update::Record(_))));
+    host.set_servers([ServerRow { trust: Trust::Never, ..fixture.row("a") }]).unwrap();
+    assert!(round.await.unwrap()[1].as_str().contains("settings forbid") && fixture.count("call") == 0);
+}

@@ -41,7 +41,7 @@ fn a_server_is_added_changed_and_removed() {
     $ toolberth enable my-tools
     ! `my-tools` is on.
     $ toolberth remove my-tols
-    ! error: there is no server `my-tols`
+    ! error: there is no stored server `my-tols`
     ! hint: Did you mean `my-tools`?
     [2]
     $ toolberth remove my-tools --json

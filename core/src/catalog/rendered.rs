@@ -23,7 +23,7 @@ impl OfferedTool {
         server: &str,
         tool: &Tool,
     ) -> Result<Arc<Self>, String> {
-        let description = tool.description().or_else(|| tool.title()).unwrap_or_default();
+        let description = tool.description_for_model();
         let definition = define(format, name, &description, &tool.input_schema())?;
         Ok(Arc::new(Self { server_id: server_id.into(), server: server.into(), tool: tool.clone(), definition }))
     }

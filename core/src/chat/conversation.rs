@@ -18,7 +18,7 @@ use crate::host::Engine;
 use crate::operation::{PromptHandler, Waiter};
 use crate::policy::mention;
 use crate::pool::Server;
-use crate::{CallRecord, Error, Format, Host, Mode, Operation, Result, Start};
+use crate::{CallRecord, Error, Format, Host, Mode, Operation, Result, Start, State};
 
 /// One conversation with a model: its servers, its format and what the person has allowed in it.
 #[derive(Clone)]
@@ -61,7 +61,9 @@ impl Host {
             records: Mutex::new(saved.map(Saved::into_records).unwrap_or_default()),
         }));
         let eager = self.engine().options.start == Start::OnChat;
-        chat.servers()?.iter().filter(|server| eager || server.known_tools().is_none()).for_each(Server::start);
+        let is_due =
+            |server: &&Arc<Server>| eager || server.known_tools().is_none() || server.state().0 == State::Failed;
+        chat.servers()?.iter().filter(is_due).for_each(Server::start);
         Ok(chat)
     }
 }
@@ -153,6 +155,10 @@ impl Chat {
             return Err(error);
         }
         let mut notices = if format == Format::None { Vec::new() } else { chosen.notices() };
+        // The switch is stronger than a pin, which holds again once it is back on.
+        if chosen.is_switched_off() {
+            return Ok((Arc::new(Offer::new(format, Vec::new(), false)), notices));
+        }
         let servers: Vec<_> = self.servers()?.into_iter().filter(|server| self.lists(server, only)).collect();
         let tools = offer::gather(&servers, format, options.strict, &mut notices)?;
         let by_search = Offer::needs_search(format, &tools, options);

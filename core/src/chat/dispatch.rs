@@ -82,7 +82,9 @@ impl Dispatch {
         let target = self.route(call);
         let (place, mut ledger) = self.open_record(call, target.as_ref().ok(), waiter);
         let server = match &target {
-            Ok(Target::Tool(tool, _)) => self.chat.engine().pool.roster().server(&tool.server_id).ok(),
+            Ok(Target::Tool(tool, _)) => {
+                self.chat.engine().pool.roster().by_id(&tool.server_id).and_then(|seat| seat.server.clone().ok())
+            }
             _ => None,
         };
         let work = async {
@@ -172,10 +174,15 @@ impl Dispatch {
     ) -> Result<Outcome, Failure> {
         self.server_for(tool)?;
         let arguments = tool.definition.arguments(arguments).map_err(Failure::Mistake)?;
-        let server = self.admit(tool, &arguments, ledger, waiter).await?;
+        let mut server = self.admit(tool, &arguments, ledger, waiter).await?;
         ledger.enter(CallState::Running);
+        if !server.is_ready() {
+            // A start can take minutes, in which the settings may change.
+            server.lease().await?;
+            server = self.admit(tool, &arguments, ledger, waiter).await?;
+            ledger.enter(CallState::Running);
+        }
         let name = tool.tool.name();
-        server.lease().await?;
         server.known_tools().filter(|tools| tools.tool(name).is_some()).ok_or_else(Failure::gone)?;
         let result =
             server.call_tool(name, &arguments, &self.call_options, waiter, Some(ledger.progress_sink())).await?;
@@ -187,7 +194,7 @@ impl Dispatch {
         let (offer, only, max_bytes) = (self.offer.clone(), self.only.clone(), self.max_result_bytes);
         let in_reach = move |tool: &OfferedTool| only.as_ref().is_none_or(|only| *only == tool.server_id);
         let told = blocking(move || Ok(search::found(&offer.find(&query, limit, in_reach), max_bytes))).await?;
-        Ok(Outcome { told, whole: None })
+        Ok(Outcome { whole: Some(ToolResult::of_text(&told.text)), told })
     }
 }
 

@@ -77,15 +77,15 @@ impl Dispatch {
         let shown = server.known_tools();
         let patience = server.context.options.prompt_timeout.unwrap_or(FOREVER);
         let asking = tokio::time::timeout(patience, waiter.ask(&asked_about.name, asked_about.title(), question));
-        let answer = server.context.stopped.run_until_cancelled(asking).await.and_then(Result::ok);
+        let answer = server.context.stopped.run_until_cancelled(asking).await;
         // A cancellation from before the answer must win, and it is only noticed between polls.
         tokio::task::yield_now().await;
 
         let server = self.server_for(tool)?;
-        if server.listed().target() != asked_about.target() {
+        if answer.is_none() || server.listed().target() != asked_about.target() {
             return Err(Failure::Refused("The server's settings changed while the user was asked.".into()));
         }
-        match (answer, shown) {
+        match (answer.and_then(Result::ok), shown) {
             (Some(Answer::Chat), _) | (Some(Answer::Always), None) => gate.grant(&asked_about),
             (Some(Answer::Always), Some(tools)) => {
                 let (engine, listed) = (self.chat.engine().clone(), asked_about.clone());
@@ -107,13 +107,16 @@ impl Dispatch {
         let granted = self.chat.0.gate.has_granted(&listed);
         let mut remembered = Remembered::Nothing;
         if listed.row.trust == Trust::Ask && !granted && store.has_answer(&listed) {
-            if server.state().0 != crate::State::Ready {
+            if !server.is_ready() {
                 ledger.enter(CallState::Running);
             }
             let live = server.live_tools(false).await?;
             remembered = store.recall(&listed, live.tool(tool.tool.name()).ok_or_else(Failure::gone)?);
         }
-        Ok((server, decide(listed.row.trust, granted, remembered)))
+        // Again, because the listing may have had to wait for a start.
+        let server = self.server_for(tool)?;
+        let verdict = decide(server.listed().row.trust, granted, remembered);
+        Ok((server, verdict))
     }
 
     /// The tool's server, if the settings let this reply use the tool at all.

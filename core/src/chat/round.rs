@@ -180,6 +180,9 @@ impl Reply {
 
     /// Cuts the tools' results to fit in `available`, and returns what is left of it.
     fn fit(&self, outcomes: Vec<&mut Outcome>, available: usize) -> usize {
+        // Our own failures are short and must stay whole.
+        let failures = outcomes.iter().filter(|outcome| outcome.whole.is_none()).map(|outcome| outcome.told.text.len());
+        let available = available.saturating_sub(failures.sum());
         let results: Vec<_> =
             outcomes.into_iter().filter_map(|Outcome { told, whole }| Some((told, whole.as_ref()?))).collect();
         let sizes = || results.iter().map(|(told, _)| told.text.len());

@@ -89,12 +89,22 @@ impl Chosen {
         }
         let expected = |seat: &&Seat| self.includes(seat) && (seat.listed.row.enabled || self.mode == Mode::Manual);
         let skipped = self.roster.seats.iter().filter(expected).filter_map(|seat| seat.server.as_ref().err());
-        skipped.map(|why| Notice::of_error(NoticeKind::Skipped, why)).collect()
+        skipped.cloned().chain(self.lost_links()).map(|why| Notice::of_error(NoticeKind::Skipped, &why)).collect()
+    }
+
+    pub(super) fn is_switched_off(&self) -> bool {
+        self.roster.off.is_some()
+    }
+
+    fn lost_links(&self) -> impl Iterator<Item = Error> {
+        let lost = self.links.iter().filter(|id| self.mode == Mode::Manual && self.roster.by_id(id).is_none());
+        lost.map(|id| Error::new(ErrorKind::NotFound, "it is linked, but no longer in the list").about(id))
     }
 
     /// A server that should be there and is not, for a strict reply.
     pub(super) fn first_absence(&self) -> Option<Error> {
         let expected = |seat: &&Seat| self.includes(seat) && seat.listed.row.enabled;
-        self.roster.seats.iter().filter(expected).find_map(|seat| seat.server.as_ref().err().cloned())
+        let skipped = self.roster.seats.iter().filter(expected).filter_map(|seat| seat.server.as_ref().err().cloned());
+        skipped.chain(self.lost_links()).next()
     }
 }

@@ -34,6 +34,8 @@ pub(super) struct Sources {
     declared: Vec<ServerRow>,
     pub(super) managed: Vec<ManagedServer>,
     pub(super) suspended: bool,
+    /// The switch was turned off, though the file could not be changed to say so.
+    pub(super) held_off: bool,
     closed: bool,
 }
 
@@ -104,7 +106,7 @@ impl Engine {
         let mut sources = self.sources.lock();
         change(&mut sources);
         let off = |cause, cure| Some(Error::new(ErrorKind::Disabled, cause).with_hint(cure));
-        let off = match (sources.closed, sources.suspended, self.store.is_enabled()) {
+        let off = match (sources.closed, sources.suspended, self.store.is_enabled() && !sources.held_off) {
             (true, ..) => Some(Error::closed()),
             (_, true, _) => off("the host is suspended", "Resume it with `set_suspended`."),
             (_, _, false) => off("MCP is switched off", "Turn it on with `set_enabled`."),
@@ -123,8 +125,10 @@ impl Engine {
         self.list(&self.sources.lock(), stored)
     }
 
-    pub(super) fn is_suspended(&self) -> bool {
-        self.sources.lock().suspended
+    /// Whether the master switch is on, and whether the host is suspended.
+    pub(super) fn switches(&self) -> (bool, bool) {
+        let sources = self.sources.lock();
+        (self.store.is_enabled() && !sources.held_off, sources.suspended)
     }
 
     pub(crate) fn roster(&self) -> Result<Arc<Roster>> {

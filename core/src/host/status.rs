@@ -8,10 +8,11 @@ impl Host {
     /// The switches, and every server's state.
     pub fn status(&self) -> Result<Status> {
         let engine = self.engine();
+        let (roster, (enabled, suspended)) = (engine.roster()?, engine.switches());
         Ok(Status {
-            servers: engine.roster()?.seats.iter().map(Seat::status).collect(),
-            enabled: engine.store.is_enabled(),
-            suspended: engine.is_suspended(),
+            servers: roster.seats.iter().map(Seat::status).collect(),
+            enabled,
+            suspended,
             settings_error: engine.store.error().or_else(|| engine.watch_error.clone()),
         })
     }

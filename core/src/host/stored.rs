@@ -6,7 +6,7 @@ use super::{Engine, Host};
 use crate::catalog::disk;
 use crate::policy::derive_name;
 use crate::settings::{Listed, name_clash, seal};
-use crate::{Assistant, Error, Json, Operation, Problem, RememberedAnswer, Result, ServerRow, Source};
+use crate::{Assistant, Error, ErrorKind, Json, Operation, Problem, RememberedAnswer, Result, ServerRow, Source};
 
 /// A stored row as an editor shows it, with a marker in place of each secret.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -33,6 +33,12 @@ impl Engine {
         })
     }
 
+    fn stored_server(&self, id: &str) -> Result<StoredServer> {
+        let roster = self.pool.roster();
+        let seat = roster.seats.iter().find(|seat| seat.listed.source == Source::Stored && seat.listed.id == id);
+        seat.map(|seat| StoredServer::from(&*seat.listed)).ok_or_else(|| Error::not_found("stored server", id, []))
+    }
+
     /// Fills in what a row from the app leaves to us.
     pub(super) fn complete_row(&self, mut row: ServerRow, stored: &[ServerRow]) -> ServerRow {
         // A row that was read comes back with these.
@@ -44,9 +50,18 @@ impl Engine {
 }
 
 impl Host {
-    /// Sets the master switch. Off ends every connection, process, call and prompt.
+    /// Sets the master switch. Off ends every connection, process, call and prompt, even if it cannot be saved.
     pub fn set_enabled(&self, enabled: bool) -> Operation<()> {
-        self.engine().on_store(move |engine| engine.followed(engine.store.set_enabled(enabled)))
+        self.engine().on_store(move |engine| {
+            let saved = engine.store.set_enabled(enabled);
+            engine.reconcile(|sources| sources.held_off = saved.is_err() && (sources.held_off || !enabled));
+            saved.map_err(|error| match enabled {
+                true => error,
+                false => {
+                    error.map_cause(|cause| format!("MCP is off until the host closes, but that is not saved: {cause}"))
+                }
+            })
+        })
     }
 
     /// The settings file, which need not exist yet. A host without a `home` has none.
@@ -68,11 +83,8 @@ impl Host {
 
     /// One stored row, by name or id.
     pub fn server(&self, server: &str) -> Result<StoredServer> {
-        let roster = self.engine().roster()?;
-        let listed = &*roster.find(server)?.listed;
-        (listed.source == Source::Stored)
-            .then(|| listed.into())
-            .ok_or_else(|| Error::not_found("stored server", server, []))
+        let engine = self.engine();
+        engine.roster().and_then(|_| engine.stored_server(engine.store.settings().find_row(server)?.1))
     }
 
     /// The name that a new row with this title would get.
@@ -101,11 +113,7 @@ impl Host {
         self.engine().on_store(move |engine| {
             let id = engine.edit(|draft| draft.save_server(engine.complete_row(row, &draft.before.rows)))?;
             engine.unsaved_ids.lock().retain(|_, unsaved| *unsaved != id);
-            let roster = engine.pool.roster();
-            let saved = roster.seats.iter().find(|seat| seat.listed.source == Source::Stored && seat.listed.id == id);
-            saved
-                .map(|seat| StoredServer::from(&*seat.listed))
-                .ok_or_else(|| Error::not_found("stored server", &id, []))
+            engine.stored_server(&id)
         })
     }
 
@@ -113,9 +121,21 @@ impl Host {
     pub fn remove_server(&self, server: &str) -> Operation<()> {
         let key = server.to_owned();
         self.engine().on_store(move |engine| {
-            let id = engine.edit(|draft| draft.remove_server(&key))?;
+            let mut removed = None;
+            let edited = engine.edit(|draft| {
+                let id = draft.remove_server(&key)?;
+                // What is kept under an id that two sources use belongs to the row that won it.
+                if !engine.list_with(&[]).iter().any(|other| other.source == Source::Declared && other.id == id) {
+                    draft.unlink(removed.insert(id));
+                }
+                Ok(())
+            });
+            // Once the row is gone nobody can ask again, so one failure must not stop the other steps.
+            let Some(id) = removed.filter(|id| engine.store.settings().row(id).is_none()) else { return edited };
             engine.options.home.as_ref().inspect(|home| disk::store(&disk::path(home, &id), None));
-            crate::auth::forget(&engine.options, &engine.pool.shared.vault, &id).and(engine.store.revoke(&id))
+            edited
+                .and(crate::auth::forget(&engine.options, &engine.pool.shared.vault, &id))
+                .and(engine.store.revoke(&id))
         })
     }
 
@@ -131,11 +151,13 @@ impl Host {
                 let roster = engine.roster()?;
                 let old = assistant.id.as_ref().and_then(|id| draft.before.assistant(id).ok());
                 // A link to a managed server stays through an outage of its account.
-                let known = |link: &String| {
-                    old.is_some_and(|old| old.servers.contains(link)) || draft.before.row(link).is_some()
-                };
-                let id = |link: &String| {
-                    if known(link) { Ok(link.clone()) } else { roster.find(link).map(|seat| seat.listed.id.clone()) }
+                let id = |link: &String| match draft.before.find_row(link) {
+                    _ if old.is_some_and(|old| old.servers.contains(link)) => Ok(link.clone()),
+                    Err(ambiguous) if ambiguous.kind() == ErrorKind::Invalid => Err(ambiguous),
+                    stored => roster
+                        .find(link)
+                        .map(|seat| seat.listed.id.clone())
+                        .or_else(|error| Ok(stored.or(Err(error))?.1.into())),
                 };
                 assistant.servers =
                     assistant.servers.iter().map(id).collect::<Result<indexmap::IndexSet<_>>>()?.into_iter().collect();

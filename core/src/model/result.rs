@@ -26,6 +26,11 @@ impl ToolResult {
         Ok(Self(result))
     }
 
+    pub(crate) fn of_text(text: &str) -> Self {
+        let result = Json::from(serde_json::json!({ "content": [{ "type": "text", "text": text }] }));
+        Self(result.object().expect("it was just made an object"))
+    }
+
     /// The text blocks, joined by line breaks.
     pub fn text(&self) -> String {
         let texts: Vec<_> = self.content().iter().filter_map(Content::raw_text).collect();

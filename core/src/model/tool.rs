@@ -63,6 +63,10 @@ impl Tool {
         Json::of(&members.collect::<indexmap::IndexMap<_, _>>())
     }
 
+    pub(crate) fn description_for_model(&self) -> String {
+        self.description().or_else(|| self.title()).unwrap_or_default()
+    }
+
     pub(crate) fn definition(&self) -> &Object {
         &self.definition
     }

@@ -40,6 +40,10 @@ impl Deref for Lease<'_> {
 }
 
 impl Server {
+    pub(crate) fn is_ready(&self) -> bool {
+        self.standing.lock().connection.as_ref().is_some_and(|connection| connection.takes_calls())
+    }
+
     /// The ready connection. However many callers wait, there is one try at a time, and they share its outcome.
     pub(crate) async fn lease(self: &Arc<Self>) -> Result<Lease<'_>> {
         let ready = {

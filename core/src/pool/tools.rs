@@ -87,6 +87,9 @@ impl Server {
         let context = self.context.clone();
         let store = move || {
             let entry = disk::encode(&key, &catalog, &era, |text| context.masker.finds_secret_in(text));
+            if entry.is_none() {
+                context.log("[toolberth] its tools are not cached, because they quote one of its secret values");
+            }
             disk::store(&path, entry.as_deref());
         };
         _ = self.shared.tasks.spawn_blocking(store).await;

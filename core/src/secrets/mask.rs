@@ -4,6 +4,7 @@ use parking_lot::RwLock;
 
 /// Shorter values, such as `1` or `true`, would blot out ordinary words.
 const SHORTEST_SECRET: usize = 5;
+const LONGEST_WORD: usize = 11;
 pub(crate) const MASK: &str = "[secret]";
 
 /// The secrets that one server was given.
@@ -27,8 +28,10 @@ impl Masker {
         known.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
     }
 
+    /// Passes over values such as `error` or `production`, which any text may hold by chance.
     pub(crate) fn finds_secret_in(&self, text: &str) -> bool {
-        self.0.read().iter().any(|secret| text.contains(secret))
+        let is_word = |value: &str| value.len() <= LONGEST_WORD && value.bytes().all(|byte| byte.is_ascii_alphabetic());
+        self.0.read().iter().any(|secret| !is_word(secret) && text.contains(secret))
     }
 
     pub(crate) fn mask(&self, text: &str) -> String {

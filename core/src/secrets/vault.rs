@@ -52,6 +52,10 @@ impl Vault {
         })))
     }
 
+    pub(crate) fn is_lasting(&self) -> bool {
+        !matches!(*self.0, Backend::Memory(_))
+    }
+
     pub(crate) fn get<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
         let text = match &*self.0 {
             Backend::System { service, store } => with_system(service, store, "read", |store| store.get(key))?,

@@ -54,7 +54,7 @@ fn fingerprint(tool: &Tool) -> String {
         }
         Err(_) => schema.to_string(),
     };
-    digest([tool.description().unwrap_or_default(), canonical(tool.input_schema())])
+    digest([tool.description_for_model(), canonical(tool.input_schema())])
 }
 
 impl Store {

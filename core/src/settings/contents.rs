@@ -36,11 +36,22 @@ impl Settings {
         self.rows.iter().find(|row| row.id.as_deref() == Some(id))
     }
 
-    /// By id, or else by name.
-    pub(crate) fn find_row(&self, key: &str) -> crate::Result<&ServerRow> {
+    /// The place and id of the row with this name or id. A renamed row's id can be another's name, which is refused.
+    pub(crate) fn find_row(&self, key: &str) -> crate::Result<(usize, &str)> {
         let names = || self.rows.iter().map(|row| row.name.as_deref().unwrap_or_default());
-        let by_name = || Some(&self.rows[names().position(|name| name.eq_ignore_ascii_case(key))?]);
-        self.row(key).or_else(by_name).ok_or_else(|| crate::Error::not_found("stored server", key, names()))
+        let ids = || self.rows.iter().map(|row| row.id.as_deref().unwrap_or_default());
+        let is_named = |place: usize| names().nth(place).is_some_and(|name| name.eq_ignore_ascii_case(key));
+        let place = match (ids().position(|id| id == key), names().position(|name| name.eq_ignore_ascii_case(key))) {
+            (Some(by_id), Some(by_name)) if !is_named(by_id) => {
+                let (old, new) = (names().nth(by_id).unwrap_or_default(), ids().nth(by_name).unwrap_or_default());
+                return Err(crate::Error::invalid(format!("`{key}` is one server's id and another's name"))
+                    .with_hint(format!("Say `{old}` for the first or `{new}` for the second.")));
+            }
+            (by_id, by_name) => {
+                by_id.or(by_name).ok_or_else(|| crate::Error::not_found("stored server", key, names()))?
+            }
+        };
+        Ok((place, ids().nth(place).unwrap_or_default()))
     }
 
     pub(crate) fn assistant(&self, id: &str) -> crate::Result<&Assistant> {

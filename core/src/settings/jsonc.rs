@@ -77,7 +77,7 @@ fn patch_array(array: &CstArray, old: &[Value], new: &[Value]) {
     let mut next = 0;
     for (node, old) in array.elements().into_iter().zip(old) {
         match new.get(next) {
-            Some(new) if surplus == 0 || old == new => {
+            Some(new) if surplus == 0 || is_same_entry(old, new) => {
                 if !patch(&node, old, new) {
                     array.insert(next, input(new));
                     node.remove();
@@ -93,6 +93,12 @@ fn patch_array(array: &CstArray, old: &[Value], new: &[Value]) {
     for value in &new[next..] {
         array.append(input(value));
     }
+}
+
+/// Tells a row that changed from one that was removed, so that comments stay with their rows.
+fn is_same_entry(old: &Value, new: &Value) -> bool {
+    let label = ["name", "title", "id"].into_iter().find(|key| old.get(key).is_some());
+    label.map_or(old == new, |key| old.get(key) == new.get(key))
 }
 
 fn input(value: &Value) -> CstInputValue {

@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::{ManagedServer, ServerRow, check};
+use super::destination::destination;
+use super::{ManagedServer, ServerRow, check, seal};
 use crate::digest::digest;
 use crate::policy::Namer;
 use crate::{Error, ErrorKind, Problem, Source};
@@ -17,13 +18,17 @@ pub(crate) struct Listed {
     pub(crate) row: ServerRow,
     pub(crate) managed: Option<ManagedServer>,
     pub(crate) problems: Vec<Problem>,
+    /// The verdict on each tool that the row names.
+    named_tools: HashMap<String, bool>,
 }
 
 impl Listed {
     pub(crate) fn new(source: Source, row: ServerRow, allow_commands: bool) -> Self {
         let problems = check(&row, allow_commands || source == Source::Declared);
         let (id, name) = (row.id.clone().unwrap_or_default(), row.name.clone().unwrap_or_default());
-        Self { source, id, name, row, managed: None, problems }
+        let enabled = row.enabled_tools.iter().flatten().map(|tool| (tool.clone(), true));
+        let named_tools = enabled.chain(row.disabled_tools.iter().map(|tool| (tool.clone(), false))).collect();
+        Self { source, id, name, row, managed: None, problems, named_tools }
     }
 
     pub(crate) fn title(&self) -> &str {
@@ -36,15 +41,15 @@ impl Listed {
 
     /// Says which server a person's answer was given to. It changes when the row points elsewhere.
     pub(crate) fn target(&self) -> String {
-        let ServerRow { command, url, cwd, args, .. } = &self.row;
-        let parts = [command.as_deref(), url.as_deref(), cwd.as_deref(), self.account()].map(Option::unwrap_or_default);
-        digest(parts.into_iter().chain(args.iter().map(String::as_str)))
+        // The vault is not read here, so any change to it counts as a change to a secret in the origin.
+        let destination = destination(&self.row, |_| Some(digest(seal::revision(&self.row))));
+        let whose = [self.row.url.as_deref(), self.account()].map(Option::unwrap_or_default);
+        digest(whose.into_iter().chain(destination.iter().map(String::as_str)))
     }
 
     /// Whether the model may see and call the tool.
     pub(crate) fn allows_tool(&self, tool: &str) -> bool {
-        let names = |list: &[String]| list.iter().any(|name| name == tool);
-        !names(&self.row.disabled_tools) && self.row.enabled_tools.as_deref().is_none_or(names)
+        self.named_tools.get(tool).copied().unwrap_or(self.row.enabled_tools.is_none())
     }
 
     pub(crate) fn check_problems(&self) -> Result<(), Error> {
@@ -56,21 +61,24 @@ impl Listed {
     }
 }
 
-/// Gives each row of one source a name from its title, and an id from its name, where it has none.
+/// Gives each row of one source a name from its title, and an id from its name, where it has none of its own.
 pub(crate) fn name_rows(rows: &mut [ServerRow]) {
-    if rows.iter().all(|row| row.name.is_some() && row.id.is_some()) {
-        return;
-    }
     let mut names: HashSet<_> = rows.iter().flat_map(|row| &row.name).map(|name| name.to_lowercase()).collect();
-    let mut ids: HashSet<_> = rows.iter().flat_map(|row| row.id.clone()).collect();
+    let mut ids = HashSet::new();
+    for row in rows.iter_mut() {
+        // A row that was copied in an editor has its original's id.
+        row.id.take_if(|id| !ids.insert(id.clone()));
+        row.other.shift_remove("id");
+    }
     let mut namer = Namer::default();
     for (index, row) in rows.iter_mut().enumerate() {
         if let (None, Some(title)) = (&row.name, &row.title) {
             names.insert(row.name.insert(namer.derive(title, |name| names.contains(name))).clone());
         }
         if row.id.is_none() {
-            let id =
-                row.name.clone().filter(|name| !ids.contains(name)).unwrap_or_else(|| format!("row.{}", index + 1));
+            let mut candidates =
+                row.name.clone().into_iter().chain((index + 1..).map(|number| format!("row.{number}")));
+            let id = candidates.find(|id| !ids.contains(id)).unwrap_or_default();
             ids.insert(row.id.insert(id).clone());
         }
     }

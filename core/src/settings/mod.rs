@@ -4,6 +4,7 @@ mod answers;
 mod assistant;
 mod check;
 mod contents;
+mod destination;
 mod document;
 pub(crate) mod jsonc;
 mod listed;

@@ -230,7 +230,8 @@ impl From<Map<String, Value>> for ServerRow {
             args.iter_mut().for_each(|arg| *arg = scalar(arg).map_or_else(|| arg.take(), Value::String));
         }
         // An editor's empty text field means "not given", and pasting brings spaces along.
-        let mut text = |key| take::<String>(fields, key).map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
+        let mut text =
+            |key| take::<String>(fields, key).map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
         let (id, name, title, command, cwd, url) =
             (text("id"), text("name"), text("title"), text("command"), text("cwd"), text("url"));
         Self {

@@ -1,13 +1,13 @@
 //! Moving a row's secrets to the vault and back.
 //!
-//! A row's secrets are one vault entry, named by the row's id and a revision that the file holds. A change writes a
+//! A row's secrets are one vault entry, named by a revision that the file holds. A change writes a
 //! new revision, then the file, then deletes the old one, so the file and its secrets always match.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
-use url::Url;
 
+use super::destination::{covers, destination};
 use super::{Entry, ServerRow, reference};
 use crate::digest::fresh_id;
 use crate::secrets::Vault;
@@ -29,27 +29,8 @@ pub(crate) fn revision(row: &ServerRow) -> Option<&str> {
     row.other.get(REVISION)?.as_str()
 }
 
-fn vault_key(row: &ServerRow) -> Option<String> {
-    Some(format!("{}/{}", row.id.as_ref()?, revision(row)?))
-}
-
-/// The origin or the command line that a row's secrets go to.
-fn destination(row: &ServerRow) -> Vec<String> {
-    match (&row.command, &row.url) {
-        (Some(command), _) => {
-            ["command", command].into_iter().chain(row.args.iter().map(String::as_str)).map(Into::into).collect()
-        }
-        (None, Some(url)) => {
-            let origin = Url::parse(url).ok().map(|url| url.origin()).filter(url::Origin::is_tuple);
-            vec!["origin".into(), origin.map_or_else(|| url.clone(), |origin| origin.ascii_serialization())]
-        }
-        (None, None) => Vec::new(),
-    }
-}
-
-/// Arguments added at the end still reach the same program. Any other change might not.
-fn covers(given_for: &[String], destination: &[String]) -> bool {
-    !given_for.is_empty() && destination.starts_with(given_for)
+fn destination_with(row: &ServerRow, bundle: &Bundle) -> Vec<String> {
+    destination(row, |name| Some(bundle.get(&format!("secrets.{name}"))?.value.clone()))
 }
 
 fn is_literal(key: &str, entry: &Entry) -> bool {
@@ -78,18 +59,21 @@ pub(crate) fn inherit(row: &mut ServerRow, stored: Option<&ServerRow>) {
     let Some(stored) = stored else { return };
     row.other.extend(revision(stored).map(|revision| (REVISION.into(), revision.into())));
     // A literal in the file was read as a marker too.
-    if covers(&destination(stored), &destination(row)) {
-        let literals: BTreeMap<_, _> = stored.entries().filter(|(key, entry)| is_literal(key, entry)).collect();
-        for (key, entry) in row.entries_mut().filter(|(_, entry)| **entry == Entry::Secret) {
-            literals.get(&key).inspect(|literal| *entry = Entry::clone(literal));
-        }
+    let literals: BTreeMap<_, _> = stored.entries().filter(|(key, entry)| is_literal(key, entry)).collect();
+    let mut restored = row.clone();
+    for (key, entry) in restored.entries_mut().filter(|(_, entry)| **entry == Entry::Secret) {
+        literals.get(&key).inspect(|literal| *entry = Entry::clone(literal));
+    }
+    let before = destination(stored, |_| None);
+    if before.is_empty() || covers(&before, &destination(&restored, |_| None)) {
+        *row = restored;
     }
 }
 
 /// The row with each marker replaced by its secret. Blocks, unless there is no marker.
 pub(crate) fn unseal(row: &ServerRow, vault: &Vault) -> Result<ServerRow> {
-    let (mut open, destination) = (row.clone(), destination(row));
     let mut bundle = if has_markers(row) { read(row, vault)? } else { Bundle::new() };
+    let (mut open, destination) = (row.clone(), destination_with(row, &bundle));
     for (key, entry) in open.entries_mut().filter(|(_, entry)| **entry == Entry::Secret) {
         let unusable = |why| {
             Error::new(ErrorKind::Secret, format!("the secret `{key}` {why}"))
@@ -110,7 +94,7 @@ pub(crate) fn has_markers(row: &ServerRow) -> bool {
 }
 
 fn read(row: &ServerRow, vault: &Vault) -> Result<Bundle> {
-    Ok(vault_key(row).map(|key| vault.get(&key)).transpose()?.flatten().unwrap_or_default())
+    Ok(revision(row).map(|key| vault.get(key)).transpose()?.flatten().unwrap_or_default())
 }
 
 /// The vault's side of one change to the file.
@@ -130,10 +114,13 @@ impl<'a> Sealer<'a> {
         let markers = |row: &ServerRow| -> Vec<_> {
             row.entries().filter(|(_, entry)| **entry == Entry::Secret).map(|(key, _)| key).collect()
         };
-        if !has_literals(row) && stored.is_none_or(|stored| markers(stored) == markers(row)) {
+        let leads_nowhere = |row: &ServerRow| row.command.is_none() && row.url.is_none();
+        let unchanged = |stored| markers(stored) == markers(row) && leads_nowhere(stored) == leads_nowhere(row);
+        if !has_literals(row) && stored.is_none_or(unchanged) {
             return Ok(());
         }
-        let (old, given_for) = (read(row, self.vault)?, destination(row));
+        let old = read(row, self.vault)?;
+        let given_for = destination_with(row, &old);
         let mut sealed = row.clone();
         let mut new = Bundle::new();
         for (key, entry) in
@@ -141,15 +128,20 @@ impl<'a> Sealer<'a> {
         {
             match std::mem::replace(entry, Entry::Secret) {
                 Entry::Text(value) => _ = new.insert(key, Sealed { value, given_for: given_for.clone() }),
-                _ => new.extend(old.get(&key).cloned().map(|kept| (key, kept))),
+                _ => new.extend(old.get(&key).cloned().map(|kept| match kept.given_for.is_empty() {
+                    // It was entered before the command or address, and so for this one.
+                    true if stored.is_some_and(leads_nowhere) => (key, Sealed { given_for: given_for.clone(), ..kept }),
+                    _ => (key, kept),
+                })),
             }
         }
         if new != old {
             sealed.other.shift_remove(REVISION);
-            sealed.other.extend((!new.is_empty()).then(|| (REVISION.into(), fresh_id().into())));
-            if let Some(key) = vault_key(&sealed) {
-                self.vault.set(&key, &new)?;
-                self.written.push(key);
+            if !new.is_empty() {
+                let revision = format!("{}/{}", row.id.as_deref().unwrap_or_default(), fresh_id());
+                self.vault.set(&revision, &new)?;
+                sealed.other.insert(REVISION.into(), revision.as_str().into());
+                self.written.push(revision);
             }
             self.discard(row);
         }
@@ -158,12 +150,18 @@ impl<'a> Sealer<'a> {
     }
 
     pub(super) fn discard(&mut self, row: &ServerRow) {
-        self.replaced.extend(vault_key(row));
+        self.replaced.extend(revision(row).map(Into::into));
     }
 
-    /// Deletes what the file does not name, now that it is known whether it was written.
-    pub(super) fn finish(self, file_was_written: bool) -> Result<()> {
-        let unnamed = if file_was_written { &self.replaced } else { &self.written };
-        unnamed.iter().try_for_each(|key| self.vault.delete(key))
+    /// A secret that a person typed is better left in the file than moved to where it is forgotten.
+    pub(super) fn keeps_secrets(&self) -> bool {
+        self.vault.is_lasting()
+    }
+
+    /// Deletes the entries that none of the file's `rows` names in the end. A copied row shares its original's.
+    pub(super) fn finish(self, rows: &[ServerRow]) -> Result<()> {
+        let named: HashSet<_> = rows.iter().filter_map(revision).collect();
+        let mut unnamed = self.replaced.iter().chain(&self.written).filter(|key| !named.contains(key.as_str()));
+        unnamed.try_for_each(|key| self.vault.delete(key))
     }
 }

@@ -75,7 +75,7 @@ impl Store {
             draft.settle_typed_rows();
             change(&mut draft)
         });
-        let cleaned = sealer.finish(outcome.is_ok());
+        let cleaned = sealer.finish(&self.settings().rows);
         let value = outcome?;
         cleaned.map_err(|error| {
             error.map_cause(|cause| format!("the change was saved, but an old secret remains: {cause}"))
@@ -121,11 +121,12 @@ impl Draft<'_, '_> {
     fn settle_typed_rows(&mut self) {
         self.root.entry("enabled").or_insert(false.into());
         for (entry, row) in list_mut(self.root, "servers").iter_mut().zip(&self.before.rows) {
-            let named = entry.get("id").is_some() && (entry.get("name").is_some() || row.name.is_none());
-            if entry.is_object() && (!named || seal::has_literals(row)) {
+            let named = entry["id"] == json!(row.id) && (entry.get("name").is_some() || row.name.is_none());
+            let moves_secrets = self.sealer.keeps_secrets() && seal::has_literals(row);
+            if entry.is_object() && (!named || moves_secrets) {
                 let mut row = row.clone();
                 // Without a secret store the literal stays as typed, or nobody could even turn the switch off.
-                _ = self.sealer.seal(&mut row, None);
+                _ = moves_secrets.then(|| self.sealer.seal(&mut row, None));
                 *entry = json!(row);
             }
         }
@@ -150,12 +151,17 @@ impl Draft<'_, '_> {
         let id = row.id.get_or_insert_with(fresh_id).clone();
         let brings_secrets = seal::has_literals(&row);
         seal::inherit(&mut row, stored.as_ref());
-        match self.sealer.seal(&mut row, stored.as_ref()) {
-            Err(error) if brings_secrets || !seal::has_literals(&row) => return Err(error),
-            _ => {}
+        // Literals that stay are those that could not be moved just now either.
+        if brings_secrets || !seal::has_literals(&row) {
+            self.sealer.seal(&mut row, stored.as_ref())?;
         }
-        let unknown = |key: &String| key != REVISION && !FIELDS.iter().any(|(field, _)| field == key);
-        for (key, value) in stored.into_iter().flat_map(|stored| stored.other).filter(|(key, _)| unknown(key)) {
+        // A malformed field with secrets is not shown to the app, so leaving it out does not delete it.
+        let given = json!(row);
+        let kept = |key: &String| match FIELDS.iter().any(|(field, _)| field == key) {
+            true => SECRET_FIELDS.contains(&key.as_str()) && given.get(key).is_none(),
+            false => key != REVISION,
+        };
+        for (key, value) in stored.into_iter().flat_map(|stored| stored.other).filter(|(key, _)| kept(key)) {
             row.other.entry(key).or_insert(value);
         }
         let entries = list_mut(self.root, "servers");
@@ -166,18 +172,21 @@ impl Draft<'_, '_> {
         Ok(id)
     }
 
-    /// Removes the row, its secrets and its links. Returns its id.
+    /// Removes the row and its secrets. Returns its id.
     pub(crate) fn remove_server(&mut self, key: &str) -> Result<String> {
-        let id = self.before.find_row(key)?.id.clone().unwrap_or_default();
-        let place = self.before.rows.iter().position(|row| row.id.as_ref() == Some(&id)).unwrap_or_default();
+        let (place, id) = self.before.find_row(key)?;
         if let Value::Object(fields) = list_mut(self.root, "servers").remove(place) {
             self.sealer.discard(&fields.into());
         }
-        let links = list_mut(self.root, "assistants")
-            .iter_mut()
-            .filter_map(|assistant| assistant.get_mut("servers")?.as_array_mut());
-        links.for_each(|links| links.retain(|link| *link != id));
-        Ok(id)
+        Ok(id.into())
+    }
+
+    pub(crate) fn unlink(&mut self, server_id: &str) {
+        for assistant in list_mut(self.root, "assistants") {
+            if let Some(Value::Array(links)) = assistant.get_mut("servers") {
+                links.retain(|link| link != server_id);
+            }
+        }
     }
 
     pub(crate) fn save_assistant(&mut self, mut assistant: Assistant) -> Assistant {
