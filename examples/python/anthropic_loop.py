@@ -14,7 +14,7 @@ from toolberth import Host
 config, model, question = sys.argv[1:]
 client = Anthropic()
 
-with Host(config=config) as host:
+with Host(config=config, warm_timeout=60) as host:
     reply = host.chat(format="anthropic", mode="auto", approve=lambda prompt: "chat").reply(question)
     messages = [reply.user_message]
     while not reply.done:

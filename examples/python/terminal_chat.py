@@ -45,7 +45,7 @@ def answer(chat: Chat, history: list, text: str) -> None:
         show(f"({note})")
 
 
-with Host(config=config) as host, suppress(EOFError, KeyboardInterrupt):
+with Host(config=config, warm_timeout=60) as host, suppress(EOFError, KeyboardInterrupt):
     chat, history = host.chat(format="openai", mode="auto", approve=approve), []
     while True:
         if text := input("> ").strip():

@@ -43,9 +43,8 @@ def host():
 
 @pytest.fixture
 def example(url, tmp_path):
-    # A reply waits only so long for its tools, so the examples get as few servers as the script needs.
     config = tmp_path / "servers.json"
-    config.write_text(json.dumps({"mcpServers": {name: SERVERS[name] for name in ("all", "time")}}))
+    config.write_text(json.dumps({"mcpServers": {"all": SERVERS["all"], "time": SERVERS["time"]}}))
     variables = {"OPENAI_BASE_URL": f"{url}/v1", "ANTHROPIC_BASE_URL": url, "GOOGLE_GEMINI_BASE_URL": url}
     variables |= {f"{provider}_API_KEY": "unused" for provider in ("OPENAI", "ANTHROPIC", "GOOGLE")}
     variables |= {"OPENAI_AGENTS_DISABLE_TRACING": "1"}
