@@ -76,8 +76,9 @@ model = "scripted"
 """
 
 
-def test_the_guides_code_runs(tmp_path):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(encoding="utf-8"), re.DOTALL)
+def test_the_code_of_the_readme_and_the_guide_runs(tmp_path):
+    pages = "".join((ROOT / page).read_text(encoding="utf-8") for page in ["README.md", "docs/python.md"])
+    blocks = re.findall(r"```python\n(.*?)```", pages, re.DOTALL)
     with stand_in("--call", "get_current_time", '{"timezone": "Asia/Tokyo"}') as url:
         output = run_python("-c", "\n".join([GUIDE_SETTING, *blocks]), cwd=tmp_path, STAND_IN=url, input="y\n")
     for words in ["Europe/Paris", "result: {", "Did you mean `time`?", "Africa/Lagos", "url.scheme"]:
