@@ -1,4 +1,4 @@
-# Fuzzing and the soak. The fuzz targets need a C++ compiler, and also run with `cargo fuzz run -s none TARGET`.
+# Fuzzing and the soak. The fuzz targets have the layout of cargo-fuzz, but need only stable Rust and a C++ compiler.
 
 .PHONY: fuzz fuzz-build fuzz-instrumented soak soak-short
 
