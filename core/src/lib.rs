@@ -1,4 +1,4 @@
-//! The MCP host that any app can embed.
+//! The MCP host that any app can embed. Start at [`Host`].
 
 #![warn(missing_docs)]
 
@@ -12,6 +12,8 @@ mod digest;
 mod error;
 mod files;
 mod fork;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod host;
 mod import;
 mod model;
@@ -37,3 +39,7 @@ pub use policy::{Mode, Trust};
 pub use provider::Format;
 pub use secrets::SecretStore;
 pub use settings::{Assistant, Entries, Entry, ManagedServer, OAuth, RememberedAnswer, ServerRow, Servers, Transport};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/rust.md")]
+struct Guide;

@@ -97,3 +97,14 @@ def test_an_approver_that_fails_or_makes_no_sense_denies_and_is_logged(wait, hos
 def test_a_form_during_a_models_call_goes_to_elicit(wait, open_host):
     reply = wait(open_chat(open_host(elicit=lambda prompt: {"name": "Ada"})).reply("go"))
     assert "Ada" in wait(reply.run(assistant_turn(("fix__elicit", {}))))[1]["content"]
+
+
+@pytest.mark.parametrize("format", ["openai", "anthropic", "gemini"])
+def test_what_an_app_adds_to_one_replys_tools_stays_out_of_the_next(wait, host, format):
+    chat = host.chat(format=format, servers=["fix"])
+    tools = wait(chat.reply("one")).tools
+    untouched = json.dumps(tools)
+    last = tools[-1].get("function") or tools[-1].get("functionDeclarations", tools)[-1]
+    last["cache_control"] = {"type": "ephemeral"}
+    tools.append({"name": "mine"})
+    assert json.dumps(wait(chat.reply("two")).tools) == untouched

@@ -9,6 +9,7 @@ use crate::decode::exception;
 use crate::encode::encode;
 use crate::guarded;
 use crate::operation::Operation;
+use crate::tool_list::ToolList;
 
 #[pyclass(frozen, module = "toolberth._native")]
 pub(crate) struct Handle(pub(crate) Object);
@@ -61,6 +62,15 @@ impl Handle {
         guarded(py, || {
             let options = encode((!options.is_empty()).then_some(options.as_any()))?;
             Ok(Operation::new(bridge::call(self.host(py)?, server, tool, encode(arguments)?, &options)))
+        })
+    }
+
+    /// A reply's tools, decoded only if they differ from those that are `known`.
+    #[pyo3(signature = (known, /))]
+    fn tools<'py>(&self, py: Python<'py>, known: &ToolList) -> PyResult<Bound<'py, PyAny>> {
+        guarded(py, || match &self.0 {
+            Object::Reply(reply) => known.decode(py, reply.tools()),
+            _ => Err(exception(py, &Error::new(ErrorKind::Invalid, "this handle is not a reply"))),
         })
     }
 

@@ -7,6 +7,7 @@ mod encode;
 mod handle;
 mod operation;
 mod result;
+mod tool_list;
 
 use pyo3::prelude::*;
 
@@ -25,6 +26,8 @@ mod _native {
     use crate::operation::{Inbox, Operation, Update};
     #[pymodule_export]
     use crate::result::ToolResult;
+    #[pymodule_export]
+    use crate::tool_list::ToolList;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 
 use crate::{decode, guarded};
 
@@ -34,8 +35,9 @@ impl ToolResult {
     #[getter]
     fn content(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
         once(py, &self.content, || {
+            static BLOCKS_FROM: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
             let blocks = decode::json(py, &self.result.content_json())?;
-            py.import("toolberth._content")?.call_method1("blocks_from", (blocks,))
+            BLOCKS_FROM.import(py, "toolberth._content", "blocks_from")?.call1((blocks,))
         })
     }
 

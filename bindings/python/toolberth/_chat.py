@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ._native import ToolList
 from ._object import Object, waits
 from ._values import Call, CallRecord, Mention, Notice
 from ._view import View, each
@@ -20,8 +21,12 @@ if TYPE_CHECKING:
 
 
 class BaseChat(Object):
-    def _reply(self, make: Callable[[Handle, Desk], R], message: str, options: ReplyOptions) -> R:
-        return self._later("reply", lambda handle: make(handle, self._desk), message=message, options=options)
+    def __init__(self, handle: Handle, desk: Desk) -> None:
+        super().__init__(handle, desk)
+        self._known_tools = ToolList()
+
+    def _reply(self, make: Callable[[Handle, BaseChat], R], message: str, options: ReplyOptions) -> R:
+        return self._later("reply", lambda handle: make(handle, self), message=message, options=options)
 
     def _tools(self, make: Callable[[dict[str, Any], Any], T]) -> list[T]:
         return self._later("tools", each(lambda fields: make(fields, self)))
@@ -71,6 +76,11 @@ class BaseChatTool(View):
 class BaseReply(Object):
     _tools: list[Any] | None = None
 
+    def __init__(self, handle: Handle, chat: BaseChat) -> None:
+        self._handle = handle
+        self._desk = chat._desk
+        self._known_tools = chat._known_tools
+
     @property
     def id(self) -> str:
         """Its records carry this as `reply_id`."""
@@ -88,9 +98,9 @@ class BaseReply(Object):
 
     @property
     def tools(self) -> list[Any]:
-        """The provider's `tools`. It is the same list in every round."""
+        """The provider's `tools`. It is the same list in every round. A chat's replies share the schemas in it."""
         if self._tools is None:
-            self._tools = self._handle.now("tools")
+            self._tools = self._handle.tools(self._known_tools)
         return self._tools
 
     @property

@@ -113,7 +113,9 @@ impl Engine {
             _ => None,
         };
         self.pool.reconcile(self.list(&sources, &self.store.settings().rows), off);
-        self.events.emit(|| Event::Settings { error: self.store.error() });
+        if !sources.closed {
+            self.events.emit(|| Event::Settings { error: self.store.error() });
+        }
     }
 
     fn list(&self, sources: &Sources, stored: &[ServerRow]) -> Vec<Arc<Listed>> {

@@ -70,7 +70,12 @@ impl Json {
         if memchr::memchr(b'\\', inside.as_bytes()).is_none() {
             return Some(inside.into());
         }
-        Some(Jiter::new(&self.0).next_str().ok()?.to_owned().into())
+        // The parser unescapes into its tape, which is then taken rather than copied.
+        let mut parser = Jiter::with_tape(&self.0, Vec::with_capacity(inside.len()));
+        let length = parser.next_str().ok()?.len();
+        let tape = parser.into_tape();
+        // SAFETY: a tape of the string's length is that string, which the parser has just given out as a `str`.
+        (tape.len() == length).then(|| unsafe { String::from_utf8_unchecked(tape) }.into())
     }
 
     /// An object's member, unless it is absent or `null`. Use [`Json::object`] to read several.

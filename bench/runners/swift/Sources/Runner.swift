@@ -50,7 +50,7 @@ final class Session {
         switch words[0] {
         case "call":
             let (width, tool, arguments) = (Int(words[1]) ?? 1, words[2], try JSON(parsing: words[3]))
-            let call = { @Sendable [host] in try await host.call("bench", tool, arguments).json.text.utf8.count }
+            let call = { @Sendable [host] in try await host.call("bench", tool, arguments).withUnsafeJSON { $0.count } }
             try await timed(count) {
                 if width == 1 { return try await call() }
                 return try await withThrowingTaskGroup(of: Int.self) { group in
