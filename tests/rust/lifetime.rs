@@ -115,3 +115,13 @@ async fn the_log_keeps_the_last_two_hundred_lines() {
     eventually("both kinds of line arrive", || has("line 119") && has("[info] line 119")).await;
     assert!(host.logs("a").unwrap().len() == 200 && !has("line 0"));
 }
+
+#[tokio::test]
+async fn a_successor_waits_for_the_old_process_even_through_a_flip_of_the_switch() {
+    let fixture = Fixture::raw("--fault stubborn");
+    let host = open(declaring([fixture.row("a")]));
+    let old = pid_of(&host, "a").await;
+    host.set_suspended(true).unwrap();
+    host.set_suspended(false).unwrap();
+    assert!(pid_of(&host, "a").await != old && !is_alive(old));
+}

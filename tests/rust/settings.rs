@@ -58,7 +58,8 @@ async fn only_a_change_to_how_a_server_connects_reconnects_it() {
     let host = switched_on(at_home(home.path())).await;
     let mut row = host.save_server(with_env(fixture.row("a"), "KEY", "first-key")).await.unwrap().row;
     let mut pid = pid_of(&host, "a").await;
-    let edits: [(bool, fn(&mut ServerRow)); 7] = [
+    type Edit = fn(&mut ServerRow);
+    let edits: [(bool, Edit); 7] = [
         (false, |row| row.title = Some("Renamed".into())),
         (false, |row| row.trust = Trust::Always),
         (false, |row| row.disabled_tools.push("echo".into())),

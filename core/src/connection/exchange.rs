@@ -220,7 +220,8 @@ impl Exchange {
                 context.log(&format!("[{}] {}", text("level").unwrap_or_default(), text("data").unwrap_or_default()))
             }
             "subscriptions/acknowledged" => {
-                let id = get("_meta").and_then(|meta| envelope::number(&meta.get("io.modelcontextprotocol/subscriptionId")?));
+                let id = get("_meta")
+                    .and_then(|meta| envelope::number(&meta.get("io.modelcontextprotocol/subscriptionId")?));
                 self.acknowledged.send_replace(id.unwrap_or_else(|| self.table.lock().last_id));
             }
             "tools/list_changed" => context.mark_tools_stale(),

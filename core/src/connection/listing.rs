@@ -43,7 +43,8 @@ impl Connection {
             let entries = page.get(key).filter(|entries| entries.is_array());
             let entries =
                 entries.ok_or_else(|| Error::protocol(format!("its answer to `{method}` has no `{key}` list")))?;
-            listing.entries.extend(entries.objects());
+            let most = if key == "tools" { options.max_tools.saturating_add(1) } else { usize::MAX };
+            listing.entries.extend(entries.first_objects(most));
             let fresh_for = page.get("ttlMs").and_then(|ttl| ttl.decode().ok()).map(Duration::from_millis);
             listing.fresh_for = fresh_for.into_iter().chain(listing.fresh_for).min();
 

@@ -77,6 +77,7 @@ impl Engine {
                 events: events.clone(),
                 vault,
                 tasks: Default::default(),
+                process_turns: Default::default(),
             }),
             options,
             events,
@@ -119,7 +120,9 @@ impl Engine {
     }
 
     fn list(&self, sources: &Sources, stored: &[ServerRow]) -> Vec<Arc<Listed>> {
-        merge(&sources.declared, stored, &sources.managed, self.options.allow_commands)
+        let roster = self.pool.roster();
+        let known = |id: &str| roster.by_id(id).map(|seat| &seat.listed);
+        merge(&sources.declared, stored, &sources.managed, self.options.allow_commands, known)
     }
 
     /// The list as it would be with other stored rows.

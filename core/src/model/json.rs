@@ -90,19 +90,25 @@ impl Json {
 
     /// An array's elements. Any other value has none.
     pub fn elements(&self) -> Vec<Self> {
-        self.each_element(|parser| Ok(Self(self.0.slice(skip(parser)?))))
+        self.each_element(usize::MAX, |parser| Ok(Self(self.0.slice(skip(parser)?))))
     }
 
     /// An array's elements as objects, in one pass; `None` stands for an element of another type.
     pub(crate) fn objects(&self) -> Vec<Option<Object>> {
-        self.each_element(|parser| Object::read_if_object(&self.0, parser))
+        self.first_objects(usize::MAX)
     }
 
-    fn each_element<T>(&self, mut read: impl FnMut(&mut Jiter) -> Result<T, JiterError>) -> Vec<T> {
+    pub(crate) fn first_objects(&self, most: usize) -> Vec<Option<Object>> {
+        self.each_element(most, |parser| Object::read_if_object(&self.0, parser))
+    }
+
+    fn each_element<T>(&self, most: usize, mut read: impl FnMut(&mut Jiter) -> Result<T, JiterError>) -> Vec<T> {
         let mut parser = Jiter::new(&self.0);
         let mut elements = Vec::new();
         let mut next = parser.next_array();
-        while let Ok(Some(_)) = next {
+        while let Ok(Some(_)) = next
+            && elements.len() < most
+        {
             elements.extend(read(&mut parser));
             next = parser.array_step();
         }

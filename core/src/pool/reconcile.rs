@@ -35,6 +35,7 @@ impl Pool {
         let mut seat = |listed: &Arc<Listed>| {
             Seat::admit(listed, off.as_ref())?;
             Ok(match unclaimed.remove(&listed.id) {
+                Some(running) if Arc::ptr_eq(&running.listed(), listed) => running.clone(),
                 Some(running) if !must_reconnect(&running.listed(), listed, unseal) => {
                     running.update(listed.clone());
                     running.clone()

@@ -57,8 +57,10 @@ impl Server {
     ) -> Arc<Self> {
         let events = if in_roster { shared.events.clone() } else { Arc::default() };
         let mut context = ServerContext::new(&listed.name, shared.options.clone(), events, shared.tasks.clone());
+        if in_roster {
+            context.process_turn = shared.process_turns.of(&listed.id);
+        }
         if let Some(predecessor) = predecessor {
-            context.process_turn = predecessor.context.process_turn.clone();
             context.subscriptions = Mutex::new(predecessor.context.subscriptions.lock().clone());
         }
         let server = Arc::new(Self {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
@@ -27,10 +27,11 @@ pub enum SecretStore {
 #[derive(Clone)]
 pub(crate) struct Vault(Arc<Backend>);
 
+type Session = Mutex<Option<Arc<SystemStore>>>;
 type Secrets = BTreeMap<String, Json>;
 
 enum Backend {
-    System { service: String, store: OnceLock<SystemStore> },
+    System { service: String, store: Session },
     Memory(Mutex<Secrets>),
     File { path: PathBuf, max_bytes: usize },
 }
@@ -40,7 +41,7 @@ impl Vault {
     pub(crate) fn new(options: &HostOptions) -> Result<Self> {
         Ok(Self(Arc::new(match (options.secret_store, &options.home) {
             (Some(SecretStore::System), _) | (None, Some(_)) => {
-                Backend::System { service: options.app_name.clone(), store: OnceLock::new() }
+                Backend::System { service: options.app_name.clone(), store: Session::default() }
             }
             (Some(SecretStore::Memory), _) | (None, None) => Backend::Memory(Mutex::default()),
             (Some(SecretStore::File), Some(home)) => {
@@ -111,13 +112,16 @@ fn read_file(path: &Path, max_bytes: usize) -> Result<Secrets> {
 
 fn with_system<T>(
     service: &str,
-    store: &OnceLock<SystemStore>,
+    store: &Session,
     verb: &str,
     work: impl FnOnce(&SystemStore) -> keyring_core::Result<T>,
 ) -> Result<T> {
-    // A failed opening is not remembered: the store may appear or be unlocked later.
-    let opened = store.get().map_or_else(|| SystemStore::open(service).map(|new| store.get_or_init(|| new)), Ok);
-    opened.and_then(work).map_err(|error| {
+    let known = store.lock().clone();
+    let opened =
+        known.map_or_else(|| SystemStore::open(service).map(|new| store.lock().insert(Arc::new(new)).clone()), Ok);
+    opened.and_then(|opened| work(&opened)).map_err(|error| {
+        // The next try starts afresh: the store may have been restarted, and may appear or be unlocked later.
+        *store.lock() = None;
         Error::new(ErrorKind::Secret, format!("could not {verb} a secret with the system's secret store: {error}"))
             .with_hint(
                 "Unlock or install it (on Linux, a Secret Service such as gnome-keyring), refer to a variable with \

@@ -35,6 +35,8 @@ pub(super) struct Document<T> {
 struct Source {
     text: Option<String>,
     root: Map<String, Value>,
+    /// Whether the text has a person's comments or layout to keep. Unknown until it is first rewritten.
+    is_typed: Option<bool>,
 }
 
 impl<T: Contents> Document<T> {
@@ -84,7 +86,7 @@ impl<T: Contents> Document<T> {
             Some(_) => return Err(self.unusable("it must hold one JSON object")),
         };
         self.current.lock().0 = Arc::new(T::read(&root).map_err(|why| self.unusable(&why))?);
-        *source = Source { text, root };
+        *source = Source { text, root, is_typed: None };
         Ok(true)
     }
 
@@ -108,7 +110,9 @@ impl<T: Contents> Document<T> {
         }
         let contents = T::read(&root).map_err(|why| self.unusable(&why))?;
         if let Some(path) = &self.path {
-            let text = jsonc::rewrite(source.text.as_deref().unwrap_or_default(), &source.root, &root);
+            let old = source.text.as_deref().unwrap_or_default();
+            let is_typed = source.is_typed.unwrap_or_else(|| !old.is_empty() && old != jsonc::pretty(&source.root));
+            let text = if is_typed { jsonc::rewrite(old, &source.root, &root) } else { jsonc::pretty(&root) };
             if text.len() > self.max_bytes {
                 return Err(Error::limit(
                     format!("{} would be too large", path.display()),
@@ -117,7 +121,7 @@ impl<T: Contents> Document<T> {
                 ));
             }
             files::write_atomically(path, text.as_bytes(), Durability::Lasting)?;
-            source.text = Some(text);
+            (source.text, source.is_typed) = (Some(text), Some(is_typed));
         }
         source.root = root;
         self.current.lock().0 = Arc::new(contents);

@@ -29,14 +29,13 @@ pub(crate) fn parse(text: &str, origin: &str) -> Result<Value> {
     })
 }
 
-fn pretty(root: &Map<String, Value>) -> String {
+pub(super) fn pretty(root: &Map<String, Value>) -> String {
     serde_json::to_string_pretty(root).unwrap_or_default() + "\n"
 }
 
 /// `text`, which says `old`, changed to say `new`. What did not change keeps its spelling and its comments.
 pub(crate) fn rewrite(text: &str, old: &Map<String, Value>, new: &Map<String, Value>) -> String {
-    // Most files were last written by us, and have nothing of a person's to keep.
-    let typed = (text != pretty(old)).then(|| CstRootNode::parse(text, &AS_TYPED).ok()).flatten();
+    let typed = CstRootNode::parse(text, &AS_TYPED).ok();
     let patched = typed.filter(|root| root.object_value().inspect(|object| patch_object(object, old, new)).is_some());
     patched.map_or_else(|| pretty(new), |root| root.to_string())
 }

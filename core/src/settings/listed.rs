@@ -10,6 +10,7 @@ use crate::policy::Namer;
 use crate::{Error, ErrorKind, Problem, Source};
 
 /// A row with its identity settled and its problems known.
+#[derive(Clone)]
 pub(crate) struct Listed {
     pub(crate) source: Source,
     pub(crate) id: String,
@@ -85,19 +86,26 @@ pub(crate) fn name_rows(rows: &mut [ServerRow]) {
 }
 
 /// All rows, in order of precedence. Of two with the same name or id, the loser gets a problem.
-pub(crate) fn merge(
+/// `known` gives the last list's entry for an id, which is kept if its row is unchanged and in order.
+pub(crate) fn merge<'a>(
     declared: &[ServerRow],
     stored: &[ServerRow],
     managed: &[ManagedServer],
     allow_commands: bool,
+    known: impl Fn(&str) -> Option<&'a Arc<Listed>> + Copy,
 ) -> Vec<Arc<Listed>> {
     let mut managed_rows: Vec<_> = managed.iter().map(ManagedServer::row).collect();
     name_rows(&mut managed_rows);
-    let own = |source| move |row: &ServerRow| Listed::new(source, row.clone(), allow_commands);
+    let own = |source| {
+        move |row: &ServerRow| match row.id.as_deref().and_then(known) {
+            Some(old) if old.source == source && old.problems.is_empty() && old.row == *row => old.clone(),
+            _ => Arc::new(Listed::new(source, row.clone(), allow_commands)),
+        }
+    };
     let mut all: Vec<_> =
         declared.iter().map(own(Source::Declared)).chain(stored.iter().map(own(Source::Stored))).collect();
     for (row, server) in managed_rows.into_iter().zip(managed) {
-        all.push(Listed { managed: Some(server.clone()), ..Listed::new(Source::Managed, row, false) });
+        all.push(Arc::new(Listed { managed: Some(server.clone()), ..Listed::new(Source::Managed, row, false) }));
     }
 
     // Within a source a half-typed row never takes a name from a working one.
@@ -107,18 +115,17 @@ pub(crate) fn merge(
     for listed in claimants {
         let name = listed.name.to_lowercase();
         let id_is_new = ids.insert(listed.id.clone());
-        if let Some(winner) = names.get(&name).filter(|_| !name.is_empty()) {
-            listed.problems.push(name_clash(&listed.name, *winner));
-        } else if !id_is_new {
-            listed.problems.push(Problem::new(
-                "id",
-                "duplicate",
-                format!("Another server has the id `{}`; change or remove it.", listed.id),
-            ));
+        let taken_id =
+            || Problem::new("id", "duplicate", format!("Another server has the id `{}`; change it.", listed.id));
+        let winner = names.get(&name).filter(|_| !name.is_empty());
+        if let Some(clash) =
+            winner.map(|winner| name_clash(&listed.name, *winner)).or_else(|| (!id_is_new).then(taken_id))
+        {
+            Arc::make_mut(listed).problems.push(clash);
         }
         names.entry(name).or_insert(listed.source);
     }
-    all.into_iter().map(Arc::new).collect()
+    all
 }
 
 pub(crate) fn name_clash(name: &str, holder: Source) -> Problem {

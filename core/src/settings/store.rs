@@ -121,7 +121,8 @@ impl Draft<'_, '_> {
     fn settle_typed_rows(&mut self) {
         self.root.entry("enabled").or_insert(false.into());
         for (entry, row) in list_mut(self.root, "servers").iter_mut().zip(&self.before.rows) {
-            let named = entry["id"] == json!(row.id) && (entry.get("name").is_some() || row.name.is_none());
+            let named =
+                entry["id"].as_str() == row.id.as_deref() && (entry.get("name").is_some() || row.name.is_none());
             let moves_secrets = self.sealer.keeps_secrets() && seal::has_literals(row);
             if entry.is_object() && (!named || moves_secrets) {
                 let mut row = row.clone();
