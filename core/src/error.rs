@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::Json;
 
+/// Stands between a cause and the lines of a server's log that follow it.
+pub(crate) const LOG_TAIL: &str = ". Its last output:";
+
 /// The result of anything that toolberth does.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

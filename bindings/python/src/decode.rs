@@ -13,34 +13,9 @@ use crate::result::ToolResult;
 pub(crate) fn json<'py>(py: Python<'py>, json: &Json) -> PyResult<Bound<'py, PyAny>> {
     // Values are not cached, or the process would keep pieces of old results.
     let parser = PythonParse { cache_mode: StringCacheMode::Keys, ..PythonParse::default() };
-    let paused = PausedCollector::new(py);
-    let decoded = parser.python_parse(py, json.as_str().as_bytes());
-    drop(paused);
-    decoded.map_err(|error| {
+    parser.python_parse(py, json.as_str().as_bytes()).map_err(|error| {
         exception(py, &Error::new(ErrorKind::Limit, format!("Python cannot hold this JSON: {}", error.error_type)))
     })
-}
-
-/// Decoded JSON has no cycles, yet the collector would search the growing result for them again and again.
-struct PausedCollector<'py> {
-    _attached: Python<'py>,
-    was_enabled: bool,
-}
-
-impl<'py> PausedCollector<'py> {
-    fn new(py: Python<'py>) -> Self {
-        // SAFETY: the thread is attached. It stays so, running no Python code, until the drop, so nobody sees the pause.
-        Self { _attached: py, was_enabled: unsafe { pyo3::ffi::PyGC_Disable() } != 0 }
-    }
-}
-
-impl Drop for PausedCollector<'_> {
-    fn drop(&mut self) {
-        if self.was_enabled {
-            // SAFETY: the thread is attached for as long as `'py`.
-            unsafe { pyo3::ffi::PyGC_Enable() };
-        }
-    }
 }
 
 pub(crate) fn serialized<'py>(py: Python<'py>, value: &impl Serialize) -> PyResult<Bound<'py, PyAny>> {

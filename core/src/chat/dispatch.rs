@@ -200,7 +200,7 @@ impl Dispatch {
 
 /// Without the hint, which is for the app's people, and without the server's log.
 fn for_model(error: &Error) -> String {
-    let cause = error.cause().split(". Its last output:").next().unwrap_or_default();
+    let cause = error.cause().split(crate::error::LOG_TAIL).next().unwrap_or_default();
     let sequel = match error.may_have_run() && error.kind() != crate::ErrorKind::Server {
         true => " Its outcome is unknown: it may have run, so check before you repeat it.",
         false => "",

@@ -9,6 +9,7 @@ use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use crate::error::LOG_TAIL;
 use crate::operation::Events;
 use crate::secrets::Masker;
 use crate::{Error, Event, HostOptions};
@@ -110,6 +111,6 @@ impl ServerContext {
             return error;
         }
         let tail = log.lines.range(log.lines.len() - count..);
-        error.map_cause(|cause| tail.fold(format!("{cause}. Its last output:"), |text, line| text + "\n  " + line))
+        error.map_cause(|cause| tail.fold(format!("{cause}{LOG_TAIL}"), |text, line| text + "\n  " + line))
     }
 }

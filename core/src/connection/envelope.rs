@@ -84,8 +84,8 @@ fn one(text: &Bytes, parser: &mut Jiter) -> Result<Option<Envelope>, JiterError>
         match key {
             Field::Id => id = Some(Json::read(text, parser)?).filter(|id| !id.is_null()),
             Field::Method => method = Json::read(text, parser)?.string().map(String::from),
-            Field::Params => params = Object::read_if_object(text, parser)?,
-            Field::Result => result = Object::read_if_object(text, parser)?,
+            Field::Params => params = Object::read_if_object(text, parser, false)?,
+            Field::Result => result = Object::read_if_object(text, parser, true)?,
             Field::Error => error = Some(Json::read(text, parser)?).filter(|error| !error.is_null()),
             Field::Version | Field::Other => parser.next_skip()?,
         }

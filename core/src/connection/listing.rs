@@ -31,7 +31,7 @@ impl Connection {
         let mut bytes = 0;
         for _ in 0..options.max_pages {
             let params = cursor.as_ref().map(|cursor| members(&json!({ "cursor": cursor }))).unwrap_or_default();
-            let page = match (self.link.request(self.request_for(method, &params)).await, cursor.as_deref()) {
+            let mut page = match (self.link.request(self.request_for(method, &params)).await, cursor.as_deref()) {
                 (Ok(page), _) => page,
                 (Err(error), None) if error.code() == Some(ErrorCode::METHOD_NOT_FOUND.0.into()) => return Ok(listing),
                 // Some servers end their list with an empty cursor and then refuse it.
@@ -40,11 +40,9 @@ impl Connection {
                 }
                 (Err(error), _) => return Err(error.with_may_have_run(false)),
             };
-            let entries = page.get(key).filter(|entries| entries.is_array());
-            let entries =
-                entries.ok_or_else(|| Error::protocol(format!("its answer to `{method}` has no `{key}` list")))?;
             let most = if key == "tools" { options.max_tools.saturating_add(1) } else { usize::MAX };
-            listing.entries.extend(entries.first_objects(most));
+            let missing = || Error::protocol(format!("its answer to `{method}` has no `{key}` list"));
+            listing.entries.extend(page.take_list(key, most).ok_or_else(missing)?);
             let fresh_for = page.get("ttlMs").and_then(|ttl| ttl.decode().ok()).map(Duration::from_millis);
             listing.fresh_for = fresh_for.into_iter().chain(listing.fresh_for).min();
 

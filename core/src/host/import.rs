@@ -17,7 +17,8 @@ impl Engine {
 impl Host {
     /// The server lists of other apps on this machine, including those in the folder `project`.
     pub fn find_imports(&self, project: Option<PathBuf>) -> Operation<Vec<FoundList>> {
-        self.engine().on_store(move |_| Ok(import::find_lists(project.as_deref())))
+        self.engine()
+            .on_store(move |engine| Ok(import::find_lists(project.as_deref(), engine.options.max_settings_bytes)))
     }
 
     /// What [`import_servers`](Self::import_servers) would do. Nothing is stored.

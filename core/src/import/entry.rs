@@ -192,8 +192,7 @@ fn remote(
         let given = fields.entries(ENV_KEYS, &mut Vec::new())?;
         values.own.extend(given.into_iter().map(|(name, value)| (name, scalar(&value.into()))));
     }
-    let ends_in_sse = url.split(['?', '#']).next().is_some_and(|path| path.trim_end_matches('/').ends_with("/sse"));
-    let usual = if ends_in_sse { Transport::Sse } else { Transport::Http };
+    let usual = Transport::usual_for(url);
     preview.transport = transport.filter(|transport| *transport != Transport::Stdio).unwrap_or(usual);
     row.transport = Some(preview.transport);
     let (stored, shown) = values.conceal("url", url, "");

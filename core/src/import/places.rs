@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use super::dialect::{self, Dialect};
 use super::{FoundList, ImportSource};
-use crate::HostOptions;
 
 /// A path below some folder. A part that ends in `*` matches any ending.
 pub(super) enum Place {
@@ -70,10 +69,9 @@ pub(super) fn recognise(path: &Path) -> Whereabouts {
 }
 
 /// The user's lists, and those of `project`. A file without servers is left out; one that cannot be read is not.
-pub(crate) fn find_lists(project: Option<&Path>) -> Vec<FoundList> {
+pub(crate) fn find_lists(project: Option<&Path>, max_bytes: usize) -> Vec<FoundList> {
     let (home, app) = (dirs::home_dir(), dirs::config_dir());
     let project = project.and_then(|project| std::path::absolute(project).ok());
-    let max_bytes = HostOptions::default().max_settings_bytes;
     let is_empty =
         |path: &Path| super::read(&ImportSource::path(path), max_bytes).is_ok_and(|list| list.rows.is_empty());
     let mut seen = HashSet::new();

@@ -5,15 +5,16 @@ use std::fmt;
 use std::ops::Range;
 
 use bytes::Bytes;
-use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
+use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
+use super::Object;
 use crate::{Error, ErrorKind, Result};
 
 /// The text of one valid JSON value. Clones and parts share the same bytes.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Json(Bytes);
+pub struct Json(pub(super) Bytes);
 
 impl Json {
     /// `{}`
@@ -85,7 +86,7 @@ impl Json {
 
     /// An object's members.
     pub fn object(&self) -> Option<Object> {
-        Object::read(&self.0, &mut Jiter::new(&self.0)).ok()
+        Object::read(&self.0, &mut Jiter::new(&self.0), false).ok()
     }
 
     /// An array's elements. Any other value has none.
@@ -98,8 +99,8 @@ impl Json {
         self.first_objects(usize::MAX)
     }
 
-    pub(crate) fn first_objects(&self, most: usize) -> Vec<Option<Object>> {
-        self.each_element(most, |parser| Object::read_if_object(&self.0, parser))
+    pub(super) fn first_objects(&self, most: usize) -> Vec<Option<Object>> {
+        self.each_element(most, |parser| Object::read_if_object(&self.0, parser, false))
     }
 
     fn each_element<T>(&self, most: usize, mut read: impl FnMut(&mut Jiter) -> Result<T, JiterError>) -> Vec<T> {
@@ -135,80 +136,6 @@ impl Json {
     pub(crate) fn read(text: &Bytes, parser: &mut Jiter) -> Result<Self, JiterError> {
         Ok(Self(text.slice(skip(parser)?)))
     }
-}
-
-/// A JSON object whose members have been located but not decoded.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Object {
-    json: Json,
-    /// Each key with its quotes, and its value.
-    members: Vec<(Range<usize>, Range<usize>)>,
-}
-
-impl Object {
-    /// The whole object.
-    pub fn json(&self) -> &Json {
-        &self.json
-    }
-
-    /// A member, unless it is absent or `null`. Of repeated keys the last counts.
-    pub fn get(&self, key: &str) -> Option<Json> {
-        self.find(key).map(|value| Json(self.json.0.slice(value)))
-    }
-
-    /// The content of a member that is a string.
-    pub fn string(&self, key: &str) -> Option<String> {
-        Some(self.get(key)?.string()?.into_owned())
-    }
-
-    /// The text of a member, unless it is absent or `null`.
-    pub fn raw(&self, key: &str) -> Option<&str> {
-        self.find(key).map(|value| &self.json.as_str()[value])
-    }
-
-    /// All members, in order.
-    pub fn members(&self) -> impl Iterator<Item = (Cow<'_, str>, Json)> {
-        self.members.iter().map(|(key, value)| (self.key(key), Json(self.json.0.slice(value.clone()))))
-    }
-
-    fn find(&self, key: &str) -> Option<Range<usize>> {
-        let (_, value) = self.members.iter().rfind(|(found, _)| self.key(found) == key)?;
-        (&self.json.0[value.clone()] != b"null").then(|| value.clone())
-    }
-
-    fn key(&self, range: &Range<usize>) -> Cow<'_, str> {
-        let quoted = &self.json.as_str()[range.clone()];
-        if quoted.bytes().any(|byte| byte == b'\\') {
-            return serde_json::from_str::<String>(quoted).unwrap_or_default().into();
-        }
-        quoted[1..quoted.len() - 1].into()
-    }
-
-    /// The value that `parser` passes over next, if it is an object. `text` comes from [`scan`].
-    pub(crate) fn read_if_object(text: &Bytes, parser: &mut Jiter) -> Result<Option<Self>, JiterError> {
-        match parser.peek()? {
-            Peek::Object => Self::read(text, parser).map(Some),
-            _ => parser.next_skip().map(|()| None),
-        }
-    }
-
-    fn read(text: &Bytes, parser: &mut Jiter) -> Result<Self, JiterError> {
-        parser.peek()?;
-        let start = parser.current_index();
-        let mut members = Vec::new();
-        let mut key = parser.next_object_bytes()?.map(|key| place_of(key, text));
-        while let Some(inside) = key {
-            let value = skip(parser)?;
-            members.push((inside.start - 1 - start..inside.end + 1 - start, value.start - start..value.end - start));
-            key = parser.next_key_bytes()?.map(|key| place_of(key, text));
-        }
-        Ok(Self { json: Json(text.slice(start..parser.current_index())), members })
-    }
-}
-
-fn place_of(part: &[u8], text: &[u8]) -> Range<usize> {
-    let start = part.as_ptr().addr() - text.as_ptr().addr();
-    start..start + part.len()
 }
 
 fn skip(parser: &mut Jiter) -> Result<Range<usize>, JiterError> {

@@ -1,6 +1,7 @@
 //! Plain values that every layer shares.
 
 pub(crate) mod json;
+mod object;
 mod pairs;
 mod prompt;
 mod record;
@@ -8,7 +9,8 @@ mod result;
 mod status;
 mod tool;
 
-pub use json::{Json, Object};
+pub use json::Json;
+pub use object::Object;
 pub use prompt::{Answer, Prompt, Question};
 pub use record::{CallRecord, CallState, Progress};
 pub use result::{Content, ToolResult};

@@ -1,5 +1,6 @@
 //! Wanted servers against running ones.
 
+mod expand;
 mod lease;
 mod reconcile;
 mod reconnect;
@@ -7,6 +8,7 @@ mod resolve;
 mod roster;
 mod server;
 mod supervisor;
+mod tool_call;
 mod tools;
 
 use std::collections::HashMap;

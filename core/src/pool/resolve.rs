@@ -1,4 +1,4 @@
-//! From a row to something that can be launched or reached. Secrets are read and references expanded here, once.
+//! From a row to something that can be launched or reached.
 
 use std::sync::Arc;
 
@@ -6,16 +6,15 @@ use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use url::Url;
 
 use super::Server;
+use super::expand::Expander;
 use super::server::sensitive;
 use crate::auth::{Authorizer, Setup};
 use crate::connection::{Address, Credentials, Endpoint};
 use crate::digest::digest;
 use crate::operation::blocking;
-use crate::process::{Launch, expand_home};
-use crate::secrets::Masker;
 use crate::settings::reference::{self, Part};
 use crate::settings::seal;
-use crate::{Entries, Entry, Error, ErrorKind, Json, Result, ServerRow, Source, Transport};
+use crate::{Entry, Error, Json, Result, ServerRow, Source, Transport};
 
 impl Server {
     pub(super) async fn resolve(&self) -> Result<Endpoint> {
@@ -57,7 +56,7 @@ impl Server {
             Source::Managed => Credentials::Managed(self.bearer.clone()),
             Source::Declared | Source::Stored => Credentials::SignIn(self.authorizer_for(&url, expander)?),
         };
-        let sse_first = row.transport.map_or(url.path().ends_with("/sse"), |transport| transport == Transport::Sse);
+        let sse_first = row.transport.unwrap_or_else(|| Transport::usual_for(url.as_str())) == Transport::Sse;
         Ok(Address { url, headers, credentials, sse_first })
     }
 
@@ -122,68 +121,4 @@ fn take_basic_credentials(url: &mut Url) -> Option<(String, String)> {
     let decoded: Vec<u8> = percent_encoding::percent_decode_str(&pair).collect();
     (pair != ":")
         .then(|| ("authorization".into(), format!("Basic {}", base64::prelude::BASE64_STANDARD.encode(decoded))))
-}
-
-struct Expander<'a> {
-    row: &'a ServerRow,
-    may_read_environment: bool,
-    masker: &'a Masker,
-}
-
-impl Expander<'_> {
-    fn launch(&self, command: &str) -> Result<Launch> {
-        let path = |text: &str| {
-            self.text(text).map(|expanded| if text.starts_with('~') { expand_home(&expanded) } else { expanded })
-        };
-        let env = self.entries(&self.row.env)?.into_iter().map(|(name, value)| (name, expand_home(&value)));
-        Ok(Launch {
-            command: path(command.trim())?,
-            args: self.row.args.iter().map(|argument| path(argument)).collect::<Result<_>>()?,
-            env: env.collect(),
-            cwd: self.row.cwd.as_deref().map(path).transpose()?.map(Into::into),
-        })
-    }
-
-    fn entries(&self, entries: &Entries) -> Result<Vec<(String, String)>> {
-        let value =
-            |(name, entry): (&String, _)| Some(self.entry(entry).transpose()?.map(|value| (name.clone(), value)));
-        entries.iter().filter_map(value).collect()
-    }
-
-    fn entry(&self, entry: &Entry) -> Result<Option<String>> {
-        match entry {
-            Entry::Text(text) => self.text(text).inspect(|secret| self.masker.learn(secret)).map(Some),
-            Entry::Plain(text) => self.text(text).map(Some),
-            Entry::Secret | Entry::Deleted => Ok(None),
-        }
-    }
-
-    /// What a reference gives is never expanded again.
-    fn text(&self, text: &str) -> Result<String> {
-        let value = |part| match part {
-            Part::Literal(literal) => Ok(literal.to_owned()),
-            Part::Env { name, .. } if !self.may_read_environment => {
-                Err(Error::invalid(format!("it may not read `{name}` from the environment"))
-                    .with_hint("That needs `allow_commands`."))
-            }
-            Part::Env { name, fallback } => match (std::env::var(name), fallback) {
-                (Ok(value), _) if !value.is_empty() || fallback.is_none() => Ok(self.secret(value)),
-                (_, Some(fallback)) => Ok(fallback.to_owned()),
-                _ => Err(Error::invalid(format!("the environment variable `{name}` is not set"))
-                    .with_hint("Set it, or enter the value instead.")),
-            },
-            Part::Secret(name) => match self.row.secrets.get(name) {
-                Some(Entry::Text(value)) => Ok(self.secret(value.clone())),
-                Some(Entry::Plain(value)) => Ok(value.clone()),
-                _ => Err(Error::new(ErrorKind::Secret, format!("the secret `{name}` has no value"))
-                    .with_hint("Enter it under `secrets`.")),
-            },
-        };
-        reference::parts(text).into_iter().map(value).collect()
-    }
-
-    fn secret(&self, value: String) -> String {
-        self.masker.learn(&value);
-        value
-    }
 }

@@ -23,6 +23,14 @@ pub enum Transport {
     Sse,
 }
 
+impl Transport {
+    /// What to try first for an address that comes without a transport.
+    pub(crate) fn usual_for(url: &str) -> Self {
+        let path = url.split(['?', '#']).next().unwrap_or_default();
+        if path.trim_end_matches('/').ends_with("/sse") { Self::Sse } else { Self::Http }
+    }
+}
+
 /// The value of a header, an environment variable or a named secret.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "Value", into = "Value")]
