@@ -92,12 +92,11 @@ async fn a_subscription_is_renewed_after_a_restart() {
         let fixture = Fixture::good(&format!("--era {era}"));
         let host = open(declaring([fixture.row("a")]));
         host.subscribe("a", "fixture://greeting").await.unwrap();
+        let subscriptions = || fixture.lines(line).iter().filter(|line| line.contains("greeting")).count();
+        eventually("the server listens", || subscriptions() == 1).await;
         host.call("a", "crash", json!({})).await.unwrap_err();
         pid_of(&host, "a").await;
-        eventually("it subscribes again", || {
-            fixture.lines(line).iter().filter(|line| line.contains("greeting")).count() == 2
-        })
-        .await;
+        eventually("it subscribes again", || subscriptions() == 2).await;
     }
 }
 

@@ -8,7 +8,7 @@ use toolberth::{ErrorKind, Host, ServerRow};
 
 use super::apart::{home, rerun};
 use super::{assert_error, assert_works, failure, serve};
-use crate::support::{Fixture, declaring, eventually, is_alive, open, pid_of, text_of};
+use crate::support::{Fixture, declaring, eventually, is_alive, open, pid_of};
 
 const RAW: &str = env!("CARGO_BIN_EXE_raw-server");
 
@@ -57,7 +57,7 @@ async fn a_closed_output_is_noticed_while_the_server_lives() {
 #[tokio::test]
 async fn a_call_to_a_server_that_closed_its_input_goes_to_a_new_one() {
     let (server, host) = serve("");
-    text_of(&host, "s", "close_stdin", json!({})).await;
+    crate::support::text_of(&host, "s", "close_stdin", json!({})).await;
     assert_works(&host).await;
     assert_eq!((server.count("start"), server.running().len()), (2, 1));
 }
