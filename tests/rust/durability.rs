@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use serde_json::json;
-use toolberth::{Assistant, Host, HostOptions, SecretStore, ServerRow};
+use toolberth::{Assistant, Host, ServerRow};
 
 use crate::support::*;
 
@@ -104,6 +104,7 @@ fn obstruct(home: &Path, obstacle: &str) {
 #[test]
 #[ignore = "a part of other tests"]
 fn write_against_an_obstacle() {
+    use toolberth::{HostOptions, SecretStore};
     let ((home, role), fixture) = (assignment(), Fixture::raw("--http"));
     let (obstacle, store) = role.split_once(' ').unwrap();
     let secret_store = Some(if store == "file" { SecretStore::File } else { SecretStore::Memory });
