@@ -60,19 +60,25 @@ async fn slow_search_finds_the_right_tool_among_real_ones() {
         .unwrap();
     assert_eq!(whole.notices(), []);
 
-    let mut hits = [0, 0];
+    let (mut hits, mut firsts, mut found_bytes) = ([0, 0], [0, 0], Vec::new());
     for request in &requests {
         let reply = chat.reply("hi").await.unwrap();
         assert!(reply.tools().as_str().len() * 10 < whole.tools().as_str().len());
         let found =
             run(&reply, &["query", "request"].map(|key| (FIXED[0], json!({ "query": request[key], "limit": 5 }))))
                 .await;
-        let right = |found: &String| {
+        let right = |found: &str| {
             request["tools"].as_array().unwrap().iter().any(|tool| found.contains(&format!("\"name\":{tool}")))
         };
-        hits.iter_mut().zip(&found).for_each(|(hits, found)| *hits += usize::from(right(found)));
+        for (way, found) in found.iter().enumerate() {
+            hits[way] += usize::from(right(found));
+            firsts[way] += usize::from(found.lines().next().is_some_and(right));
+        }
+        found_bytes.push(reply.tools().as_str().len() + found[0].len());
     }
-    println!("top five of {}: {} by query, {} by the person's sentence", requests.len(), hits[0], hits[1]);
+    println!("of {}, by keywords and by sentence: top five {hits:?}, first {firsts:?}", requests.len());
+    let (average, largest) = (found_bytes.iter().sum::<usize>() / requests.len(), found_bytes.iter().max().unwrap());
+    println!("bytes: {} for all; with search {average} on average, {largest} at most", whole.tools().as_str().len());
     assert!(hits[0] * 10 >= requests.len() * 9);
 }
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::ReplyOptions;
 use crate::catalog::OfferedTool;
 use crate::pool::Server;
-use crate::provider::{Definition, search, tool_list};
+use crate::provider::{Definition, Index, search, tool_list};
 use crate::{Error, ErrorKind, Format, HostOptions, Json, Result, State};
 
 /// What a [`Notice`] is about.
@@ -74,7 +74,7 @@ pub(super) struct Offer {
     /// The two tools that stand in for all the others.
     pub(super) search: Option<[Definition; 2]>,
     places: OnceLock<HashMap<String, usize>>,
-    index: OnceLock<search::Index>,
+    index: OnceLock<Index>,
 }
 
 impl Offer {
@@ -111,7 +111,7 @@ impl Offer {
 
     /// The best matches that `accept` lets through. The first search builds the index, so it blocks.
     pub(super) fn find(&self, query: &str, limit: usize, accept: impl Fn(&OfferedTool) -> bool) -> Vec<&Definition> {
-        let index = self.index.get_or_init(|| search::Index::new(self.tools.iter().map(|tool| &tool.definition)));
+        let index = self.index.get_or_init(|| Index::new(self.tools.iter().map(|tool| &tool.definition)));
         let ranked = index.find(query, self.tools.len()).into_iter().map(|place| &self.tools[place]);
         ranked.filter(|tool| accept(tool)).take(limit).map(|tool| &tool.definition).collect()
     }

@@ -119,7 +119,7 @@ impl<T: Send + 'static> Operation<T> {
 
     /// Blocks until the end. Handlers run on this thread.
     pub fn wait(self) -> Result<T> {
-        futures_executor::block_on(self.finish())
+        pollster::block_on(self.finish())
     }
 
     async fn finish(self) -> Result<T> {

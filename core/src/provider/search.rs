@@ -1,9 +1,8 @@
 //! Tool search: two fixed tools that stand in for a catalog too large to send.
 
-use bm25::{Document, SearchEngine, SearchEngineBuilder};
 use serde_json::json;
 
-use super::text::{Budgeted, clipped};
+use super::text::Budgeted;
 use super::turn::Arguments;
 use super::{Definition, Format, ModelResult, define, mcp};
 use crate::Json;
@@ -14,7 +13,6 @@ pub(crate) const CALL_TOOL: &str = "mcp_call_tool";
 
 const DEFAULT_LIMIT: usize = 5;
 const HIGHEST_LIMIT: usize = 20;
-const LONGEST_QUERY: usize = 1000;
 
 /// The search tool and the call tool.
 pub(crate) fn definitions(format: Format, servers: &[&str]) -> [Definition; 2] {
@@ -84,48 +82,4 @@ pub(crate) fn found(tools: &[&Definition], max_text_bytes: usize) -> ModelResult
         text.line("No tool matches. Search again with other words.");
     }
     ModelResult { text: text.finish(), images: Vec::new(), is_error: false }
-}
-
-/// Ranks tools by BM25.
-pub(crate) struct Index {
-    engine: SearchEngine<usize>,
-    names: Vec<String>,
-}
-
-impl Index {
-    pub fn new<'a>(tools: impl Iterator<Item = &'a Definition>) -> Self {
-        let (names, documents): (_, Vec<_>) =
-            tools.enumerate().map(|(place, tool)| (tool.name.clone(), Document::new(place, document(tool)))).unzip();
-        Self { engine: SearchEngineBuilder::with_documents(bm25::Language::English, documents).build(), names }
-    }
-
-    /// The places of the best matches among the tools given to [`Index::new`]. Of equals the earlier comes first.
-    pub fn find(&self, query: &str, limit: usize) -> Vec<usize> {
-        // Every tool must be within reach, whatever its words are.
-        let named = self.names.iter().position(|name| name == query.trim());
-        let mut matches = self.engine.search(&words(&clipped(query, LONGEST_QUERY)), None);
-        matches.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.document.id.cmp(&b.document.id)));
-        let ranked = matches.into_iter().map(|found| found.document.id).filter(|place| Some(*place) != named);
-        named.into_iter().chain(ranked).take(limit).collect()
-    }
-}
-
-fn document(tool: &Definition) -> String {
-    let properties = tool.schema().get("properties").and_then(|properties| properties.object());
-    let names: Vec<_> = properties.iter().flat_map(|all| all.members()).map(|(name, _)| name).collect();
-    words(&format!("{} {} {}", tool.name, tool.description(), names.join(" ")))
-}
-
-/// Takes `snake_case` and `camelCase` apart.
-fn words(text: &str) -> String {
-    let mut words = String::with_capacity(text.len());
-    let mut previous = ' ';
-    for character in text.chars() {
-        if previous.is_lowercase() && character.is_uppercase() {
-            words.push(' ');
-        }
-        words.push(if character == '_' { ' ' } else { character });
-        previous = character;
-    }
-    words
 }

@@ -1,5 +1,6 @@
 use super::*;
-use crate::provider::search::{Index, definitions, found, read_call, read_search};
+use crate::provider::Index;
+use crate::provider::search::{definitions, found, read_call, read_search};
 
 fn catalog() -> [Definition; 4] {
     let tools = [
