@@ -26,4 +26,9 @@ impl<'a> Backoff<'a> {
         let jittered = base.min(max_backoff).mul_f64(1.0 + fastrand::f64() / 4.0);
         (self.tries <= max_retries).then(|| jittered.min(max_backoff))
     }
+
+    /// The same for a stream, which is never given up: some gateways cut every stream after a few seconds.
+    pub(crate) fn after_stream(&mut self, lasted: Duration) -> Duration {
+        self.after(lasted).unwrap_or(self.options.max_backoff)
+    }
 }

@@ -52,12 +52,16 @@ pub(crate) fn write_atomically(path: &Path, content: &[u8], durability: Durabili
             file.as_file().sync_all()?;
         }
         file.persist(&target)?;
+        // The new name must last too, before the secrets that the old file names are deleted. Not every system can do it.
+        if durability == Durability::Lasting {
+            _ = File::open(create_parent(&target)?).and_then(|folder| folder.sync_all());
+        }
         Ok(())
     };
     write().map_err(|error| failure("write", path, &error))
 }
 
-/// Blocks until this thread alone, in any process, holds the lock on `path`. Dropping the file releases it.
+/// Blocks until this thread alone, in any process, holds the lock on `path`.
 pub(crate) fn lock(path: &Path) -> Result<Lock> {
     let open = || {
         create_parent(path)?;

@@ -26,6 +26,7 @@ mod process;
 mod provider;
 mod secrets;
 mod settings;
+mod turns;
 
 pub use catalog::Catalog;
 pub use chat::{AppResult, Call, Chat, ChatOptions, ChatTool, Mention, Notice, NoticeKind, Reply, ReplyOptions};

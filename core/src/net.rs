@@ -1,9 +1,12 @@
 //! The HTTP client that servers and sign-in share the rules of.
 
+use reqwest::Response;
+use reqwest::header::HeaderValue;
 use reqwest::redirect::Policy;
 use url::{Host, Url};
 
 use crate::error::chain;
+use crate::operation::blocking;
 use crate::{Error, ErrorKind, Result};
 
 const MAX_REDIRECTS: usize = 5;
@@ -29,12 +32,37 @@ pub(crate) fn client_for(url: &Url) -> reqwest::ClientBuilder {
     });
     let builder =
         reqwest::Client::builder().user_agent(concat!("toolberth/", env!("CARGO_PKG_VERSION"))).redirect(redirects);
-    if is_loopback(url) { builder.no_proxy() } else { builder }
+    // Servers print `0.0.0.0` as their address, and it reaches this machine too.
+    if is_loopback(url) || url.host_str() == Some("0.0.0.0") { builder.no_proxy() } else { builder }
 }
 
-pub(crate) fn build(builder: reqwest::ClientBuilder) -> Result<reqwest::Client> {
-    builder.build().map_err(|error| {
+/// Off the runtime's thread, because it reads the system's certificates.
+pub(crate) async fn build(builder: reqwest::ClientBuilder) -> Result<reqwest::Client> {
+    blocking(move || Ok(builder.build())).await?.map_err(|error| {
         Error::new(ErrorKind::Connect, format!("could not set up HTTP: {}", chain(&error)))
             .with_hint("Check the proxy and certificate settings.")
     })
+}
+
+/// A header's value that is kept out of logs and of HTTP/2's compression tables.
+pub(crate) fn secret_header(value: &str) -> Option<HeaderValue> {
+    let mut value = HeaderValue::try_from(value.trim()).ok()?;
+    value.set_sensitive(true);
+    Some(value)
+}
+
+pub(crate) fn bearer_header(token: &str) -> Option<HeaderValue> {
+    secret_header(&format!("Bearer {}", token.trim()))
+}
+
+/// Stops reading once the body is past `limit`.
+pub(crate) async fn read_body(response: &mut Response, limit: usize) -> reqwest::Result<Vec<u8>> {
+    let expected = response.content_length().map(|length| usize::try_from(length).unwrap_or(usize::MAX));
+    let mut body = Vec::with_capacity(expected.unwrap_or_default().min(limit));
+    while body.len() <= limit
+        && let Some(chunk) = response.chunk().await?
+    {
+        body.extend_from_slice(&chunk);
+    }
+    Ok(body)
 }

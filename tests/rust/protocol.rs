@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 use toolberth::{
-    Answer, CallOptions, CompletionRequest, ErrorKind, Event, HostOptions, Json, Message, Question, Update,
+    Answer, CallOptions, CompletionRequest, ErrorKind, Event, HostOptions, Json, Message, Operation, Prompt, Question,
+    Update,
 };
 
 use crate::support::*;
@@ -191,4 +192,77 @@ async fn structured_output_is_checked_on_request() {
     let good = Fixture::good("");
     let host = open(HostOptions { check_output: true, ..declaring([good.row("a")]) });
     assert_eq!(json!(host.call("a", "add", json!({ "a": 1, "b": 2 })).await.unwrap().structured())["sum"], 3);
+}
+
+async fn next_prompt<T: Send + std::fmt::Debug + 'static>(call: &Operation<T>) -> Prompt {
+    loop {
+        match tokio::time::timeout(PATIENCE, call.next()).await.expect("no prompt came") {
+            Message::Update(Update::Prompt(prompt)) => return prompt,
+            Message::Update(_) => {}
+            Message::Done(outcome) => panic!("it ended with {outcome:?}"),
+        }
+    }
+}
+
+#[tokio::test]
+async fn an_older_servers_form_passes_on_when_the_call_that_got_it_ends() {
+    let fixture = Fixture::good("--era legacy");
+    let host = open(HostOptions { elicitation: true, ..declaring([fixture.row("a")]) });
+    let bystander = host.call("a", "hang", json!({}));
+    fixture.sees("call hang").await;
+    let asking = host.call("a", "elicit", json!({}));
+    next_prompt(&bystander).await;
+    drop(bystander);
+    host.answer(next_prompt(&asking).await.id, Answer::Decline).unwrap();
+    assert_eq!(decoded(&asking.await.unwrap().text())["action"], "decline");
+}
+
+#[tokio::test]
+async fn values_that_are_not_the_forms_never_count_as_consent() {
+    let fixture = Fixture::good("");
+    let host = open(HostOptions { elicitation: true, ..declaring([fixture.row("a")]) });
+    for values in [json!(false), json!([]), json!({ "action": "decline" })] {
+        let form = host.call("a", "elicit", json!({}));
+        host.answer(next_prompt(&form).await.id, Answer::Accept(Some(values.into()))).unwrap();
+        assert_eq!(decoded(&form.await.unwrap().text()), json!({ "action": "cancel" }));
+    }
+}
+
+#[test]
+fn a_handler_can_wait_for_another_call() {
+    let fixture = Fixture::good("");
+    let host = toolberth::Host::open(HostOptions { elicitation: true, ..declaring([fixture.row("a")]) }).unwrap();
+    let inner = host.clone();
+    let form = host.call("a", "elicit", json!({})).on_prompt(move |_| {
+        let name = inner.call("a", "echo", json!({ "text": "Ada" })).wait().unwrap().text();
+        std::future::ready(Answer::Accept(Some(json!({ "name": name }).into())))
+    });
+    assert_eq!(decoded(&form.wait().unwrap().text())["content"]["name"], "Ada");
+}
+
+#[tokio::test]
+async fn a_subscribed_address_comes_back_whole_though_it_quotes_a_variable() {
+    let (fixture, uri) = (Fixture::good(""), "fixture://notes/shared-folder");
+    let host = open(declaring([with_env(fixture.row("a"), "ROOT", "shared-folder")]));
+    host.subscribe("a", uri).await.unwrap();
+    let events = host.events();
+    text_of(&host, "a", "touch", json!({ "uri": uri })).await;
+    let heard = next_event(&events, |event| if let Event::Resource { uri, .. } = event { Some(uri) } else { None });
+    assert_eq!(heard.await, uri);
+}
+
+#[tokio::test]
+async fn a_tool_with_more_headers_than_a_request_can_carry_is_left_out() {
+    let tool = |count: usize| {
+        let property =
+            |number| (format!("p{number}"), json!({ "type": "string", "x-mcp-header": format!("h{number}") }));
+        let properties: serde_json::Map<_, _> = (0..count).map(property).collect();
+        json!({ "name": format!("with_{count}"), "inputSchema": { "type": "object", "properties": properties } })
+    };
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, json!([tool(64), tool(65)]).to_string()).unwrap();
+    let fixture = Fixture::raw(&format!("--http --modern --tools {}", file.path().display()));
+    let host = open(declaring([fixture.row("a")]));
+    let tools = host.list_tools("a").await.unwrap();
+    assert_eq!(tools.iter().map(|tool| tool.name()).collect::<Vec<_>>(), ["with_64"]);
 }

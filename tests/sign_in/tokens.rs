@@ -211,6 +211,30 @@ fn logout_forgets_the_tokens_and_the_tools_in_every_process() {
 
 #[test]
 #[ignore = "needs FastMCP"]
+fn another_hosts_logout_takes_the_tools_from_a_running_one() {
+    let site = Site::start();
+    let running = site.signed_in_host();
+    site.host().logout(NOTES).wait().unwrap();
+    eventually(|| call(&running).is_err());
+    assert_eq!(running.list_tools(NOTES).wait().unwrap_err().kind(), ErrorKind::NeedsSignIn);
+}
+
+#[test]
+#[ignore = "needs FastMCP"]
+fn a_marker_that_cannot_be_read_is_no_sign_out() {
+    let site = Site::start();
+    site.signed_in_host().close();
+    let (markers, aside) = (site.home.path().join("sign-in"), site.home.path().join("aside"));
+    fs::rename(&markers, &aside).unwrap();
+    fs::write(&markers, "").unwrap();
+    assert_eq!(site.host().logout(NOTES).wait().unwrap_err().kind(), ErrorKind::Settings);
+    fs::remove_file(&markers).unwrap();
+    fs::rename(&aside, &markers).unwrap();
+    assert_eq!(call(&site.host()).unwrap(), "read");
+}
+
+#[test]
+#[ignore = "needs FastMCP"]
 fn a_row_that_points_elsewhere_sends_no_old_token() {
     let (site, other) = (Site::start(), Site::start());
     site.signed_in_host().close();

@@ -1,15 +1,14 @@
 //! Reading an operation's messages, by blocking or from an event loop.
 
-use std::collections::VecDeque;
 use std::pin::pin;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 use std::task::{Context, Poll, Wake, Waker};
 use std::time::Duration;
 
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
+use toolberth::Message;
 use toolberth::bridge::Output;
-use toolberth::{Message, Prompt};
 
 use crate::decode::{self, exception};
 use crate::guarded;
@@ -28,8 +27,6 @@ pub(crate) struct Update {
 #[pyclass(frozen, module = "toolberth._native")]
 pub(crate) struct Operation {
     running: toolberth::Operation<Output>,
-    /// What was read while looking for a prompt's withdrawal.
-    read_ahead: Mutex<VecDeque<Message<Output>>>,
 }
 
 #[pymethods]
@@ -47,13 +44,13 @@ impl Operation {
     pub(crate) fn wait<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         guarded(py, || {
             // What has already come is taken without letting go of the interpreter.
-            let mut message = self.next(|| self.poll_with(Waker::noop()));
+            let mut message = self.poll_with(Waker::noop());
             loop {
                 if let Some(message) = message {
                     return open(py, message);
                 }
                 py.check_signals()?;
-                message = py.detach(|| self.next(|| self.running.next_blocking(Some(SIGNAL_CHECK))));
+                message = py.detach(|| self.running.next_blocking(Some(SIGNAL_CHECK)));
             }
         })
     }
@@ -62,7 +59,7 @@ impl Operation {
     fn poll<'py>(&self, py: Python<'py>, inbox: &Inbox) -> PyResult<Bound<'py, PyAny>> {
         guarded(py, || {
             let waker = Waker::from(Arc::new(Knock { inbox: Arc::downgrade(&inbox.0), operation: self.id() }));
-            let message = self.next(|| self.poll_with(&waker));
+            let message = self.poll_with(&waker);
             message.map_or_else(|| Ok(py.Ellipsis().into_bound(py)), |message| open(py, message))
         })
     }
@@ -70,7 +67,7 @@ impl Operation {
 
 impl Operation {
     pub(crate) fn new(running: toolberth::Operation<Output>) -> Self {
-        Self { running, read_ahead: Mutex::default() }
+        Self { running }
     }
 
     fn poll_with(&self, waker: &Waker) -> Option<Message<Output>> {
@@ -78,32 +75,6 @@ impl Operation {
             Poll::Ready(message) => Some(message),
             Poll::Pending => None,
         }
-    }
-
-    /// Passes over prompts that were withdrawn while the reader was busy, since a blocking handler cannot be stopped.
-    fn next(&self, read: impl Fn() -> Option<Message<Output>>) -> Option<Message<Output>> {
-        let read_ahead = || self.read_ahead.lock().unwrap_or_else(PoisonError::into_inner);
-        loop {
-            let earlier = read_ahead().pop_front();
-            let message = earlier.or_else(&read)?;
-            let Message::Update(toolberth::Update::Prompt(Prompt { id, .. })) = message else { return Some(message) };
-            let mut later = read_ahead();
-            while !matches!(later.back(), Some(Message::Done(_)))
-                && let Some(next) = self.poll_with(Waker::noop())
-            {
-                later.push_back(next);
-            }
-            if !later.iter().any(|next| ends_prompt(next, id)) {
-                return Some(message);
-            }
-        }
-    }
-}
-
-fn ends_prompt(message: &Message<Output>, prompt: u64) -> bool {
-    match message {
-        Message::Update(update) => *update == toolberth::Update::Withdrawn { id: prompt },
-        Message::Done(_) => true,
     }
 }
 

@@ -32,6 +32,8 @@ pub(crate) struct Setup {
     pub name: String,
     pub title: String,
     pub url: Url,
+    /// What [`account`] gave when this was made.
+    pub account: String,
     /// With `client_secret` resolved to its text.
     pub oauth: OAuth,
     pub options: Arc<HostOptions>,
@@ -41,7 +43,7 @@ pub(crate) struct Setup {
     pub tasks: TaskTracker,
 }
 
-/// One for each HTTP server, kept across its reconnections.
+/// One for each HTTP server, kept across its reconnections while its address and account stay the same.
 pub(crate) struct Authorizer(Arc<Session>);
 
 impl Authorizer {
@@ -50,12 +52,21 @@ impl Authorizer {
         Self(Arc::new(Session::new(setup)))
     }
 
+    pub(crate) fn setup(&self) -> &Setup {
+        &self.0.setup
+    }
+
     /// The `Authorization` value for the next request, refreshed first if it has expired.
     pub(crate) async fn authorization(&self) -> Result<Option<HeaderValue>> {
-        match self.0.at_hand() {
-            Some(header) => Ok(header),
-            None => Box::pin(self.0.renew(Need::Request)).await.map_err(|error| self.present(error)),
+        let header = match self.0.at_hand() {
+            Some(header) => header,
+            None => Box::pin(self.0.renew(Need::Request)).await.map_err(|error| self.present(error))?,
+        };
+        // The connection's session and tools are the other account's, so the request needs a new one.
+        if self.0.has_new_account() {
+            return Err(self.present(Error::new(ErrorKind::Disconnected, "somebody has signed in or out")));
         }
+        Ok(header)
     }
 
     /// The server answered 401, or 403 for want of a scope, to a request that carried `sent`.
@@ -104,16 +115,16 @@ impl Authorizer {
         self.0.logout().await.map_err(|error| self.present(error))
     }
 
-    /// Changes whenever someone signs in or out, in any process. Empty if nobody has, or without a `home`. Blocks.
-    pub(crate) fn account(options: &HostOptions, id: &str) -> String {
-        Place::new(options, id).account()
-    }
-
     /// Causes quote the issuer, so they are masked, cut and kept to one line.
     fn present(&self, error: Error) -> Error {
         let Setup { name, masker, .. } = &self.0.setup;
         error.map_cause(|cause| masker.excerpt(cause, MAX_CAUSE_BYTES).replace(char::is_control, " ")).about(name)
     }
+}
+
+/// Changes whenever someone signs in or out, in any process. Empty if nobody has, or without a `home`. Blocks.
+pub(crate) fn account(options: &HostOptions, id: &str) -> Result<String> {
+    Place::new(options, id).account()
 }
 
 /// Removes what a sign-in left, when its server is removed. Blocks.

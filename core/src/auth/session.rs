@@ -1,7 +1,6 @@
 //! The token in use for one server, and every change to it.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -16,18 +15,17 @@ use super::{Setup, issuer_changed, now};
 use crate::digest::digest;
 use crate::operation::blocking;
 use crate::secrets::Vault;
+use crate::turns::{Turn, Turns};
 use crate::{Error, ErrorKind, Result, SecretStore};
 
 /// How long a sign-in or sign-out by another process can go unnoticed.
 const MARKER_INTERVAL: Duration = Duration::from_secs(1);
 
-type Turns = tokio::sync::Mutex<()>;
-
 pub(super) struct Session {
     pub(super) setup: Setup,
     pub(super) binding: String,
     place: Place,
-    turns: Arc<Turns>,
+    turn: Turn,
     state: Mutex<State>,
 }
 
@@ -58,13 +56,13 @@ impl Session {
     pub(super) fn new(setup: Setup) -> Self {
         let oauth = &setup.oauth;
         let binding = digest([setup.url.as_str(), oauth.client_id.as_deref().unwrap_or(""), &oauth.scopes.join(" ")]);
-        let (place, turns) = (Place::new(&setup.options, &setup.id), turns_for(&setup));
+        let (place, turn) = (Place::new(&setup.options, &setup.id), turn_for(&setup));
         let mut state = State::default();
         // With no marker to ask, the keychain is left alone until the server refuses a request.
         if setup.options.home.is_none() && setup.options.secret_store == Some(SecretStore::System) {
             state.seen = Some((String::new(), Instant::now()));
         }
-        Self { setup, binding, place, turns, state: Mutex::new(state) }
+        Self { setup, binding, place, turn, state: Mutex::new(state) }
     }
 
     /// The header to send, or `None` if that takes some work to know.
@@ -73,6 +71,11 @@ impl Session {
         let (_, checked) = state.seen.as_ref()?;
         let is_fresh = self.setup.options.home.is_none() || checked.elapsed() < MARKER_INTERVAL;
         (is_fresh && state.renew_at.is_none_or(|time| now() < time)).then(|| state.header.clone())
+    }
+
+    /// Whether somebody has signed in or out since this was made, as far as it has noticed.
+    pub(super) fn has_new_account(&self) -> bool {
+        self.state.lock().seen.as_ref().is_some_and(|(account, _)| *account != self.setup.account)
     }
 
     pub(super) fn remember(&self, challenge: &str, demanded_scopes: &str) {
@@ -90,7 +93,7 @@ impl Session {
     /// The best header that can be had without a person.
     pub(super) async fn renew(self: &Arc<Self>, need: Need) -> Result<Option<HeaderValue>> {
         self.in_turn(move |session| async move {
-            let account = session.on_disk(|place, _| Ok(place.account())).await?;
+            let account = session.on_disk(|place, _| place.account()).await?;
             if !session.serves(&need, &account) {
                 match session.setup.oauth.client_credentials {
                     true => session.use_client_credentials(&need, account).await?,
@@ -121,7 +124,7 @@ impl Session {
             let tokens = record.tokens.clone();
             let save = move |place: &Place, vault: &Vault| {
                 let _lock = place.lock()?;
-                place.sign_in(vault, &record).map(|()| place.account())
+                place.sign_in(vault, &record).and_then(|()| place.account())
             };
             let account = session.on_disk(save).await?;
             *session.state.lock() = State::default();
@@ -153,7 +156,7 @@ impl Session {
     }
 
     async fn use_record(&self, need: &Need, account: String) -> Result<()> {
-        let lock = self.on_disk(|place, _| place.may_hold_record().then(|| place.lock()).transpose()).await?;
+        let lock = self.on_disk(|place, _| place.may_hold_record()?.then(|| place.lock()).transpose()).await?;
         if lock.is_none() {
             self.adopt(account, None);
             return Ok(());
@@ -244,7 +247,7 @@ impl Session {
 
     /// The account, and its record if that was made for this address and these settings.
     async fn load(&self) -> Result<(String, Option<Record>)> {
-        let (account, mut record) = self.on_disk(|place, vault| Ok((place.account(), place.load(vault)?))).await?;
+        let (account, mut record) = self.on_disk(|place, vault| Ok((place.account()?, place.load(vault)?))).await?;
         let unsaved = self.state.lock().unsaved.take();
         if let Some((_, unsaved)) = unsaved.filter(|(owner, _)| *owner == account) {
             self.save(&account, &unsaved).await?;
@@ -277,7 +280,7 @@ impl Session {
         T: Send + 'static,
         F: Future<Output = Result<T>> + Send + 'static,
     {
-        let turn = self.turns.clone().lock_owned().await;
+        let turn = self.turn.clone().lock_owned().await;
         let change = change(self.clone());
         let task = self.setup.tasks.spawn(async move {
             let _turn = turn;
@@ -299,13 +302,8 @@ impl Session {
 }
 
 /// Shared by the sessions of one server, such as a running one and a test of it: with no `home` there is no lock file.
-fn turns_for(setup: &Setup) -> Arc<Turns> {
-    static ALL: Mutex<BTreeMap<(u32, String), Weak<Turns>>> = Mutex::new(BTreeMap::new());
-    let mut all = ALL.lock();
-    all.retain(|_, turns| turns.strong_count() > 0);
+fn turn_for(setup: &Setup) -> Turn {
+    static ALL: LazyLock<Turns> = LazyLock::new(Turns::default);
     // By process, because a turn that was inherited through `fork` never ends.
-    let shared = all.entry((std::process::id(), digest([&setup.id, setup.url.as_str()]))).or_default();
-    let turns = shared.upgrade().unwrap_or_default();
-    *shared = Arc::downgrade(&turns);
-    turns
+    ALL.of(&digest([&std::process::id().to_string(), &setup.id, setup.url.as_str()]))
 }

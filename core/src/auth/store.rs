@@ -60,8 +60,8 @@ impl Place {
         Self { id: id.to_owned(), path: options.home.as_ref().map(|home| home.join("sign-in").join(digest([id]))) }
     }
 
-    pub(super) fn account(&self) -> String {
-        self.marker().account
+    pub(super) fn account(&self) -> Result<String> {
+        Ok(self.marker()?.account)
     }
 
     /// Shuts out other processes. Hold it from reading a record to saving it.
@@ -69,8 +69,8 @@ impl Place {
         self.path.as_ref().map(|path| files::lock(&path.with_extension("lock"))).transpose()
     }
 
-    pub(super) fn may_hold_record(&self) -> bool {
-        self.marker().key.is_some()
+    pub(super) fn may_hold_record(&self) -> Result<bool> {
+        Ok(self.marker()?.key.is_some())
     }
 
     /// Fails if there is no secret store, which a person should learn before the browser opens.
@@ -80,27 +80,27 @@ impl Place {
 
     /// A record that does not parse is as good as none: signing in again replaces it.
     pub(super) fn load(&self, vault: &Vault) -> Result<Option<Record>> {
-        let Some(key) = self.marker().key else { return Ok(None) };
+        let Some(key) = self.marker()?.key else { return Ok(None) };
         Ok(vault.get::<Json>(&key)?.and_then(|record| serde_json::from_str(record.as_str()).ok()))
     }
 
     /// Changes the record of someone who is still signed in.
     pub(super) fn update(&self, vault: &Vault, record: &Record) -> Result<()> {
-        self.marker().key.map_or(Ok(()), |key| vault.set(&key, record))
+        self.marker()?.key.map_or(Ok(()), |key| vault.set(&key, record))
     }
 
     pub(super) fn sign_in(&self, vault: &Vault, record: &Record) -> Result<()> {
-        let key = self.marker().key.unwrap_or_else(|| format!("{}/{}", self.key_prefix(), fresh_id()));
+        let key = self.marker()?.key.unwrap_or_else(|| format!("{}/{}", self.key_prefix(), fresh_id()));
         vault.set(&key, record)?;
         self.mark(Some(key))
     }
 
     pub(super) fn sign_out(&self, vault: &Vault) -> Result<()> {
-        if !self.may_hold_record() {
+        if !self.may_hold_record()? {
             return Ok(());
         }
         let _lock = self.lock()?;
-        self.marker().key.map_or(Ok(()), |key| vault.delete(&key))?;
+        self.marker()?.key.map_or(Ok(()), |key| vault.delete(&key))?;
         self.mark(None)
     }
 
@@ -116,12 +116,15 @@ impl Place {
         format!("sign-in/{}", self.id)
     }
 
-    fn marker(&self) -> Marker {
-        let Some(path) = &self.path else { return Marker { account: String::new(), key: Some(self.key_prefix()) } };
-        let mut marker: Marker =
-            fs::read(path).ok().and_then(|text| serde_json::from_slice(&text).ok()).unwrap_or_default();
+    /// One that cannot be read just now is an error, or a token that was just renewed would not be saved.
+    fn marker(&self) -> Result<Marker> {
+        let Some(path) = &self.path else { return Ok(Marker { account: String::new(), key: Some(self.key_prefix()) }) };
+        let mut marker: Marker = match fs::read(path) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(files::failure("read", path, &error)),
+            text => text.ok().and_then(|text| serde_json::from_slice(&text).ok()).unwrap_or_default(),
+        };
         marker.key = marker.key.filter(|key| key.starts_with(&self.key_prefix()));
-        marker
+        Ok(marker)
     }
 
     fn mark(&self, key: Option<String>) -> Result<()> {

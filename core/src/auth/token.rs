@@ -35,9 +35,7 @@ pub(super) struct Tokens {
 
 impl Tokens {
     pub(super) fn header(&self) -> Option<HeaderValue> {
-        let mut header = HeaderValue::try_from(format!("Bearer {}", self.access)).ok()?;
-        header.set_sensitive(true);
-        Some(header)
+        crate::net::bearer_header(&self.access)
     }
 
     pub(super) fn is_due(&self) -> bool {

@@ -66,11 +66,9 @@ impl Web {
         if whole.headers().get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream")) {
             return Ok(whole);
         }
-        while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
-            if whole.body().len() + chunk.len() > MAX_BODY_BYTES {
-                return Err(failed(format!("{origin} answered with more than {MAX_BODY_BYTES} bytes")));
-            }
-            whole.body_mut().extend_from_slice(&chunk);
+        *whole.body_mut() = net::read_body(&mut response, MAX_BODY_BYTES).await.map_err(unreachable)?;
+        if whole.body().len() > MAX_BODY_BYTES {
+            return Err(failed(format!("{origin} answered with more than {MAX_BODY_BYTES} bytes")));
         }
         Ok(whole)
     }
@@ -88,7 +86,7 @@ impl Web {
         // With no addresses, only a proxy can make the connection.
         let sockets: Vec<_> = addresses.iter().map(|address| SocketAddr::new(*address, 0)).collect();
         let builder = net::client_for(url).timeout(REQUEST_TIMEOUT).resolve_to_addrs(&host(url), &sockets);
-        let client = blocking(move || net::build(builder)).await?;
+        let client = net::build(builder).await?;
         self.clients.lock().insert(url.origin(), client.clone());
         Ok(client)
     }

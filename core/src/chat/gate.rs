@@ -1,6 +1,6 @@
 //! Trust in action: whether a model's call may run, asking the person if need be.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -14,6 +14,7 @@ use crate::options::FOREVER;
 use crate::policy::{Remembered, Verdict, decide};
 use crate::pool::Server;
 use crate::settings::Listed;
+use crate::turns::Turns;
 use crate::{Answer, CallState, Json, Question, Trust};
 
 /// What the person has said in one chat.
@@ -22,12 +23,12 @@ pub(super) struct Gate {
     /// Each server's id, with the target that it had at the time.
     grants: Mutex<HashSet<(String, String)>>,
     /// One prompt at a time for each server.
-    turns: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
+    turns: Turns,
 }
 
 impl Gate {
     pub(super) fn new(has_approver: bool) -> Self {
-        Self { has_approver, grants: Mutex::default(), turns: Mutex::default() }
+        Self { has_approver, grants: Mutex::default(), turns: Turns::default() }
     }
 
     fn has_granted(&self, server: &Listed) -> bool {
@@ -61,7 +62,7 @@ impl Dispatch {
             return Err(Failure::Refused("This call needs the user's approval, and nobody can be asked.".into()));
         }
         ledger.enter(CallState::Waiting);
-        let turn = gate.turns.lock().entry(tool.server_id.clone()).or_default().clone();
+        let turn = gate.turns.of(&tool.server_id);
         let _turn = turn.lock().await;
         // The answer to an earlier prompt may cover this call.
         let (server, Verdict::Ask(reason)) = self.judge(tool, ledger).await? else { return self.server_for(tool) };

@@ -12,6 +12,7 @@ use tokio_util::task::TaskTracker;
 use crate::error::LOG_TAIL;
 use crate::operation::Events;
 use crate::secrets::Masker;
+use crate::turns::Turn;
 use crate::{Error, Event, HostOptions};
 
 const MAX_LINE_BYTES: usize = 2000;
@@ -26,7 +27,7 @@ pub(crate) struct ServerContext {
     /// The work that closing the host waits for.
     pub(crate) tasks: TaskTracker,
     /// Held while a process runs, so that its successor does not meet its ports and lock files.
-    pub(crate) process_turn: Arc<tokio::sync::Mutex<()>>,
+    pub(crate) process_turn: Turn,
     /// The resources that the app subscribed to.
     pub(crate) subscriptions: Mutex<BTreeSet<String>>,
     pub(crate) tools_are_stale: AtomicBool,

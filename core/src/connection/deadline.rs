@@ -74,7 +74,7 @@ impl Deadline {
             false => (format!("it gave no answer or progress for {:?}", self.quiet), "call_timeout"),
         };
         Error::new(ErrorKind::Timeout, cause)
-            .with_hint(format!("If it needs longer, raise `{option}` or this call's `timeout`."))
+            .with_hint(format!("If it needs longer, raise `{option}`."))
             .with_may_have_run(true)
     }
 }

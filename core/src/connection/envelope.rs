@@ -134,3 +134,7 @@ fn id_in_wreckage(text: &[u8]) -> Option<u64> {
 pub(super) fn cancellation(id: u64) -> String {
     format!(r#"{{"jsonrpc":"2.0","method":"notifications/cancelled","params":{{"requestId":{id}}}}}"#)
 }
+
+pub(super) fn too_large(max_bytes: usize) -> Error {
+    Error::limit("it sent a message that is too large", "max_message_bytes", max_bytes)
+}

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use bytes::Bytes;
 
+use super::envelope::too_large;
 use super::lines::{Lines, any_line_break};
-use crate::{Error, Result};
+use crate::Result;
 
 pub(crate) struct ServerEvent {
     /// Empty for the default, `message`.
@@ -80,8 +81,4 @@ impl EventStream {
         let first = self.first_data.take()?;
         Some(ServerEvent { name, data: if more.is_empty() { first } else { [&first[..], &more].concat().into() } })
     }
-}
-
-pub(super) fn too_large(max_bytes: usize) -> Error {
-    Error::limit("it sent a message that is too large", "max_message_bytes", max_bytes)
 }

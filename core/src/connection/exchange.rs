@@ -227,13 +227,22 @@ impl Exchange {
             "tools/list_changed" => context.mark_tools_stale(),
             "resources/list_changed" => context.events.emit(|| Event::Resources { server: server() }),
             "prompts/list_changed" => context.events.emit(|| Event::Prompts { server: server() }),
-            "resources/updated" => context.events.emit(|| Event::Resource {
-                server: server(),
-                uri: context.masker.mask(&text("uri").unwrap_or_default()),
-            }),
+            "resources/updated" => self.resource_updated(text("uri").unwrap_or_default()),
             "cancelled" => get("requestId").into_iter().for_each(|id| self.cancelled(id)),
             _ => {}
         }
+    }
+
+    fn resource_updated(&self, uri: String) {
+        let (context, subscriptions) = (&self.context, self.context.subscriptions.lock());
+        let uri = match subscriptions.contains(&uri) {
+            // The app wrote this one, and must know it again.
+            true => uri,
+            false if subscriptions.is_empty() => return,
+            false => context.excerpt(&uri),
+        };
+        drop(subscriptions);
+        context.events.emit(|| Event::Resource { server: context.name.clone(), uri: uri.clone() });
     }
 
     /// An older server withdraws a request of its own this way, and a newer one ends our subscription.

@@ -95,7 +95,7 @@ impl Connection {
         let (exchange, from_server) = Exchange::new(context);
         let transport = match endpoint {
             Endpoint::Process(launch) => Transport::Stdio(Pipe::launch(launch, &exchange).await?),
-            Endpoint::Address(address) => Transport::Http(Http::new(address, &exchange)?),
+            Endpoint::Address(address) => Transport::Http(Http::new(address, &exchange).await?),
         };
         let link = Link::new(exchange, transport, from_server);
         if let (Era::Sse, Transport::Http(http)) = (way, &link.transport) {

@@ -10,7 +10,7 @@ use tokio::sync::Semaphore;
 use url::Url;
 
 use super::Credentials;
-use super::event_stream::too_large;
+use super::envelope::too_large;
 use super::exchange::{Exchange, server_error};
 use crate::error::chain;
 use crate::{Error, ErrorKind, Json, Result, net};
@@ -46,7 +46,7 @@ pub(super) struct Http {
 }
 
 impl Http {
-    pub(super) fn new(address: &Address, exchange: &Arc<Exchange>) -> Result<Arc<Self>> {
+    pub(super) async fn new(address: &Address, exchange: &Arc<Exchange>) -> Result<Arc<Self>> {
         let mut builder = net::client_for(&address.url).pool_idle_timeout(KEEP_IDLE);
         if address.url.scheme() == "http" && net::is_loopback(&address.url) {
             // Nothing here can use TLS, and loading the system's certificates takes longer than many calls.
@@ -55,7 +55,7 @@ impl Http {
         Ok(Arc::new(Self {
             address: address.clone(),
             exchange: exchange.clone(),
-            client: net::build(builder)?,
+            client: net::build(builder).await?,
             call_turns: Semaphore::new(MAX_OPEN_CALLS),
             session_headers: OnceLock::new(),
             offered_session: OnceLock::new(),
@@ -83,9 +83,10 @@ impl Http {
     pub(super) async fn post(&self, id: Option<u64>, message: String, mut headers: HeaderMap) -> Result<()> {
         headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
         headers.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
-        let response = self.send(Method::POST, headers, Some(message.into())).await;
-        let mut response = response.inspect_err(|error| self.retire_after(error))?;
-        if let Some(session) = response.headers().get(SESSION) {
+        // Some older servers open a session for the probe too, and that one is never initialised.
+        let is_modern = headers.contains_key(VERSION);
+        let mut response = self.send(Method::POST, headers, Some(message.into())).await?;
+        if let Some(session) = response.headers().get(SESSION).filter(|_| !is_modern) {
             self.offered_session.get_or_init(|| session.clone());
         }
         let Some(id) = id.filter(|_| self.sse_endpoint.get().is_none()) else {
@@ -96,7 +97,7 @@ impl Http {
             return self.follow_answer(id, response).await.map_err(|error| error.with_may_have_run(true));
         }
         let limit = self.exchange.context.options.max_message_bytes;
-        let body = read_body(&mut response, limit).await.map_err(|error| self.broken(error))?;
+        let body = Bytes::from(net::read_body(&mut response, limit).await.map_err(|error| self.broken(error))?);
         if body.len() > limit {
             return Err(too_large(limit).with_may_have_run(true));
         }
@@ -111,7 +112,7 @@ impl Http {
     }
 
     /// The next call starts from a new handshake if the server is gone or may have lost our session.
-    fn retire_after(&self, error: &Error) {
+    pub(super) fn retire_after(&self, error: &Error) {
         let about_this_request = matches!(error.code(), Some(403 | 408 | 413 | 429));
         let lost = match error.kind() {
             ErrorKind::Connect | ErrorKind::NeedsSignIn => true,
@@ -183,7 +184,7 @@ impl Http {
     async fn failure(&self, mut response: Response) -> Error {
         let status = response.status();
         let patience = self.exchange.context.options.close_timeout;
-        let body = tokio::time::timeout(patience, read_body(&mut response, MAX_ERROR_BODY_BYTES)).await;
+        let body = tokio::time::timeout(patience, net::read_body(&mut response, MAX_ERROR_BODY_BYTES)).await;
         let body = body.ok().and_then(Result::ok).unwrap_or_default();
         let may_have_run = status.is_server_error();
         if status == StatusCode::NOT_FOUND && (self.has_session() || self.sse_endpoint.get().is_some()) {
@@ -241,16 +242,4 @@ pub(super) fn is_event_stream(response: &Response) -> bool {
 fn challenge(response: &Response) -> Option<String> {
     let values = response.headers().get_all(header::WWW_AUTHENTICATE).iter().filter_map(|value| value.to_str().ok());
     values.map(str::to_owned).reduce(|all, next| format!("{all}, {next}"))
-}
-
-/// Stops reading once the body is past `limit`.
-async fn read_body(response: &mut Response, limit: usize) -> reqwest::Result<Bytes> {
-    let expected = response.content_length().map(|length| usize::try_from(length).unwrap_or(usize::MAX));
-    let mut body = Vec::with_capacity(expected.unwrap_or_default().min(limit));
-    while body.len() <= limit
-        && let Some(chunk) = response.chunk().await?
-    {
-        body.extend_from_slice(&chunk);
-    }
-    Ok(body.into())
 }

@@ -16,6 +16,8 @@ use crate::{Error, ErrorKind, Result};
 
 /// A server that leaves a stream open after its answer costs a connection for no longer than this.
 const DRAIN_TIME: Duration = Duration::from_secs(1);
+/// An HTTP+SSE server names its endpoint at once. A newer one may hold the same stream open and say nothing.
+const ENDPOINT_PATIENCE: Duration = Duration::from_secs(10);
 const SHORTEST_RESUME_PAUSE: Duration = Duration::from_millis(10);
 
 struct Stream {
@@ -102,12 +104,12 @@ impl Http {
     pub(super) async fn keep_standing_stream(&self) {
         let mut resumption = Resumption::default();
         let mut backoff = Backoff::new(&self.exchange.context.options);
-        let mut missed_changes = false;
+        let mut was_open = false;
         loop {
             let opened = Instant::now();
             match self.get(resumption.clone()).await {
                 Ok(mut stream) => {
-                    if std::mem::replace(&mut missed_changes, true) && resumption.last_id.is_none() {
+                    if std::mem::replace(&mut was_open, true) && resumption.last_id.is_none() {
                         self.exchange.context.mark_tools_stale();
                     }
                     _ = self.pump(&mut stream, None).await;
@@ -116,11 +118,12 @@ impl Http {
                 Err(error) if error.kind() == ErrorKind::Connect || error.may_have_run() => {}
                 // It is busy, or has not yet noticed that the last stream was cut.
                 Err(error) if matches!(error.code(), Some(408 | 409 | 429)) => {}
+                // It had a stream, so it has lost the session, and with that our subscriptions.
+                Err(error) if was_open => return self.retire_after(&error),
                 // A refusal: the stream is optional.
                 Err(_) => return,
             }
-            // It never gives up: some gateways cut every stream after a few seconds.
-            let pause = backoff.after(opened.elapsed()).unwrap_or(self.exchange.context.options.max_backoff);
+            let pause = backoff.after_stream(opened.elapsed());
             sleep(resumption.pause.map_or(pause, |asked| asked.max(pause))).await;
         }
     }
@@ -128,7 +131,9 @@ impl Http {
     /// Opens the HTTP+SSE transport: one stream for all answers, whose first event says where to post.
     pub(super) async fn open_sse(self: &Arc<Self>) -> Result<()> {
         let mut stream = self.get(Resumption::default()).await?;
-        let first = stream.next(self.exchange.context.options.max_message_bytes).await?;
+        let options = &self.exchange.context.options;
+        let patience = ENDPOINT_PATIENCE.min(options.connect_timeout / 4);
+        let first = timeout(patience, stream.next(options.max_message_bytes)).await.unwrap_or(Ok(None))?;
         let endpoint = first.filter(|event| event.name == "endpoint").and_then(|event| {
             let endpoint = self.address.url.join(std::str::from_utf8(&event.data).ok()?).ok()?;
             (endpoint.origin() == self.address.url.origin()).then_some(endpoint)

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use rmcp::model::{ErrorCode, ErrorData};
 use serde_json::{Map, Value, json};
 use url::Url;
@@ -56,30 +57,45 @@ fn question(context: &ServerContext, params: &Object) -> Option<Question> {
 }
 
 async fn elicit(context: &ServerContext, question: Question, callers: &[Arc<Caller>]) -> Json {
-    let waiter = callers.first().map(|caller| caller.waiter.clone()).or_else(|| context.events.first_subscriber());
+    let subscriber = callers.is_empty().then(|| context.events.first_subscriber()).flatten();
     let title = context.title.lock().clone();
     let _pauses: Vec<_> = callers.iter().map(|caller| caller.deadline.pause()).collect();
-    let asked = async { Some(waiter?.ask(&context.name, &title, question.clone()).await) };
+    // An older server does not say which call asks, so the question passes on when a call ends without answering it.
+    let asked = async {
+        for waiter in callers.iter().map(|caller| &caller.waiter).chain(&subscriber) {
+            tokio::select! {
+                biased;
+                answer = waiter.ask(&context.name, &title, question.clone()) => return Some(answer),
+                () = waiter.ended() => {}
+            }
+        }
+        None
+    };
     let patience = context.options.prompt_timeout.unwrap_or(FOREVER);
     let answer = context.stopped.run_until_cancelled(tokio::time::timeout(patience, asked)).await;
     match (answer.and_then(Result::ok).flatten(), question) {
-        (Some(Answer::Accept(values)), Question::Form { schema, .. }) => {
-            let content = with_defaults(values, &schema);
-            Json::assembled(format!(r#"{{"action":"accept","content":{content}}}"#))
-        }
+        (Some(Answer::Accept(values)), Question::Form { schema, .. }) => match filled_in(values, &schema) {
+            Some(content) => Json::assembled(format!(r#"{{"action":"accept","content":{content}}}"#)),
+            None => {
+                context.log("[toolberth] a form counts as dismissed: the answer is not an object of its fields");
+                json!({ "action": "cancel" }).into()
+            }
+        },
         (Some(Answer::Accept(_)), _) => json!({ "action": "accept" }).into(),
         (Some(Answer::Decline | Answer::Deny), _) => json!({ "action": "decline" }).into(),
         _ => json!({ "action": "cancel" }).into(),
     }
 }
 
-fn with_defaults(values: Option<Json>, schema: &Json) -> Json {
-    let members = |object: Option<Json>| -> Vec<(String, Json)> {
-        let object = object.and_then(|object| object.object());
+/// The values over the form's defaults. `None` if they are something else, such as a handler's way to say no.
+fn filled_in(values: Option<Json>, schema: &Json) -> Option<Json> {
+    let members = |object: Option<Object>| -> IndexMap<String, Json> {
         object.iter().flat_map(Object::members).map(|(key, value)| (key.into_owned(), value)).collect()
     };
-    let defaults =
-        members(schema.get("properties")).into_iter().filter_map(|(key, field)| Some((key, field.get("default")?)));
-    let given = members(values).into_iter().filter(|(_, value)| !value.is_null());
-    Json::of(&defaults.chain(given).collect::<indexmap::IndexMap<_, _>>())
+    let fields = members(schema.get("properties").and_then(|properties| properties.object()));
+    let mut given = members(Some(values.unwrap_or(Json::EMPTY_OBJECT).object()?));
+    given.retain(|_, value| !value.is_null());
+    let defaults = fields.iter().filter_map(|(key, field)| Some((key.clone(), field.get("default")?)));
+    let fits = given.keys().all(|key| fields.contains_key(key));
+    fits.then(|| Json::of(&defaults.chain(given).collect::<IndexMap<_, _>>()))
 }

@@ -40,6 +40,8 @@ pub(super) struct Request<'a> {
     pub(super) headers: Option<&'a HeaderMap>,
     pub(super) stamp: Option<&'a Stamp>,
     pub(super) caller: Option<&'a Arc<Caller>>,
+    /// A refusal is expected, and says nothing about the connection.
+    pub(super) is_tentative: bool,
 }
 
 impl Request<'_> {
@@ -120,6 +122,9 @@ impl Link {
                 };
                 posted.inspect_err(|error| {
                     open.tell_server = false;
+                    if !request.is_tentative {
+                        http.retire_after(error);
+                    }
                     request.caller.inspect(|_| http.retire_if_replaced(error));
                 })?;
                 answer.await.map_err(lost)?

@@ -6,8 +6,12 @@ use std::time::Duration;
 use rmcp::model::ErrorCode;
 use serde_json::json;
 
+use super::link::Request;
 use super::{Connection, members};
 use crate::{Error, ErrorKind, Object, Result};
+
+/// For resources, templates and prompts. Tools have `max_tools`.
+const MOST_ENTRIES: usize = 1_000_000;
 
 /// All pages of a list.
 #[derive(Default)]
@@ -31,7 +35,8 @@ impl Connection {
         let mut bytes = 0;
         for _ in 0..options.max_pages {
             let params = cursor.as_ref().map(|cursor| members(&json!({ "cursor": cursor }))).unwrap_or_default();
-            let mut page = match (self.link.request(self.request_for(method, &params)).await, cursor.as_deref()) {
+            let request = Request { is_tentative: cursor.as_deref() == Some(""), ..self.request_for(method, &params) };
+            let mut page = match (self.link.request(request).await, cursor.as_deref()) {
                 (Ok(page), _) => page,
                 (Err(error), None) if error.code() == Some(ErrorCode::METHOD_NOT_FOUND.0.into()) => return Ok(listing),
                 // Some servers end their list with an empty cursor and then refuse it.
@@ -40,9 +45,9 @@ impl Connection {
                 }
                 (Err(error), _) => return Err(error.with_may_have_run(false)),
             };
-            let most = if key == "tools" { options.max_tools.saturating_add(1) } else { usize::MAX };
+            let most = if key == "tools" { options.max_tools } else { MOST_ENTRIES };
             let missing = || Error::protocol(format!("its answer to `{method}` has no `{key}` list"));
-            listing.entries.extend(page.take_list(key, most).ok_or_else(missing)?);
+            listing.entries.extend(page.take_list(key, most.saturating_add(1)).ok_or_else(missing)?);
             let fresh_for = page.get("ttlMs").and_then(|ttl| ttl.decode().ok()).map(Duration::from_millis);
             listing.fresh_for = fresh_for.into_iter().chain(listing.fresh_for).min();
 
@@ -54,8 +59,12 @@ impl Connection {
                     options.max_message_bytes,
                 ));
             }
-            if key == "tools" && listing.entries.len() > options.max_tools {
-                return Err(Error::limit("it lists too many tools", "max_tools", options.max_tools));
+            if listing.entries.len() > most {
+                return Err(match key {
+                    "tools" => Error::limit("it lists too many tools", "max_tools", most),
+                    _ => Error::new(ErrorKind::Limit, format!("it lists more than {most} {key}"))
+                        .with_hint("Set the server to offer fewer."),
+                });
             }
             cursor = page.string("nextCursor").filter(|next| cursors.insert(next.clone()));
             if cursor.is_none() {

@@ -8,6 +8,8 @@ use serde_json::Value;
 use crate::{Json, Tool};
 
 const KEYWORD: &str = "x-mcp-header";
+/// Web servers take about a hundred headers in all.
+const MOST_MIRRORS: usize = 64;
 
 /// A header, and the path of the argument that fills it.
 pub(crate) type Mirror = (HeaderName, Vec<String>);
@@ -24,7 +26,7 @@ pub(crate) fn mirrors(tool: &Tool) -> Result<Vec<Mirror>, &'static str> {
 }
 
 /// `path` is `None` wherever a chain of `properties` alone does not lead.
-fn collect(schema: &Value, path: Option<&[String]>, found: &mut Vec<Mirror>) -> Result<(), &'static str> {
+fn collect(schema: &Value, path: Option<&[&str]>, found: &mut Vec<Mirror>) -> Result<(), &'static str> {
     for element in schema.as_array().into_iter().flatten() {
         collect(element, None, found)?;
     }
@@ -43,11 +45,14 @@ fn collect(schema: &Value, path: Option<&[String]>, found: &mut Vec<Mirror>) -> 
                 if found.iter().any(|(other, _)| *other == header) {
                     return Err("two properties have the same `x-mcp-header`");
                 }
-                found.push((header, path.to_vec()));
+                if found.len() == MOST_MIRRORS {
+                    return Err("more than 64 properties have an `x-mcp-header`");
+                }
+                found.push((header, path.iter().map(|name| (*name).to_owned()).collect()));
             }
             "properties" => {
                 for (name, property) in value.as_object().into_iter().flatten() {
-                    collect(property, path.map(|path| [path, std::slice::from_ref(name)].concat()).as_deref(), found)?;
+                    collect(property, path.map(|path| [path, &[name]].concat()).as_deref(), found)?;
                 }
             }
             "const" | "default" | "enum" | "examples" => {}

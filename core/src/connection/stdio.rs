@@ -13,8 +13,7 @@ use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::ServerContext;
-use super::envelope::cancellation;
-use super::event_stream::too_large;
+use super::envelope::{cancellation, too_large};
 use super::exchange::Exchange;
 use super::lines::{CHUNK_BYTES, Lines, any_line_break, line_feed};
 use crate::process::{self, Backlog, Child, Launch, Streams};

@@ -73,8 +73,7 @@ impl Connection {
                     if ended.is_err_and(|error| error.code() == Some(ErrorCode::METHOD_NOT_FOUND.0.into())) {
                         break;
                     }
-                    // It never gives up: some gateways cut every stream after a few seconds.
-                    sleep(backoff.after(opened.elapsed()).unwrap_or(self.context().options.max_backoff)).await;
+                    sleep(backoff.after_stream(opened.elapsed())).await;
                     // A change may have come while nobody listened.
                     self.context().mark_tools_stale();
                 }

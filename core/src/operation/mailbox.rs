@@ -7,6 +7,7 @@ use std::task::{Context, Poll, Waker};
 use std::time::Instant;
 
 use parking_lot::{Condvar, Mutex};
+use tokio::sync::Notify;
 use tokio::task::AbortHandle;
 
 use super::update::{Queue, Update};
@@ -28,6 +29,7 @@ pub(super) struct Mailbox {
     pub(super) sent: AtomicBool,
     state: Mutex<State>,
     arrived: Condvar,
+    ending: Notify,
 }
 
 #[derive(Default)]
@@ -65,6 +67,7 @@ impl Mailbox {
             sent: AtomicBool::new(false),
             state: Mutex::default(),
             arrived: Condvar::new(),
+            ending: Notify::new(),
         })
     }
 
@@ -116,7 +119,16 @@ impl Mailbox {
         state.ended = true;
         state.task = None;
         state.outcome = Some(outcome);
+        state.queue.drop_prompts(|_| true);
         self.announce(state);
+        self.ending.notify_waiters();
+    }
+
+    pub(super) async fn ended(&self) {
+        let ending = self.ending.notified();
+        if !self.state.lock().ended {
+            ending.await;
+        }
     }
 
     fn announce(self: &Arc<Self>, mut state: parking_lot::MutexGuard<'_, State>) {

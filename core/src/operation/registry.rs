@@ -123,6 +123,11 @@ impl Waiter {
         self.0.sent.store(true, Ordering::Relaxed);
     }
 
+    /// Waits until the operation has ended, after which nobody reads its prompts.
+    pub(crate) async fn ended(&self) {
+        self.0.ended().await;
+    }
+
     /// Waits for a person. Dropping the future withdraws the prompt.
     pub(crate) async fn ask(&self, server: &str, title: &str, question: Question) -> Answer {
         let Some(owner) = &self.0.owner else { return Answer::Dismiss };

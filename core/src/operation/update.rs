@@ -20,7 +20,7 @@ pub enum Update {
     Record(Box<CallRecord>),
     /// A person is needed.
     Prompt(Prompt),
-    /// A prompt needs no answer any more.
+    /// A prompt that was read needs no answer any more.
     Withdrawn {
         /// The prompt's id.
         id: u64,
@@ -64,7 +64,8 @@ impl Update {
 
 #[derive(Default)]
 pub(super) struct Queue {
-    updates: VecDeque<Update>,
+    /// `None` stands where a prompt was withdrawn before anybody read it.
+    updates: VecDeque<Option<Update>>,
     taken: usize,
     /// Where the last update on each topic stands, counted from the very first update.
     latest: HashMap<Topic, usize>,
@@ -73,10 +74,14 @@ pub(super) struct Queue {
 impl Queue {
     /// Whether the queue grew.
     pub(super) fn push(&mut self, mut update: Update) -> bool {
+        if matches!(update, Update::Withdrawn { id } if self.drop_prompts(|unread| unread == id)) {
+            return false;
+        }
         let crowded = self.updates.len() >= COALESCE_FROM || !self.latest.is_empty();
         if let Some(topic) = crowded.then(|| update.topic()).flatten() {
-            if let Some(index) = self.latest.get(&topic).and_then(|place| place.checked_sub(self.taken)) {
-                let replaced = &mut self.updates[index];
+            if let Some(index) = self.latest.get(&topic).and_then(|place| place.checked_sub(self.taken))
+                && let Some(replaced) = &mut self.updates[index]
+            {
                 if let (Some(skipped), Some(before)) = (update.skipped(), replaced.skipped()) {
                     *skipped += *before + 1;
                 }
@@ -85,13 +90,18 @@ impl Queue {
             }
             self.latest.insert(topic, self.taken + self.updates.len());
         }
-        self.updates.push_back(update);
+        self.updates.push_back(Some(update));
         true
     }
 
+    /// Spares a reader the prompts that are over, since a handler that blocks cannot be stopped. Whether there was one.
+    pub(super) fn drop_prompts(&mut self, is_over: impl Fn(u64) -> bool) -> bool {
+        let is_over = |update: &mut Update| matches!(update, Update::Prompt(prompt) if is_over(prompt.id));
+        self.updates.iter_mut().filter_map(|update| update.take_if(is_over)).count() > 0
+    }
+
     pub(super) fn pop(&mut self) -> Option<Update> {
-        let update = self.updates.pop_front()?;
-        self.taken += 1;
+        let update = std::iter::from_fn(|| self.updates.pop_front()).inspect(|_| self.taken += 1).flatten().next()?;
         if !self.latest.is_empty()
             && let Some(topic) = update.topic()
             && self.latest.get(&topic).is_some_and(|place| *place < self.taken)

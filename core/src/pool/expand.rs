@@ -16,7 +16,11 @@ impl Expander<'_> {
         let path = |text: &str| {
             self.text(text).map(|expanded| if text.starts_with('~') { expand_home(&expanded) } else { expanded })
         };
-        let env = self.entries(&self.row.env)?.into_iter().map(|(name, value)| (name, expand_home(&value)));
+        let env = self.entries(&self.row.env)?.into_iter().map(|(name, value)| {
+            let is_typed =
+                matches!(&self.row.env[&name], Entry::Text(text) | Entry::Plain(text) if text.starts_with('~'));
+            (name, if is_typed { expand_home(&value) } else { value })
+        });
         Ok(Launch {
             command: path(command.trim())?,
             args: self.row.args.iter().map(|argument| path(argument)).collect::<Result<_>>()?,
@@ -57,7 +61,7 @@ impl Expander<'_> {
                 Some(Entry::Text(value)) => Ok(self.secret(value.clone())),
                 Some(Entry::Plain(value)) => Ok(value.clone()),
                 _ => Err(Error::new(ErrorKind::Secret, format!("the secret `{name}` has no value"))
-                    .with_hint("Enter it under `secrets`.")),
+                    .with_hint("Enter it with `set_secret`.")),
             },
         };
         reference::parts(text).into_iter().map(value).collect()

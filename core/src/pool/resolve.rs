@@ -1,20 +1,14 @@
 //! From a row to something that can be launched or reached.
 
-use std::sync::Arc;
-
-use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{HeaderMap, HeaderName};
 use url::Url;
 
 use super::Server;
 use super::expand::Expander;
-use super::server::sensitive;
-use crate::auth::{Authorizer, Setup};
 use crate::connection::{Address, Credentials, Endpoint};
-use crate::digest::digest;
 use crate::operation::blocking;
-use crate::settings::reference::{self, Part};
 use crate::settings::seal;
-use crate::{Entry, Error, Json, Result, ServerRow, Source, Transport};
+use crate::{Error, Result, Source, Transport, net};
 
 impl Server {
     pub(super) async fn resolve(&self) -> Result<Endpoint> {
@@ -40,12 +34,12 @@ impl Server {
         })?;
         let mut headers = HeaderMap::new();
         for (name, value) in take_basic_credentials(&mut url).into_iter().chain(expander.entries(&row.headers)?) {
-            let header = HeaderName::try_from(&name).ok().zip(HeaderValue::try_from(value.trim()).ok());
+            let header = HeaderName::try_from(&name).ok().zip(net::secret_header(&value));
             let invalid = || {
                 Error::invalid(format!("the header `{name}` holds a control character")).with_hint("Enter it again.")
             };
             let (name, value) = header.ok_or_else(invalid)?;
-            headers.insert(name, sensitive(value));
+            headers.insert(name, value);
         }
         headers
             .get(reqwest::header::AUTHORIZATION)
@@ -58,58 +52,6 @@ impl Server {
         };
         let sse_first = row.transport.unwrap_or_else(|| Transport::usual_for(url.as_str())) == Transport::Sse;
         Ok(Address { url, headers, credentials, sse_first })
-    }
-
-    /// Kept across connections, unless somebody has signed in or out meanwhile.
-    fn authorizer_for(&self, url: &Url, expander: &Expander) -> Result<Arc<Authorizer>> {
-        let (account, listed) = (self.account(), self.listed());
-        if let Some((_, authorizer)) = self.authorizer.lock().as_ref().filter(|(known, _)| *known == account) {
-            return Ok(authorizer.clone());
-        }
-        let mut oauth = expander.row.oauth.clone().unwrap_or_default();
-        oauth.client_secret =
-            oauth.client_secret.map(|secret| expander.entry(&secret)).transpose()?.flatten().map(Entry::Text);
-        let authorizer = Arc::new(Authorizer::new(Setup {
-            id: listed.id.clone(),
-            name: listed.name.clone(),
-            title: listed.title().into(),
-            url: url.clone(),
-            oauth,
-            options: self.shared.options.clone(),
-            vault: self.shared.vault.clone(),
-            masker: self.context.masker.clone(),
-            tasks: self.shared.tasks.clone(),
-        }));
-        *self.authorizer.lock() = Some((account, authorizer.clone()));
-        Ok(authorizer)
-    }
-
-    /// For `login` and `logout`.
-    pub(crate) async fn authorizer(&self) -> Result<Arc<Authorizer>> {
-        match self.resolve().await? {
-            Endpoint::Address(Address { credentials: Credentials::SignIn(authorizer), .. }) => Ok(authorizer),
-            _ => Err(Error::invalid("it has no sign-in")
-                .with_hint("A local server takes its keys from `env`, and a managed one its bearer from the app.")),
-        }
-    }
-
-    /// Who is signed in, as far as the stored files tell.
-    pub(super) fn account(&self) -> String {
-        let listed = self.listed();
-        let signs_in = listed.row.url.is_some() && listed.source != Source::Managed;
-        if signs_in { Authorizer::account(&self.context.options, &listed.id) } else { String::new() }
-    }
-
-    /// Changes with anything that could make the server or its user another, and reads no secret store.
-    pub(super) fn catalog_key(&self, signed_in: &str) -> String {
-        let listed = self.listed();
-        let ServerRow { env, headers, oauth, secrets, command, args, cwd, url, .. } = &listed.row;
-        let described = Json::of(&(command, args, cwd, url, env, headers, oauth, secrets, seal::revision(&listed.row)));
-        let variables = reference::parts(described.as_str()).into_iter().filter_map(|part| match part {
-            Part::Env { name, .. } => Some(std::env::var(name).unwrap_or_default()),
-            _ => None,
-        });
-        digest([described.to_string(), listed.account().unwrap_or(signed_in).into()].into_iter().chain(variables))
     }
 }
 

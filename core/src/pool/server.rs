@@ -4,7 +4,6 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use parking_lot::{Mutex, MutexGuard};
-use reqwest::header::HeaderValue;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
@@ -13,7 +12,7 @@ use super::tools::Tools;
 use crate::auth::Authorizer;
 use crate::connection::{Bearer, Connection, Era, ServerContext};
 use crate::settings::Listed;
-use crate::{Error, Event, State};
+use crate::{Error, Event, State, net};
 
 pub(crate) struct Server {
     pub(super) shared: Arc<Shared>,
@@ -23,8 +22,7 @@ pub(crate) struct Server {
     /// A trial has no stored catalog and raises no events.
     pub(super) in_roster: bool,
     pub(super) bearer: Arc<Mutex<Bearer>>,
-    /// With the account that it was made for.
-    pub(super) authorizer: Mutex<Option<(String, Arc<Authorizer>)>>,
+    pub(super) authorizer: Mutex<Option<Arc<Authorizer>>>,
     pub(super) standing: Mutex<Standing>,
     pub(super) changed: Notify,
     /// Ends the pause before a retry.
@@ -89,15 +87,11 @@ impl Server {
         listed.title().clone_into(&mut self.context.title.lock());
         if let Some(managed) = &listed.managed {
             managed.bearer.iter().for_each(|bearer| self.context.masker.learn(bearer));
-            let header = managed
-                .bearer
-                .as_ref()
-                .and_then(|bearer| HeaderValue::try_from(format!("Bearer {}", bearer.trim())).ok());
+            let header = managed.bearer.as_deref().and_then(net::bearer_header);
             let expires = managed
                 .expires_at
                 .and_then(|seconds| SystemTime::UNIX_EPOCH.checked_add(Duration::try_from_secs_f64(seconds).ok()?));
-            let old =
-                std::mem::replace(&mut *self.bearer.lock(), Bearer { header: header.clone().map(sensitive), expires });
+            let old = std::mem::replace(&mut *self.bearer.lock(), Bearer { header: header.clone(), expires });
             if old.header != header && self.state().0 == State::NeedsSignIn {
                 self.start();
             }
@@ -160,9 +154,4 @@ impl Server {
         standing.connection = None;
         self.set_state(&mut standing, State::Stopped, None);
     }
-}
-
-pub(super) fn sensitive(mut value: HeaderValue) -> HeaderValue {
-    value.set_sensitive(true);
-    value
 }

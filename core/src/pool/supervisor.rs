@@ -117,8 +117,7 @@ impl Server {
         loop {
             self.context.tools_went_stale.notified().await;
             let before = self.known_tools();
-            let limit = Instant::now() + self.context.options.call_timeout.min(FOREVER);
-            if let Err(error) = self.before(limit, "list its tools", self.list_tools(connection, false)).await {
+            if let Err(error) = self.list_tools_in_time(connection, false).await {
                 self.context.log(&format!("[toolberth] keeping the old list of tools: {}", error.cause()));
                 self.context.mark_tools_stale();
             }

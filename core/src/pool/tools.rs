@@ -1,19 +1,20 @@
 //! A server's current catalog: from disk at first, then from each connection and each change.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use tokio::time::Instant;
 
 use super::Server;
-use crate::catalog::{Catalog, disk};
+use crate::catalog::Catalog;
 use crate::connection::{Connection, param_headers};
 use crate::options::FOREVER;
-use crate::{Error, ErrorKind, Event, Result, Source, Tool};
+use crate::{Error, ErrorKind, Event, Result, Tool};
 
 pub(super) struct Tools {
     catalog: Catalog,
+    /// Who was signed in when it was listed.
+    account: String,
     fresh_until: Option<Instant>,
 }
 
@@ -21,10 +22,9 @@ impl Server {
     /// Never waits for the server.
     pub(crate) fn known_tools(&self) -> Option<Catalog> {
         self.read_from_disk.get_or_init(|| {
-            let stored = self.catalog_path().and_then(|path| disk::load(&path, &self.catalog_key(&self.account())));
-            if let Some((catalog, era)) = stored {
+            if let Some((catalog, era, account)) = self.load_catalog() {
                 self.standing.lock().era = era;
-                *self.tools.lock() = Some(Tools { catalog, fresh_until: None });
+                *self.tools.lock() = Some(Tools { catalog, account, fresh_until: None });
             }
         });
         self.tools.lock().as_ref().map(|tools| tools.catalog.clone())
@@ -43,14 +43,15 @@ impl Server {
     pub(crate) async fn live_tools(self: &Arc<Self>, refresh: bool) -> Result<Catalog> {
         // A new connection has just listed.
         let refresh = refresh && self.standing.lock().connection.is_some();
+        self.with_connection(|connection| async move { self.list_tools_in_time(&connection, refresh).await }).await
+    }
+
+    pub(super) async fn list_tools_in_time(&self, connection: &Connection, always: bool) -> Result<Catalog> {
         let limit = self.context.options.call_timeout;
-        self.with_connection(|connection| async move {
-            tokio::time::timeout(limit, self.list_tools(&connection, refresh)).await.unwrap_or_else(|_| {
-                Err(Error::new(ErrorKind::Timeout, format!("it did not list its tools within {limit:?}"))
-                    .with_hint("If it needs longer, raise `call_timeout`."))
-            })
+        tokio::time::timeout(limit, self.list_tools(connection, always)).await.unwrap_or_else(|_| {
+            Err(Error::new(ErrorKind::Timeout, format!("it did not list its tools within {limit:?}"))
+                .with_hint("If it needs longer, raise `call_timeout`."))
         })
-        .await
     }
 
     /// Unless `always`, lists only if the catalog is known to be stale.
@@ -71,50 +72,25 @@ impl Server {
         let unchanged = known.filter(|known| *known == listed);
         let catalog = unchanged.clone().unwrap_or(listed);
         let fresh_until = listing.fresh_for.map(|fresh_for| Instant::now() + fresh_for.min(FOREVER));
-        *self.tools.lock() = Some(Tools { catalog: catalog.clone(), fresh_until });
+        let account = self.authorizer.lock().as_ref().map(|known| known.setup().account.clone()).unwrap_or_default();
+        *self.tools.lock() = Some(Tools { catalog: catalog.clone(), account: account.clone(), fresh_until });
         if unchanged.is_none() {
             catalog.notices().iter().for_each(|notice| self.context.log(&format!("[toolberth] {notice}")));
             self.context.events.emit(|| Event::Tools { server: self.context.name.clone(), tool_count: catalog.len() });
-            self.store_catalog(&catalog, connection).await;
+            self.store_catalog(catalog.clone(), connection.era, &account).await;
         }
         Ok(catalog)
     }
 
-    async fn store_catalog(&self, catalog: &Catalog, connection: &Connection) {
-        let Some(path) = self.catalog_path() else { return };
-        let account = self.authorizer.lock().as_ref().map(|(account, _)| account.clone());
-        let (key, catalog, era) = (self.catalog_key(&account.unwrap_or_default()), catalog.clone(), connection.era);
-        let context = self.context.clone();
-        let store = move || {
-            let entry = disk::encode(&key, &catalog, &era, |text| context.masker.finds_secret_in(text));
-            if entry.is_none() {
-                context.log("[toolberth] its tools are not cached, because they quote one of its secret values");
-            }
-            disk::store(&path, entry.as_deref());
-        };
-        _ = self.shared.tasks.spawn_blocking(store).await;
+    /// What was listed for another account goes.
+    pub(super) fn keep_tools_only_of(&self, account: &str) {
+        self.tools.lock().take_if(|tools| tools.account != account);
     }
 
-    /// After a sign-in or a sign-out, the tools and the connection belong to someone else.
-    pub(crate) async fn forget_account(&self) {
-        let reason = Error::new(ErrorKind::NeedsSignIn, "the sign-in has changed").with_hint("Sign in with `login`.");
-        loop {
-            let changed = self.changed.notified();
-            let connection = self.standing.lock().connection.clone();
-            let Some(connection) = connection else { break };
-            connection.retire(reason.clone());
-            changed.await;
-        }
+    pub(super) fn forget_tools(&self) {
         self.known_tools();
         *self.tools.lock() = None;
-        self.catalog_path().inspect(|path| disk::store(path, None));
-    }
-
-    /// An account's tools are stored only if the app says whose they are.
-    fn catalog_path(&self) -> Option<PathBuf> {
-        let listed = self.listed();
-        let storable = self.in_roster && (listed.source != Source::Managed || listed.account().is_some());
-        Some(disk::path(self.context.options.home.as_ref().filter(|_| storable)?, &listed.id))
+        self.delete_stored_catalog();
     }
 }
 

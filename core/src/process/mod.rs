@@ -5,7 +5,7 @@ mod environment;
 #[cfg(unix)]
 mod login_shell;
 #[cfg(unix)]
-#[path = "unix.rs"]
+#[path = "unix/mod.rs"]
 mod platform;
 #[cfg(windows)]
 #[path = "windows.rs"]

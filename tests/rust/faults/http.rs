@@ -4,7 +4,7 @@ use serde_json::json;
 use toolberth::{ErrorKind, ServerRow};
 
 use super::{assert_error, assert_works, failure, serve, under_way};
-use crate::support::{Fixture, advance, declaring, eventually, open, text_of};
+use crate::support::{Fixture, advance, declaring, eventually, open, status_of, text_of};
 
 const OVER_HTTP: [&str; 3] = ["--http", "--http --modern", "--sse"];
 
@@ -149,4 +149,38 @@ async fn connections_are_reused_but_not_when_the_server_may_be_closing_them() {
         assert_works(&host).await;
         eventually("it connects afresh", || server.count("connect") > connections).await;
     }
+}
+
+#[tokio::test]
+async fn the_session_is_the_one_that_was_initialised() {
+    assert_works(&serve("--http --fault probe-session").1).await;
+}
+
+#[tokio::test]
+async fn refusing_the_empty_cursor_with_a_status_does_not_end_the_session() {
+    let (server, host) = serve("--http --fault empty-cursor-refused --fault refusal-status=400");
+    assert_works(&host).await;
+    assert_eq!(server.count("request initialize"), 1);
+}
+
+#[tokio::test]
+async fn a_silent_stream_does_not_hide_why_the_handshake_failed() {
+    let (server, host) = serve("--http --fault silent-stream --fault refuse=initialize");
+    let call = host.call("s", "pid", json!({}));
+    server.sees("stream").await;
+    // The client's wait begins a moment after the journal's line.
+    while status_of(&host, "s").error.is_none() {
+        advance(1.0).await;
+    }
+    assert_error(&call.await.unwrap_err(), ErrorKind::Server, "-32603");
+}
+
+#[tokio::test]
+async fn a_session_that_is_lost_between_calls_is_made_again() {
+    let (server, host) = serve("--http --fault silent-stream");
+    assert_works(&host).await;
+    server.sees("stream").await;
+    text_of(&host, "s", "expire", json!({})).await;
+    eventually("it has a new stream", || server.count("stream") == 2).await;
+    assert_eq!(server.count("request initialize"), 2);
 }

@@ -51,13 +51,16 @@ pub enum Fault {
     NotificationStatus,
     NotificationText,
     AlwaysExpired,
+    ProbeSession,
+    RefusalStatus,
+    SilentStream,
     Endpoint,
 }
 
 impl Fault {
     fn takes_value(self) -> bool {
         use Fault::*;
-        let number = matches!(self, SlowStart | Status | DiscoverStatus | NotificationStatus);
+        let number = matches!(self, SlowStart | Status | DiscoverStatus | NotificationStatus | RefusalStatus);
         let method = matches!(self, Ignore | Refuse | WrongShape);
         number || method || matches!(self, LeakEnv | LeakHeader | Version | Bearer | Redirect | Endpoint)
     }

@@ -30,6 +30,7 @@ pub fn serve(server: &Server, always_stream: bool) -> io::Result<()> {
     let endpoint = Endpoint { server, always_stream, sessions, expired_status: AtomicU16::new(404), owed };
     http::serve(server, "/mcp", |exchange| match exchange.verb.as_str() {
         "POST" => endpoint.post(exchange),
+        "GET" if server.faults.has(Fault::SilentStream) => endpoint.silent_stream(exchange),
         "GET" => endpoint.resume(exchange),
         "DELETE" if !server.modern => {
             endpoint.sessions.lock().unwrap().remove(exchange.header(SESSION_HEADER).unwrap_or_default());
@@ -50,6 +51,10 @@ impl Endpoint<'_> {
         let fresh = || format!("session-{}", server.serial.fetch_add(1, Ordering::Relaxed));
         let mut headers = String::new();
         let session = match (&*message.method, exchange.header(SESSION_HEADER)) {
+            ("server/discover", None) if server.faults.has(Fault::ProbeSession) => {
+                let refusal = r#"{"jsonrpc":"2.0","id":null,"error":{"code":-32601,"message":"no such method"}}"#;
+                return exchange.respond(200, &format!("{JSON}{SESSION_HEADER}: {}\r\n", fresh()), refusal);
+            }
             // Without sessions, the ids of different clients collide unless each request stands alone.
             (method, _) if server.modern || method == "server/discover" => fresh(),
             ("initialize", None) => {
@@ -78,6 +83,7 @@ impl Endpoint<'_> {
         let status = match &answer {
             Answer::Error(error) if server.modern && error["code"] == METHOD_NOT_FOUND => 404,
             Answer::Error(error) if error["code"] == UNSUPPORTED_VERSION || request.method == "server/discover" => 400,
+            Answer::Error(_) => server.faults.number(Fault::RefusalStatus).unwrap_or(200),
             _ => 200,
         };
         reply.finish(status, server.encode(&request, answer))
@@ -121,7 +127,22 @@ impl Endpoint<'_> {
         })
     }
 
-    /// The only stream that a GET opens is the rest of a cut one.
+    /// Stays open until its session is forgotten or its client leaves.
+    fn silent_stream(&self, exchange: &Exchange) -> io::Result<()> {
+        let session = exchange.header(SESSION_HEADER);
+        let is_forgotten = || session.is_some_and(|session| !self.sessions.lock().unwrap().contains(session));
+        if is_forgotten() {
+            return exchange.refuse(404, TEXT, "unknown session");
+        }
+        exchange.start_chunks(EVENTS)?;
+        self.server.journal.record("stream");
+        while !is_forgotten() && !exchange.is_closed() {
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
+        write_chunk(exchange.socket, b"")
+    }
+
+    /// Sends the rest of a stream that was cut.
     fn resume(&self, exchange: &Exchange) -> io::Result<()> {
         let owed = exchange.header("last-event-id").and_then(|id| self.owed.lock().unwrap().remove_entry(id));
         let Some((id, answer)) = owed else { return exchange.refuse(405, "", "") };

@@ -1,0 +1,67 @@
+//! Who is signed in to a server, and what must go when that changes.
+
+use std::sync::Arc;
+
+use url::Url;
+
+use super::Server;
+use super::expand::Expander;
+use crate::auth::{self, Authorizer, Setup};
+use crate::connection::{Address, Credentials, Endpoint};
+use crate::{Entry, Error, ErrorKind, Result, Source};
+
+impl Server {
+    pub(super) fn authorizer_for(&self, url: &Url, expander: &Expander) -> Result<Arc<Authorizer>> {
+        let (account, listed) = (self.account()?, self.listed());
+        self.keep_tools_only_of(&account);
+        let still_holds = |known: &Arc<Authorizer>| known.setup().account == account && known.setup().url == *url;
+        if let Some(authorizer) = self.authorizer.lock().clone().filter(still_holds) {
+            return Ok(authorizer);
+        }
+        let mut oauth = expander.row.oauth.clone().unwrap_or_default();
+        oauth.client_secret =
+            oauth.client_secret.map(|secret| expander.entry(&secret)).transpose()?.flatten().map(Entry::Text);
+        let authorizer = Authorizer::new(Setup {
+            id: listed.id.clone(),
+            name: listed.name.clone(),
+            title: listed.title().into(),
+            url: url.clone(),
+            account,
+            oauth,
+            options: self.shared.options.clone(),
+            vault: self.shared.vault.clone(),
+            masker: self.context.masker.clone(),
+            tasks: self.shared.tasks.clone(),
+        });
+        Ok(self.authorizer.lock().insert(Arc::new(authorizer)).clone())
+    }
+
+    /// For `login` and `logout`.
+    pub(crate) async fn authorizer(&self) -> Result<Arc<Authorizer>> {
+        match self.resolve().await? {
+            Endpoint::Address(Address { credentials: Credentials::SignIn(authorizer), .. }) => Ok(authorizer),
+            _ => Err(Error::invalid("it has no sign-in")
+                .with_hint("A local server takes its keys from `env`, and a managed one its bearer from the app.")),
+        }
+    }
+
+    /// Who is signed in, as far as the stored files tell.
+    pub(super) fn account(&self) -> Result<String> {
+        let listed = self.listed();
+        let signs_in = listed.row.url.is_some() && listed.source != Source::Managed;
+        if signs_in { auth::account(&self.context.options, &listed.id) } else { Ok(String::new()) }
+    }
+
+    /// After a sign-in or a sign-out, the tools and the connection belong to someone else.
+    pub(crate) async fn forget_account(&self) {
+        let reason = Error::new(ErrorKind::NeedsSignIn, "the sign-in has changed").with_hint("Sign in with `login`.");
+        loop {
+            let changed = self.changed.notified();
+            let connection = self.standing.lock().connection.clone();
+            let Some(connection) = connection else { break };
+            connection.retire(reason.clone());
+            changed.await;
+        }
+        self.forget_tools();
+    }
+}

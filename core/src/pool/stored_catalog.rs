@@ -1,0 +1,56 @@
+//! A server's catalog on disk, which is valid only for the row and the account that it was listed with.
+
+use std::path::PathBuf;
+
+use super::Server;
+use crate::catalog::{Catalog, disk};
+use crate::connection::Era;
+use crate::digest::digest;
+use crate::settings::reference::{self, Part};
+use crate::settings::seal;
+use crate::{Json, ServerRow, Source};
+
+impl Server {
+    /// With the era that the server spoke, and the account.
+    pub(super) fn load_catalog(&self) -> Option<(Catalog, Option<Era>, String)> {
+        let (path, account) = (self.catalog_path()?, self.account().ok()?);
+        let (catalog, era) = disk::load(&path, &self.catalog_key(&account))?;
+        Some((catalog, era, account))
+    }
+
+    pub(super) fn delete_stored_catalog(&self) {
+        self.catalog_path().inspect(|path| disk::store(path, None));
+    }
+
+    pub(super) async fn store_catalog(&self, catalog: Catalog, era: Era, account: &str) {
+        let Some(path) = self.catalog_path() else { return };
+        let (key, context) = (self.catalog_key(account), self.context.clone());
+        let store = move || {
+            let entry = disk::encode(&key, &catalog, &era, |text| context.masker.finds_secret_in(text));
+            if entry.is_none() {
+                context.log("[toolberth] its tools are not cached, because they quote one of its secret values");
+            }
+            disk::store(&path, entry.as_deref());
+        };
+        _ = self.shared.tasks.spawn_blocking(store).await;
+    }
+
+    /// An account's tools are stored only if the app says whose they are.
+    fn catalog_path(&self) -> Option<PathBuf> {
+        let listed = self.listed();
+        let storable = self.in_roster && (listed.source != Source::Managed || listed.account().is_some());
+        Some(disk::path(self.context.options.home.as_ref().filter(|_| storable)?, &listed.id))
+    }
+
+    /// Changes with anything that could make the server or its user another, and reads no secret store.
+    fn catalog_key(&self, signed_in: &str) -> String {
+        let listed = self.listed();
+        let ServerRow { env, headers, oauth, secrets, command, args, cwd, url, .. } = &listed.row;
+        let described = Json::of(&(command, args, cwd, url, env, headers, oauth, secrets, seal::revision(&listed.row)));
+        let variables = reference::parts(described.as_str()).into_iter().filter_map(|part| match part {
+            Part::Env { name, .. } => Some(std::env::var(name).unwrap_or_default()),
+            _ => None,
+        });
+        digest([described.to_string(), listed.account().unwrap_or(signed_in).into()].into_iter().chain(variables))
+    }
+}

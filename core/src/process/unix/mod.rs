@@ -1,0 +1,12 @@
+//! What child processes need of Unix.
+
+mod group;
+mod lifeline;
+mod pipes;
+mod signals;
+
+pub(super) use group::{Group, Reaper, spawn_in_group, wait_for_exit};
+pub(super) use pipes::pipe_stdin;
+pub(crate) use pipes::{Backlog, widen};
+pub(super) use signals::restore_signal_mask;
+pub(crate) use signals::shield_thread_from_sigpipe;
