@@ -110,6 +110,12 @@ typedef tberth_text tberth_json;
 // A JSON value, such as a tool's result. It never changes, and outlives its host.
 typedef tberth_handle tberth_value;
 
+// Binary data.
+typedef struct {
+    const uint8_t *data;
+    size_t length;
+} tberth_bytes;
+
 // Work that has started. Wait for it, read its messages one by one, or add it to an inbox.
 typedef tberth_handle tberth_operation;
 
@@ -224,6 +230,12 @@ tberth_status tberth_value_json(tberth_value value, tberth_json *out);
 // Any thread. The text is borrowed from the value.
 tberth_status tberth_value_text(tberth_value value, tberth_text *out);
 
+// The bytes that a string holds in base64, such as an image's `data` or a resource's `blob`. Any other value gives
+// `TBERTH_EMPTY`.
+//
+// Any thread. The bytes are borrowed from the value.
+tberth_status tberth_value_bytes(tberth_value value, tberth_bytes *out);
+
 // Whether the tool reported that it failed. The value must be a tool's result.
 //
 // Any thread. Nothing to free.
@@ -322,6 +334,14 @@ tberth_operation tberth_host_call(tberth_host host,
                                   tberth_string tool,
                                   tberth_json arguments,
                                   tberth_json options);
+
+// A tool's arguments from text, typed by its schema. `pairs` is an array such as `[["count", "3"]]`.
+//
+// Any thread; it does not block. The operation is yours.
+tberth_operation tberth_host_arguments_from(tberth_host host,
+                                            tberth_string server,
+                                            tberth_string tool,
+                                            tberth_json pairs);
 
 // Asks what a server says about itself, including its `instructions`. This starts it.
 //
@@ -485,6 +505,22 @@ tberth_operation tberth_host_test_server_row(tberth_host host, tberth_json serve
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_save_server(tberth_host host, tberth_json row);
+
+// Switches one stored row on or off. The outcome is the row.
+//
+// Any thread; it does not block. The operation is yours.
+tberth_operation tberth_host_set_server_enabled(tberth_host host, tberth_string server, bool enabled);
+
+// Sets a stored row's trust to `ask`, `always` or `never`. `ask` also forgets an `always`. The outcome is the row.
+//
+// Any thread; it does not block. The operation is yours.
+tberth_operation tberth_host_set_trust(tberth_host host, tberth_string server, tberth_string trust);
+
+// Sets a stored row's variable, header, `client_secret` or `${secret:KEY}`. The keys `env.KEY` and `headers.KEY` add
+// one. The outcome is the row.
+//
+// Any thread; it does not block. The operation is yours.
+tberth_operation tberth_host_set_secret(tberth_host host, tberth_string server, tberth_string key, tberth_string value);
 
 // Removes a stored row, by name or id, with its secrets, sign-in, answers and links.
 //

@@ -19,6 +19,7 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "toolberth.h"
 
@@ -166,13 +167,21 @@ class Value : public Handle {
 public:
     explicit Value(Handle owned) noexcept : Handle(std::move(owned)) {}
 
-    // Views last as long as the value, so a temporary gives a copy.
-    Json json() const & { return view(tberth_value_json); }
-    std::string json() && { return std::string(view(tberth_value_json)); }
-    std::string_view text() const & { return view(tberth_value_text); }
-    std::string text() && { return std::string(view(tberth_value_text)); }
+    std::string json() const { return std::string(json_view()); }
+    std::string text() const { return std::string(text_view()); }
+    // The same without a copy. A view lasts as long as the value.
+    Json json_view() const & { return view(tberth_value_json); }
+    std::string_view text_view() const & { return view(tberth_value_text); }
+    void json_view() const && = delete;
+    void text_view() const && = delete;
 
-    bool is_null() const { return json() == "null"; }
+    std::optional<std::vector<std::uint8_t>> bytes() const {
+        tberth_bytes found{};
+        if (!detail::expect(tberth_value_bytes(handle(), &found), "a value")) return std::nullopt;
+        return std::vector<std::uint8_t>(found.data, found.data + found.length);
+    }
+
+    bool is_null() const { return json_view() == "null"; }
     bool is_error() const {
         bool failed = false;
         detail::expect(tberth_value_is_error(handle(), &failed), "a tool's result");
@@ -199,6 +208,7 @@ public:
         if (detail::expect(tberth_value_at(handle(), index, &element), "an array")) return Value(Handle(element));
         throw Error(ErrorKind::not_found, "the array has no element " + std::to_string(index));
     }
+    Value operator[](std::size_t index) const { return at(index); }
 
 private:
     std::string_view view(decltype(&tberth_value_json) read) const {
@@ -248,7 +258,8 @@ template <class Function> std::optional<Message> next(Function function, tberth_
 
 // What runs on the waiting thread during Operation::wait.
 struct Handlers {
-    // Gives a prompt's answer as JSON. Without it, or if it throws, the prompt is dismissed.
+    // Gives a prompt's answer as JSON. Without it, or if it throws, the prompt is dismissed. In a sign-in, wait then
+    // throws the same.
     std::function<std::string(const Value &prompt)> on_prompt = nullptr;
     // Sees every message but the last. If it throws, so does wait.
     std::function<void(const Message &)> on_update = nullptr;
@@ -282,7 +293,11 @@ private:
         try {
             if (handlers.on_prompt) given = handlers.on_prompt(message.value());
         } catch (const std::exception &) {
-            // An approver that fails has allowed nothing.
+            // An approver that fails has allowed nothing, but a sign-in that cannot begin must say why.
+            if (message.value()["kind"].text() == "sign_in") {
+                cancel();
+                throw;
+            }
         }
         try {
             answer(message.prompt(), given);
@@ -388,6 +403,9 @@ public:
                           Json options = {}) const {
         return detail::start(tberth_host_call, handle(), server, tool, arguments, options);
     }
+    Operation<Value> arguments_from(const std::string &server, const std::string &tool, Json pairs) const {
+        return detail::start(tberth_host_arguments_from, handle(), server, tool, pairs);
+    }
     Operation<Value> server_info(const std::string &server) const {
         return detail::start(tberth_host_server_info, handle(), server);
     }
@@ -423,6 +441,15 @@ public:
         return detail::start(tberth_host_test_server_row, handle(), row);
     }
     Operation<Value> save_server(Json row) const { return detail::start(tberth_host_save_server, handle(), row); }
+    Operation<Value> set_server_enabled(const std::string &server, bool enabled) const {
+        return detail::start(tberth_host_set_server_enabled, handle(), server, enabled);
+    }
+    Operation<Value> set_trust(const std::string &server, const std::string &trust) const {
+        return detail::start(tberth_host_set_trust, handle(), server, trust);
+    }
+    Operation<Value> set_secret(const std::string &server, const std::string &key, const std::string &value) const {
+        return detail::start(tberth_host_set_secret, handle(), server, key, value);
+    }
     Operation<void> remove_server(const std::string &server) const {
         return detail::start<void>(tberth_host_remove_server, handle(), server);
     }

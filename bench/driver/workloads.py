@@ -52,9 +52,10 @@ def call(
     runners: tuple[str, ...] = Workload.runners,
     timing: Literal["repeat", "launch"] = "repeat",
     pinned: bool = False,
+    verb: str = "call",
 ) -> Workload:
     def plan(stage: Stage, _: str) -> Plan:
-        order = ["call", str(width), f"bench_{result}", encode({**ARGUMENTS, "query": query})]
+        order = [verb, str(width), f"bench_{result}", encode({**ARGUMENTS, "query": query})]
         return Plan(server(stage), order, {width * size for size in payloads.result_sizes(result)})
 
     return Workload(name, title, plan, runners, timing, width, pinned, targets)
@@ -153,6 +154,7 @@ FEATURES = [
 ]
 SCALE = [
     call("flight-640", "640 calls in flight, each", width=640, runners=OURS),
+    call("threads-64", "64 calls in flight on as many threads, each", width=64, runners=PYTHON[:1], verb="threads"),
     Workload("tools-10000", "list 10,000 tools, each 1,000", listing(10_000), OURS, items=10),
     Workload("servers-10", "start and list 10 servers, each", start(10), OURS, "open", 10),
     Workload("servers-100", "start and list 100 servers, each", start(100), OURS, "open", 100),

@@ -173,7 +173,7 @@ pub struct Add {
     /// Ask for the value of a ${secret:NAME}
     #[arg(long, value_name = "NAME")]
     pub secret: Vec<String>,
-    /// The values typed here are not secret, so keep them in the settings file
+    /// The values of --env and --header typed here are not secret, so keep them in the settings file
     #[arg(long)]
     pub plain: bool,
 }

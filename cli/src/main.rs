@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod glossary;
 mod input;
 mod outcome;
 mod output;

@@ -62,25 +62,3 @@ impl Stop {
         })
     }
 }
-
-/// The core's cures name its methods and options. These are the same things on the command line.
-const SPELLINGS: &[(&str, &str)] = &[
-    ("`set_enabled`", "`toolberth enable`"),
-    ("Enable it first", "Run `toolberth enable SERVER`"),
-    ("`login`", "`toolberth login SERVER`"),
-    ("`logout`", "`toolberth logout SERVER`"),
-    ("under `secrets`", "with `toolberth secret SERVER NAME`"),
-    ("again and save the server", "again with `toolberth secret SERVER NAME`"),
-    ("`call_timeout` or this call's `timeout`", "`--timeout`"),
-    ("`call_timeout`", "`--timeout`"),
-    ("`connect_timeout`", "`--timeout`"),
-    ("set `secret_store` to `file` or `memory`", "use `--secret-store file`, which keeps secrets unencrypted"),
-];
-
-/// A sentence of the core's, in the command line's words.
-pub fn respelled(sentence: &str, server: Option<&str>) -> String {
-    let server = output::command_line([server.unwrap_or("SERVER")]);
-    SPELLINGS
-        .iter()
-        .fold(sentence.into(), |text: String, (api, ours)| text.replace(api, &ours.replace("SERVER", &server)))
-}

@@ -8,7 +8,8 @@ use console::{Style, Term, measure_text_width};
 use serde::Serialize;
 use toolberth::{Error, Json};
 
-use crate::outcome::{Outcome, Stop, respelled};
+use crate::glossary::translated;
+use crate::outcome::{Outcome, Stop};
 
 /// Text of several lines, with control characters spelled out.
 pub fn block(text: &str) -> Cow<'_, str> {
@@ -96,7 +97,7 @@ pub fn error(error: &Error) {
     if error.may_have_run() {
         note("The call may have run and was not repeated.");
     }
-    error.hint().inspect(|cure| labelled("hint:", Style::new().cyan(), &respelled(cure, error.server())));
+    error.hint().inspect(|cure| labelled("hint:", Style::new().cyan(), &translated(cure, error.server())));
 }
 
 /// `1 tool`, `2 tools`.
@@ -111,9 +112,4 @@ pub fn command_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String 
         word => word.into(),
     });
     quoted.collect::<Vec<_>>().join(" ")
-}
-
-/// What a server runs or reaches.
-pub fn target(command: Option<String>, args: Vec<String>, url: Option<String>) -> String {
-    command_line(command.into_iter().chain(args).chain(url))
 }

@@ -50,6 +50,8 @@ pub struct HostOptions {
     pub pass_env: Vec<String>,
     /// Checks `structuredContent` against the tool's `outputSchema`.
     pub check_output: bool,
+    /// Follows the changes that other processes and editors make under `home`.
+    pub watch: bool,
 
     /// How long a call may go without an answer or progress.
     #[serde(deserialize_with = "seconds")]
@@ -125,6 +127,7 @@ impl Default for HostOptions {
             roots: None,
             pass_env: Vec::new(),
             check_output: false,
+            watch: true,
             call_timeout: Duration::from_secs(60),
             max_call_time: Duration::from_secs(600),
             connect_timeout: Duration::from_secs(180),
@@ -150,13 +153,6 @@ impl Default for HostOptions {
             max_calls_in_flight: 10_000,
             max_settings_bytes: 32 * MIB,
         }
-    }
-}
-
-impl HostOptions {
-    /// A fitting `home`: the folder named `app_name` in the platform's folder for settings.
-    pub fn usual_home(&self) -> Option<PathBuf> {
-        Some(dirs::config_dir()?.join(&self.app_name))
     }
 }
 

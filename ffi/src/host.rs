@@ -60,6 +60,19 @@ pub extern "C" fn tberth_host_call(
     })
 }
 
+/// A tool's arguments from text, typed by its schema. `pairs` is an array such as `[["count", "3"]]`.
+///
+/// Any thread; it does not block. The operation is yours.
+#[unsafe(no_mangle)]
+pub extern "C" fn tberth_host_arguments_from(
+    host: tberth_host,
+    server: tberth_string,
+    tool: tberth_string,
+    pairs: tberth_json,
+) -> tberth_operation {
+    later!(host.arguments_from(server, tool, pairs))
+}
+
 /// Asks what a server says about itself, including its `instructions`. This starts it.
 ///
 /// Any thread; it does not block. The operation is yours.

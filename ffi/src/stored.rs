@@ -100,6 +100,44 @@ pub extern "C" fn tberth_host_save_server(host: tberth_host, row: tberth_json) -
     later!(host.save_server(row))
 }
 
+/// Switches one stored row on or off. The outcome is the row.
+///
+/// Any thread; it does not block. The operation is yours.
+#[unsafe(no_mangle)]
+pub extern "C" fn tberth_host_set_server_enabled(
+    host: tberth_host,
+    server: tberth_string,
+    enabled: bool,
+) -> tberth_operation {
+    later!(host.set_server_enabled(server, enabled))
+}
+
+/// Sets a stored row's trust to `ask`, `always` or `never`. `ask` also forgets an `always`. The outcome is the row.
+///
+/// Any thread; it does not block. The operation is yours.
+#[unsafe(no_mangle)]
+pub extern "C" fn tberth_host_set_trust(
+    host: tberth_host,
+    server: tberth_string,
+    trust: tberth_string,
+) -> tberth_operation {
+    later!(host.set_trust(server, trust))
+}
+
+/// Sets a stored row's variable, header, `client_secret` or `${secret:KEY}`. The keys `env.KEY` and `headers.KEY` add
+/// one. The outcome is the row.
+///
+/// Any thread; it does not block. The operation is yours.
+#[unsafe(no_mangle)]
+pub extern "C" fn tberth_host_set_secret(
+    host: tberth_host,
+    server: tberth_string,
+    key: tberth_string,
+    value: tberth_string,
+) -> tberth_operation {
+    later!(host.set_secret(server, key, value))
+}
+
 /// Removes a stored row, by name or id, with its secrets, sign-in, answers and links.
 ///
 /// Any thread; it does not block. The operation is yours.

@@ -9,11 +9,19 @@ use crate::error::{invalid, tberth_status};
 use crate::handles::{self, tberth_value};
 use crate::text::{tberth_json, tberth_string, tberth_text};
 
+/// Binary data.
+#[repr(C)]
+pub struct tberth_bytes {
+    data: *const u8,
+    length: usize,
+}
+
 pub(crate) struct Value {
     content: Content,
     /// With a NUL after it.
     text: OnceLock<Option<String>>,
     elements: OnceLock<Vec<Json>>,
+    bytes: OnceLock<Option<Vec<u8>>>,
 }
 
 enum Content {
@@ -31,7 +39,7 @@ impl Value {
     }
 
     fn new(content: Content) -> Arc<Self> {
-        Arc::new(Self { content, text: OnceLock::new(), elements: OnceLock::new() })
+        Arc::new(Self { content, text: OnceLock::new(), elements: OnceLock::new(), bytes: OnceLock::new() })
     }
 
     fn json(&self) -> &Json {
@@ -78,6 +86,18 @@ pub extern "C" fn tberth_value_json(value: tberth_value, out: Option<&mut tberth
 #[unsafe(no_mangle)]
 pub extern "C" fn tberth_value_text(value: tberth_value, out: Option<&mut tberth_text>) -> tberth_status {
     read(value, out, |value| Ok(value.text().map(tberth_text::lend)))
+}
+
+/// The bytes that a string holds in base64, such as an image's `data` or a resource's `blob`. Any other value gives
+/// `TBERTH_EMPTY`.
+///
+/// Any thread. The bytes are borrowed from the value.
+#[unsafe(no_mangle)]
+pub extern "C" fn tberth_value_bytes(value: tberth_value, out: Option<&mut tberth_bytes>) -> tberth_status {
+    read(value, out, |value| {
+        let bytes = value.bytes.get_or_init(|| value.json().base64()).as_ref();
+        Ok(bytes.map(|bytes| tberth_bytes { data: bytes.as_ptr(), length: bytes.len() }))
+    })
 }
 
 /// Whether the tool reported that it failed. The value must be a tool's result.

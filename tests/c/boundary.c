@@ -336,6 +336,7 @@ static void an_inherited_host_is_an_error_and_a_new_one_works(void) {
         FAILS(TBERTH_CLOSED, finish(echo(host)), "fork");
         FAILS(TBERTH_CLOSED, finish(pending), "fork");
         FAILS(TBERTH_CLOSED, finish(tberth_chat_reply(chat, "go", TBERTH_NONE)), "fork");
+        FAILS(TBERTH_CLOSED, tberth_chat_records(chat, &after, &error), "fork");
         FAILS(TBERTH_CLOSED, tberth_inbox_next(inbox, TBERTH_FOREVER, &message, &error), "fork");
         OK(tberth_value_text(before, &pid));
         tberth_host own = open_host();

@@ -79,6 +79,10 @@ static void servers_can_be_looked_at_and_replaced() {
     CHECK(host.list_tools("fix", true).wait().size() == 26);
     CHECK(host.server_info("fix").wait()["instructions"].text() == "Use echo to repeat a text.");
     CHECK(host.test_server("fix").wait()["tool_count"].json() == "25");
+    CHECK(host.arguments_from("fix", "sleep", R"([["ms", "3"]])").wait().json() == R"({"ms":3})");
+    Value image = host.call("fix", "image").wait()["content"][0];
+    CHECK(image["data"].bytes().value().at(1) == 'P' && !image.bytes());
+    CHECK(image.json_view() == image.json());
     CHECK(host.logs("fix").json().front() == '[');
     THROWS(invalid, host.login("fix").wait());
     THROWS(not_found, host.logout("nosuch").wait());
@@ -109,6 +113,11 @@ static void stored_settings() {
     CHECK(host.check_server(R"({"name": "empty"})").size() > 0);
     CHECK(host.save_server(R"({"name": "one", "command": "x"})").wait()["name"].text() == "one");
     CHECK(host.server("one")["command"].text() == "x");
+    CHECK(host.set_server_enabled("one", false).wait()["enabled"].json() == "false");
+    CHECK(host.set_trust("one", "never").wait()["trust"].text() == "never");
+    CHECK(host.set_secret("one", "env.KEY", "hunter2").wait()["env"]["KEY"].json() == R"({"secret":true})");
+    auto command = host.servers()[0].get("command")->text();
+    CHECK(command == "x");
     CHECK(host.settings_path().value().find("home/settings.json") != std::string::npos);
     Json source = R"({"text": "{\"mcpServers\": {\"two\": {\"command\": \"y\"}}}"})";
     CHECK(holds(host.preview_import(source).wait(), "two") && host.servers().size() == 1);

@@ -91,3 +91,15 @@ def test_an_async_handler_is_refused(host):
 
     with pytest.raises(TypeError, match="AsyncHost"):
         host.call("fix", "hang", on_progress=on_progress)
+
+
+def test_one_thread_has_many_calls_in_flight(journal):
+    with toolberth.Host(servers={"fix": journal.row}) as host:
+        started = [host.start_call("fix", "barrier", {"parties": 20}) for _ in range(20)]
+        assert {call.result().text for call in started} == {"released"}
+        assert started[0].result() is started[0].result()
+        hanging = host.start_call("fix", "hang")
+        for _ in range(2):
+            with pytest.raises(toolberth.CancelledError):
+                hanging.result(on_progress=lambda _: hanging.cancel())
+        journal.sees("cancelled hang")

@@ -111,6 +111,19 @@ def test_an_editor_checks_tests_saves_and_removes_a_row(wait, stored):
     assert stored.servers() == []
 
 
+def test_one_field_of_a_row_is_changed(wait, stored):
+    wait(stored.save_server({"name": "a", "command": FIXTURE_SERVER}))
+    assert wait(stored.set_trust("a", "never"))["trust"] == "never"
+    wait(stored.set_secret("a", "env.KEY", "hunter2"))
+    assert wait(stored.call("a", "env", {"name": "KEY"})).text == "hunter2"
+    assert wait(stored.set_server_enabled("a", False))["enabled"] is False
+    assert stored.status().servers[0].target == [FIXTURE_SERVER] and stored.status().watch_error is None
+
+
+def test_text_gets_the_types_of_the_schema(wait, host):
+    assert wait(host.arguments_from("fix", "add", {"a": "1", "b": "2"}.items())) == {"a": 1, "b": 2}
+
+
 def test_assistants_and_their_backup(wait, stored):
     assistant = wait(stored.save_assistant({"title": "Helper", "mode": "auto"}))
     backup = stored.export_backup()
@@ -146,6 +159,7 @@ def test_a_command_has_no_sign_in(wait, host):
         ("elicit", "form", {"name": "Ada"}, "accept"),
         ("elicit", "form", "decline", "decline"),
         ("elicit", "form", None, "cancel"),
+        ("elicit", "form", False, "cancel"),
         ("elicit_url", "url", "accept", "accept"),
     ],
 )
@@ -163,7 +177,7 @@ def test_servers_hear_of_elicitation_only_if_there_is_a_handler(wait, open_host)
 
 
 def test_a_prompt_can_be_answered_by_id(wait, open_host):
-    host = open_host(elicit=lambda prompt: host.answer(prompt.id, {"accept": {"name": "Ada"}}))
+    host = open_host(elicit=lambda prompt: host.answer(prompt.id, {"name": "Ada"}))
     assert "Ada" in wait(host.call("fix", "elicit")).text
 
 

@@ -7,6 +7,7 @@ import random
 from pathlib import Path
 from types import MappingProxyType
 
+import pydantic
 import pytest
 
 import toolberth
@@ -39,6 +40,19 @@ def test_paths_tuples_mappings_and_enums_are_sent_as_plain_values(wait, host):
     size, colour = enum.IntEnum("Size", {"HUGE": 10**30}), enum.Enum("Colour", {"RED": "red"}, type=str)
     arguments = MappingProxyType({"path": Path("notes"), "pair": (size.HUGE, colour.RED)})
     assert sent(wait, host, arguments) == {"path": "notes", "pair": [10**30, "red"]}
+
+
+def test_a_pydantic_models_defaults_are_sent(wait, host):
+    model = pydantic.create_model("Removal", path=(str, ...), dry_run=(bool, True))
+    assert sent(wait, host, model(path="a")) == {"path": "a", "dry_run": True}
+
+
+def test_base64_is_read_in_either_alphabet_and_never_guessed(wait, host):
+    blocks = [{"type": "image", "data": data} for data in ("-_-_\nAAAA", "not*base64")]
+    readable, broken = wait(host.call("raw", "reply", {"raw": json.dumps({"content": blocks})})).content
+    assert readable.bytes == b"\xfb\xff\xbf\0\0\0"
+    with pytest.raises(toolberth.ProtocolError):
+        _ = broken.bytes
 
 
 def test_half_a_surrogate_pair_is_replaced(wait, host):

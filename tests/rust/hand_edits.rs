@@ -137,3 +137,14 @@ async fn the_switch_goes_off_even_if_that_cannot_be_saved() {
     host.set_enabled(true).await.unwrap();
     pid_of(&host, "a").await;
 }
+
+#[tokio::test]
+async fn setting_one_field_keeps_an_edit_that_the_host_has_not_seen_and_mends_a_mistyped_value() {
+    let home = new_home();
+    let host = open(HostOptions { watch: false, ..at_home(home.path()) });
+    host.save_server(ServerRow::url("a", "http://localhost/")).await.unwrap();
+    let typed = json!({ "servers": [{ "name": "a", "url": "http://localhost/", "trust": "never", "enabled": "no" }] });
+    fs::write(home.path().join("settings.json"), typed.to_string()).unwrap();
+    let saved = host.set_server_enabled("a", false).await.unwrap();
+    assert_eq!((saved.row.enabled, saved.row.trust, saved.problems), (false, toolberth::Trust::Never, vec![]));
+}

@@ -63,6 +63,33 @@ async fn a_typed_secret_works_and_moves_out_without_a_reconnection() {
 }
 
 #[tokio::test]
+async fn a_key_that_is_pasted_with_an_address_stays_out_of_the_file() {
+    let (home, fixture) = (new_home(), Fixture::good("--http"));
+    let host = switched_on(at_home(home.path())).await;
+    let pasted = ServerRow::url("a", &format!("{}?api_key=hunter2-hunter2", fixture.url()));
+    let saved = host.save_server(pasted.clone()).await.unwrap().row;
+    assert_eq!(saved.url, Some(format!("{}?api_key=${{secret:api_key}}", fixture.url())));
+    assert_eq!(host.save_server(saved.clone()).await.unwrap().row, saved);
+    assert!(!fs::read_to_string(home.path().join("settings.json")).unwrap().contains("hunter2"));
+    pid_of(&host, "a").await;
+    assert_eq!(status_of(&open(declaring([pasted])), "a").target, [format!("{}?api_key=[secret]", fixture.url())]);
+}
+
+#[tokio::test]
+async fn one_secret_is_set_and_a_mistyped_key_is_refused() {
+    let (home, fixture) = (new_home(), Fixture::good(""));
+    let host = switched_on(at_home(home.path())).await;
+    host.save_server(with_env(with_env(fixture.row("a"), "TOKEN", "old-token"), "OTHER", "kept")).await.unwrap();
+    let refusal = host.set_secret("a", "GITHUB_TOKEN", "new-token").await.unwrap_err();
+    assert!(refusal.kind() == ErrorKind::NotFound && refusal.to_string().contains("`env.TOKEN`"), "{refusal}");
+    for (key, name) in [("token", "TOKEN"), ("env.FRESH", "FRESH")] {
+        host.set_secret("a", key, "new-token").await.unwrap();
+        assert_eq!(env(&host, name).await, "new-token");
+    }
+    assert_eq!(env(&host, "OTHER").await, "kept");
+}
+
+#[tokio::test]
 async fn a_lost_secret_fails_its_own_server_only() {
     let (home, fixture) = (new_home(), Fixture::good(""));
     let options = HostOptions { secret_store: Some(SecretStore::Memory), ..at_home(home.path()) };

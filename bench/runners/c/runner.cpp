@@ -9,7 +9,7 @@ using toolberth::Json;
 static std::optional<toolberth::Host> host;
 static std::optional<toolberth::Chat> chat;
 
-static size_t size_of(const toolberth::Value &value) { return value.json().size(); }
+static size_t size_of(const toolberth::Value &value) { return value.json_view().size(); }
 
 static size_t call(const toolberth::Inbox &inbox, int width, const std::string &tool, Json arguments) {
     if (width == 1) return size_of(host->call("bench", tool, arguments).wait());

@@ -1,4 +1,4 @@
-"""toolberth's `Host`. It has calls in flight only as far as the app has threads."""
+"""toolberth's `Host`."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from functools import partial
 
 from orders import catalog_size, orders, result_size, timed
 
-from toolberth import Chat, Host, Reply
+from toolberth import Chat, Host, PendingCall, Reply
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,6 +29,10 @@ class Session:
         result = self.host.call("bench", tool, arguments)
         return result_size(result.content, result.structured)
 
+    def calls(self, width: int, tool: str, arguments: Any) -> int:
+        started = [self.host.start_call("bench", tool, arguments) for _ in range(width)]
+        return sum(result_size(result.content, result.structured) for result in map(PendingCall.result, started))
+
     def reply(self, new_chat: bool = False) -> Reply:
         if new_chat or not self.chat:
             self.chat = self.host.chat(format="openai", mode="auto", approve=lambda _: "chat")
@@ -46,6 +50,8 @@ class Session:
             case ["call", "1", tool, arguments]:
                 timed(count, partial(self.call, tool, json.loads(arguments)))
             case ["call", width, tool, arguments]:
+                timed(count, partial(self.calls, int(width), tool, json.loads(arguments)))
+            case ["threads", width, tool, arguments]:
                 in_threads(count, int(width), partial(self.call, tool, json.loads(arguments)))
             case ["list"]:
                 timed(count, lambda: catalog_size(self.host.list_tools("bench", refresh=True)))

@@ -13,14 +13,26 @@ const MAX_DEPTH: usize = 256;
 
 /// `None` gives empty text, which the bridge takes for no arguments.
 pub(crate) fn encode(value: Option<&Bound<'_, PyAny>>) -> PyResult<String> {
-    let Some(value) = value else { return Ok(String::new()) };
-    let mut writer = Writer(Vec::with_capacity(128));
-    writer.value(value, 0)?;
-    // SAFETY: the writer only appends whole strings and serde_json's output, which are UTF-8.
-    Ok(unsafe { String::from_utf8_unchecked(writer.0) })
+    write(value, false)
 }
 
-struct Writer(Vec<u8>);
+/// A provider's response as it came: without the fields that its SDK's objects fill in with defaults.
+pub(crate) fn encode_response(value: Option<&Bound<'_, PyAny>>) -> PyResult<String> {
+    write(value, true)
+}
+
+fn write(value: Option<&Bound<'_, PyAny>>, only_set_fields: bool) -> PyResult<String> {
+    let Some(value) = value else { return Ok(String::new()) };
+    let mut writer = Writer { text: Vec::with_capacity(128), only_set_fields };
+    writer.value(value, 0)?;
+    // SAFETY: the writer only appends whole strings and serde_json's output, which are UTF-8.
+    Ok(unsafe { String::from_utf8_unchecked(writer.text) })
+}
+
+struct Writer {
+    text: Vec<u8>,
+    only_set_fields: bool,
+}
 
 impl Writer {
     fn value(&mut self, value: &Bound<'_, PyAny>, depth: usize) -> PyResult<()> {
@@ -66,10 +78,9 @@ impl Writer {
     fn other(&mut self, value: &Bound<'_, PyAny>, depth: usize) -> PyResult<()> {
         let py = value.py();
         if let Some(dump) = value.getattr_opt(intern!(py, "model_dump_json"))? {
-            // The wire's names, and no field that the provider did not send.
             let keywords = PyDict::new(py);
             keywords.set_item("by_alias", true)?;
-            keywords.set_item("exclude_unset", true)?;
+            keywords.set_item("exclude_unset", self.only_set_fields)?;
             self.raw(dump.call((), Some(&keywords))?.extract()?);
             return Ok(());
         }
@@ -89,23 +100,23 @@ impl Writer {
         items: impl Iterator<Item = T>,
         mut write: impl FnMut(&mut Self, T) -> PyResult<()>,
     ) -> PyResult<()> {
-        self.0.push(*open);
+        self.text.push(*open);
         for (index, item) in items.enumerate() {
             if index > 0 {
                 self.raw(",");
             }
             write(self, item)?;
         }
-        self.0.push(*close);
+        self.text.push(*close);
         Ok(())
     }
 
     fn scalar(&mut self, value: &impl Serialize) {
-        serde_json::to_writer(&mut self.0, value).expect("a scalar can be written to memory");
+        serde_json::to_writer(&mut self.text, value).expect("a scalar can be written to memory");
     }
 
     fn raw(&mut self, json: &str) {
-        self.0.extend_from_slice(json.as_bytes());
+        self.text.extend_from_slice(json.as_bytes());
     }
 }
 

@@ -6,7 +6,7 @@ use toolberth::bridge::{self, Output};
 use toolberth::{Chat, Error, ErrorKind, Host, Reply};
 
 use crate::decode::exception;
-use crate::encode::encode;
+use crate::encode::{encode, encode_response};
 use crate::guarded;
 use crate::operation::Operation;
 use crate::tool_list::ToolList;
@@ -35,6 +35,7 @@ impl Handle {
     /// Starts a method.
     #[pyo3(signature = (method, arguments=None, /))]
     fn start(&self, py: Python<'_>, method: &str, arguments: Option<&Bound<'_, PyAny>>) -> PyResult<Operation> {
+        let encode = if method == "run" { encode_response } else { encode };
         guarded(py, || Ok(Operation::new(self.dispatch(method, &encode(arguments)?))))
     }
 

@@ -32,6 +32,13 @@ mod _native {
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+    /// The bytes of an image, a sound or a blob.
+    #[pyfunction]
+    fn from_base64(py: Python<'_>, text: &str) -> PyResult<Vec<u8>> {
+        let refusal = || toolberth::Error::new(toolberth::ErrorKind::Protocol, "the server's data is not base64");
+        toolberth::from_base64(text).ok_or_else(|| crate::decode::exception(py, &refusal()))
+    }
+
     /// The core's table of methods, which the package is checked against.
     #[pyfunction]
     fn methods(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {

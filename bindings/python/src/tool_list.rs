@@ -2,14 +2,12 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString};
 use toolberth::Json;
 
 use crate::decode;
-
-/// What Gemini and OpenAI wrap their tools in.
-const WRAPPERS: [&str; 2] = ["function", "functionDeclarations"];
 
 #[pyclass(frozen, module = "toolberth._native")]
 #[derive(Default)]
@@ -37,23 +35,22 @@ impl ToolList {
                 decoded
             }
         };
-        copy_down_to_schemas(&decoded, &WRAPPERS.map(|key| PyString::intern(py, key)))
+        copy_down_to_names(&decoded)
     }
 }
 
-fn copy_down_to_schemas<'py>(
-    value: &Bound<'py, PyAny>,
-    wrappers: &[Bound<'py, PyString>],
-) -> PyResult<Bound<'py, PyAny>> {
+/// Whatever a format wraps its tools in, a tool is the first object with a name.
+fn copy_down_to_names<'py>(value: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    let py = value.py();
     if let Ok(list) = value.cast::<PyList>() {
-        let copies: PyResult<Vec<_>> = list.iter().map(|tool| copy_down_to_schemas(&tool, wrappers)).collect();
-        return Ok(PyList::new(value.py(), copies?)?.into_any());
+        let copies: PyResult<Vec<_>> = list.iter().map(|tool| copy_down_to_names(&tool)).collect();
+        return Ok(PyList::new(py, copies?)?.into_any());
     }
-    let copy = value.cast::<PyDict>()?.copy()?;
-    for wrapper in wrappers {
-        if let Some(inner) = copy.get_item(wrapper)? {
-            copy.set_item(wrapper, copy_down_to_schemas(&inner, &[])?)?;
-            break;
+    let Ok(original) = value.cast::<PyDict>() else { return Ok(value.clone()) };
+    let copy = original.copy()?;
+    if !original.contains(intern!(py, "name"))? {
+        for (key, inner) in original.iter().filter(|(_, inner)| !inner.is_instance_of::<PyString>()) {
+            copy.set_item(key, copy_down_to_names(&inner)?)?;
         }
     }
     Ok(copy.into_any())

@@ -1,6 +1,6 @@
 """The MCP host that any app can embed. Start with `Host`, or `AsyncHost` under asyncio."""
 
-from ._blocking import Chat, ChatTool, Events, Host, Reply
+from ._blocking import Chat, ChatTool, Events, Host, PendingCall, Reply
 from ._content import AudioContent, Content, EmbeddedResource, ImageContent, ResourceContents, ResourceLink, TextContent
 from ._errors import (
     CancelledError,
@@ -96,6 +96,7 @@ __all__ = [
     "NeedsSignInError",
     "NotFoundError",
     "Notice",
+    "PendingCall",
     "Problem",
     "Progress",
     "Prompt",

@@ -11,14 +11,15 @@ from ._values import Event, Prompt
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Mapping
     from typing import Any, TypeVar
 
     from typing_extensions import Self, Unpack
 
-    from ._native import Operation
+    from ._native import Operation, ToolResult
     from ._object import Desk
-    from ._types import Approver, ChatOptions, Elicitor, HostOptions, Listener, ReplyOptions
+    from ._types import Approver, CallOptions, ChatOptions, Elicitor, HostOptions, Listener, ReplyOptions
+    from ._values import Progress
 
     T = TypeVar("T")
 
@@ -39,6 +40,21 @@ def _attend(desk: Desk, prompt: Prompt) -> None:
             raise
 
 
+def _wait(operation: Operation, desk: Desk, listener: Listener | None) -> Any:
+    try:
+        while type(message := operation.wait()) is Update:
+            fields = message.fields
+            kind = fields.pop("type")
+            if kind == "prompt":
+                _attend(desk, Prompt(fields))
+            elif listener and kind in REPORTS:
+                _plain(listener(REPORTS[kind](fields)))
+    except BaseException:
+        operation.cancel()
+        raise
+    return message
+
+
 class Blocking:
     """Tells type checkers that methods marked `waits` return their outcome."""
 
@@ -52,20 +68,33 @@ class _BlockingObject(Object, Blocking):
         listener: Listener | None = None,
         desk: Desk | None = None,
     ) -> T:
-        operation = start(*arguments)
-        try:
-            while type(message := operation.wait()) is Update:
-                fields = message.fields
-                kind = fields.pop("type")
-                if kind == "prompt":
-                    _attend(desk or self._desk, Prompt(fields))
-                elif listener and kind in REPORTS:
-                    _plain(listener(REPORTS[kind](fields)))
-        except BaseException:
-            operation.cancel()
-            raise
+        message = _wait(start(*arguments), desk or self._desk, listener)
         outcome: T = convert(message) if convert else message
         return outcome
+
+
+class PendingCall:
+    """A call that has started, for one thread at a time. Dropping it cancels the call."""
+
+    def __init__(self, operation: Operation, desk: Desk) -> None:
+        self._operation = operation
+        self._desk = desk
+        self._outcome: ToolResult | Error | None = None
+
+    def result(self, *, on_progress: Callable[[Progress], object] | None = None) -> ToolResult:
+        """Waits for the call, and meanwhile runs its handlers. It can be repeated."""
+        if self._outcome is None:
+            try:
+                self._outcome = _wait(self._operation, self._desk, on_progress)
+            except Error as error:
+                self._outcome = error
+        if isinstance(self._outcome, Error):
+            raise self._outcome
+        return self._outcome
+
+    def cancel(self) -> None:
+        """Cancels the call at the server, from any thread."""
+        self._operation.cancel()
 
 
 class Host(BaseHost, _BlockingObject):
@@ -82,6 +111,12 @@ class Host(BaseHost, _BlockingObject):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def start_call(
+        self, server: str, tool: str, arguments: Mapping[str, Any] | None = None, **options: Unpack[CallOptions]
+    ) -> PendingCall:
+        """`call` without waiting, so that one thread can have many calls in flight."""
+        return PendingCall(self._handle.call(server, tool, arguments, options), self._desk)
 
     def chat(self, *, approve: Approver | None = None, **options: Unpack[ChatOptions]) -> Chat:
         """Opens a chat, and starts its servers in the background. `approve` returns `always`, `chat` or `deny`."""

@@ -2,18 +2,12 @@
 
 from __future__ import annotations
 
+from ._native import from_base64
 from ._view import View, field
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-
-def _from_base64(text: str) -> bytes:
-    from binascii import a2b_base64
-
-    # Some servers leave out the padding, and too much does no harm.
-    return a2b_base64(text + "==")
 
 
 class Content(View):
@@ -33,7 +27,7 @@ class TextContent(Content):
 class _Media(Content):
     data: str
     """In base64, as it was sent."""
-    bytes: bytes = field("data", _from_base64)
+    bytes: bytes = field("data", from_base64)
     mime_type: str = field("mimeType")
 
 
@@ -63,7 +57,7 @@ class ResourceContents(View):
     mime_type: str | None = field("mimeType")
     text: str | None
     blob: str | None
-    bytes: bytes | None = field("blob", _from_base64)
+    bytes: bytes | None = field("blob", from_base64)
 
 
 class EmbeddedResource(Content):

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from ._native import Handle
-from ._object import Desk, Object, waits
+from ._object import Desk, Object, form_answer, waits
 from ._values import FoundList, ImportReport, Problem, RememberedAnswer, ServerInfo, Status, Tool, ToolCost
 from ._view import each
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
-    from typing import Any
+    from collections.abc import Callable, Iterable, Mapping, Sequence
+    from typing import Any, Literal
 
     from typing_extensions import Unpack
 
@@ -66,6 +66,11 @@ class BaseHost(Object):
         return self._finish(self._handle.call, (server, tool, arguments, options), None, on_progress)
 
     @waits
+    def arguments_from(self, server: str, tool: str, pairs: Iterable[tuple[str, str]]) -> dict[str, Any]:
+        """A tool's arguments from a form's or a command line's text, typed by its schema. A list repeats its key."""
+        return self._later("arguments_from", server=server, tool=tool, pairs=list(pairs))
+
+    @waits
     def server_info(self, server: str) -> ServerInfo:
         """What the server says about itself, including its instructions. This starts it."""
         return self._later("server_info", ServerInfo, server=server)
@@ -77,7 +82,7 @@ class BaseHost(Object):
 
     def answer(self, prompt: int, answer: str | Mapping[str, Any] | None) -> None:
         """Answers a prompt by its id, from any thread, in place of the handler that holds it."""
-        self._now("answer", prompt=prompt, answer=answer)
+        self._now("answer", prompt=prompt, answer=form_answer(answer))
 
     # Status, and the servers that the app itself supplies
 
@@ -137,6 +142,21 @@ class BaseHost(Object):
     def save_server(self, row: Row) -> dict[str, Any]:
         """Adds a row, or replaces the one with its id. Returns it as it is stored."""
         return self._later("save_server", row=row)
+
+    @waits
+    def set_server_enabled(self, server: str, enabled: bool) -> dict[str, Any]:
+        """Switches one stored row on or off. Returns the row."""
+        return self._later("set_server_enabled", server=server, enabled=enabled)
+
+    @waits
+    def set_trust(self, server: str, trust: Literal["ask", "always", "never"]) -> dict[str, Any]:
+        """Sets a stored row's trust. `ask` also forgets an `always`. Returns the row."""
+        return self._later("set_trust", server=server, trust=trust)
+
+    @waits
+    def set_secret(self, server: str, key: str, value: str) -> dict[str, Any]:
+        """Sets a stored row's variable, header or other secret. `env.KEY` and `headers.KEY` add one."""
+        return self._later("set_secret", server=server, key=key, value=value)
 
     @waits
     def remove_server(self, server: str) -> None:

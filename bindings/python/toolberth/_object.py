@@ -27,6 +27,11 @@ REPORTS = {"progress": Progress, "record": CallRecord}
 QUIET_ENDS = ("cancelled", "closed")
 
 
+def form_answer(answer: object) -> object:
+    """Anything but a word or `None` is a form's values."""
+    return answer if isinstance(answer, str | None) else {"accept": answer}
+
+
 class Object:
     """A handle in the core, and the app's handlers for its prompts."""
 
@@ -75,8 +80,8 @@ class Desk:
         if prompt.kind == "sign_in":
             # Openers such as `webbrowser.open` return something that is no answer.
             answer = {"callback": answer} if isinstance(answer, str) else "accept"
-        elif prompt.kind == "form" and not isinstance(answer, str | None):
-            answer = {"accept": answer}
+        elif prompt.kind == "form":
+            answer = form_answer(answer)
         self._send(prompt, answer)
 
     def dismiss(self, prompt: Prompt) -> None:

@@ -43,6 +43,7 @@ class HostOptions(TypedDict, total=False):
     tool_prefix: str
     start: Literal["on_chat", "on_call"]
     roots: Sequence[Path] | None
+    watch: bool
     pass_env: Sequence[str]
     check_output: bool
     call_timeout: float

@@ -133,6 +133,8 @@ class ServerStatus(View):
     id: str
     name: str
     title: str
+    target: list[str]
+    """The command with its arguments, or the address, without the secrets in them."""
     source: Literal["declared", "stored", "managed"]
     enabled: bool
     trust: Literal["ask", "always", "never"]
@@ -148,6 +150,7 @@ class Status(View):
     enabled: bool
     suspended: bool
     settings_error: Error | None = field("settings_error", error_from)
+    watch_error: Error | None = field("watch_error", error_from)
     servers: list[ServerStatus] = field("servers", each(ServerStatus))
 
 

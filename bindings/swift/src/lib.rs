@@ -11,6 +11,8 @@ use std::fmt;
 
 use toolberth::{Error, ErrorKind, Json, bridge};
 
+use crate::value::BridgeValue;
+
 uniffi::setup_scaffolding!();
 
 /// Every export can fail, since uniffi would otherwise turn a panic into a crash.
@@ -46,6 +48,12 @@ fn mismatch() -> Error {
 #[uniffi::export]
 fn bridge_check_json(text: String) -> Result<String, BridgeFailure> {
     guard(|| Ok(Json::parse(text)?.as_str().into()))
+}
+
+/// Empty if the text is not base64.
+#[uniffi::export]
+fn bridge_from_base64(text: &str) -> Result<BridgeValue, BridgeFailure> {
+    guard(|| Ok(BridgeValue::Bytes(toolberth::from_base64(text).unwrap_or_default())))
 }
 
 /// The core's table of methods, as JSON.

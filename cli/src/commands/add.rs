@@ -29,28 +29,25 @@ impl Context<'_> {
         (row.cwd, row.transport) = (add.cwd, add.transport);
         let client_secret = add.client_secret.then_some(Entry::Secret);
         row.oauth = add.client_id.map(|id| OAuth { client_id: Some(id), client_secret, ..OAuth::default() });
-        if !add.plain {
-            row = row.with_secrets_apart();
-        }
         if let Ok(folder) = std::env::current_dir() {
             row = row.relative_to(&folder);
         }
 
         // A variable may well be set where the server is used.
         let problems = self.host.check_server(row.clone())?.into_iter().filter(|problem| problem.code != "env.unset");
-        let cures = problems.map(|problem| problem.message.replace("under `secrets`", "with `--secret NAME`"));
+        // There is no row yet that `toolberth secret` could change.
+        let cures = problems.map(|problem| problem.message.replace("`set_secret`", "`--secret NAME`"));
         let cures: Vec<_> = cures.collect();
         if !cures.is_empty() {
             return Err(Stop::misuse(format!("`{}` was not added", add.name), cures.join("\n")));
         }
-        let client_secret = row.oauth.iter_mut().flat_map(|oauth| &mut oauth.client_secret);
-        let named = [&mut row.env, &mut row.headers, &mut row.secrets].into_iter().flatten();
-        let all = named
-            .map(|(name, entry)| (name.as_str(), entry))
-            .chain(client_secret.map(|entry| ("client_secret", entry)));
-        for (name, entry) in all.filter(|(_, entry)| **entry == Entry::Secret) {
-            *entry = Entry::Text(input::secret(name)?);
+        for (label, entry) in row.entries_mut().filter(|(_, entry)| **entry == Entry::Secret) {
+            *entry = Entry::Text(input::secret(label.split_once('.').map_or(&*label, |(_, name)| name))?);
         }
-        self.adding(|| self.save(row, |name| format!("Added `{name}`. Try it with `toolberth test {name}`.")))
+        self.adding(|| {
+            self.save(self.host.save_server(row), |name| {
+                format!("Added `{name}`. Try it with `toolberth test {name}`.")
+            })
+        })
     }
 }

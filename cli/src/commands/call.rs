@@ -11,24 +11,16 @@ use crate::{input, output, waiting};
 
 const SHAPES: &str = r#"Give KEY=VALUE pairs, one JSON object such as '{"a": 1}', or - to read one from stdin."#;
 
-enum Arguments<'a> {
-    Json(Json),
-    Pairs(Vec<(&'a str, &'a str)>),
-}
+/// One JSON object, or else pairs.
+type Arguments = (Option<Json>, Vec<(String, String)>);
 
 impl Context<'_> {
     pub(super) fn call(&self, call: &Call) -> Outcome {
         let Call { name, tool, .. } = call;
-        let arguments = arguments(&call.arguments)?;
-        // Starting it lists its tools afresh, so the schema is that of the server which gets the call.
-        let starting = format!("Starting {name}");
-        waiting::wait(&starting, self.host.server_info(name))??;
-        let catalog = waiting::wait(&starting, self.host.list_tools(name))??;
-        let definition = catalog.find(tool)?;
-        let arguments = match arguments {
-            Arguments::Json(json) => json,
-            Arguments::Pairs(pairs) => definition.arguments_from(pairs)?,
-        };
+        let (whole, pairs) = arguments(&call.arguments)?;
+        // Without pairs too, for its refusal of a name that the server does not list.
+        let typed = waiting::wait(&format!("Starting {name}"), self.host.arguments_from(name, tool, pairs))??;
+        let arguments = whole.unwrap_or(typed);
         let result = waiting::wait(tool, self.host.call(name, tool, arguments))??;
 
         // Neither a full disk nor a closed pipe may lose the other half of the result.
@@ -41,19 +33,20 @@ impl Context<'_> {
     }
 }
 
-fn arguments(words: &[String]) -> Outcome<Arguments<'_>> {
+fn arguments(words: &[String]) -> Outcome<Arguments> {
     let text = match words {
         [only] if only == "-" => input::text(HostOptions::default().max_message_bytes)?,
         [only] if only.trim_start().starts_with(['{', '[']) => only.clone(),
         _ => {
             let pairs = words.iter().enumerate().map(|(index, word)| {
-                word.split_once('=').ok_or_else(|| Stop::misuse(format!("argument {} has no `=`", index + 1), SHAPES))
+                let pair = word.split_once('=').map(|(key, text)| (key.into(), text.into()));
+                pair.ok_or_else(|| Stop::misuse(format!("argument {} has no `=`", index + 1), SHAPES))
             });
-            return pairs.collect::<Outcome<_>>().map(Arguments::Pairs);
+            return Ok((None, pairs.collect::<Outcome<_>>()?));
         }
     };
     match Json::parse(text) {
-        Ok(json) if json.is_object() => Ok(Arguments::Json(json)),
+        Ok(json) if json.is_object() => Ok((Some(json), Vec::new())),
         Ok(_) => Err(Stop::misuse("the arguments are not a JSON object", SHAPES)),
         Err(error) => Err(Stop::misuse(format!("the arguments cannot be read: {}", error.cause()), SHAPES)),
     }
@@ -88,8 +81,9 @@ fn save(result: &ToolResult, path: &Path) -> Outcome {
             path.display()
         )));
     }
-    for (number, bytes) in (1..).zip(files) {
-        let path = if number == 1 { path.into() } else { numbered(path, number) };
+    // Only the file that the person named is overwritten.
+    let further = (2..).map(|number| numbered(path, number)).filter(|path| !path.exists());
+    for (bytes, path) in files.into_iter().zip(std::iter::once(path.into()).chain(further)) {
         let failed = |error| Stop::io(format!("the call ran, but {} could not be written: {error}", path.display()));
         std::fs::write(&path, &bytes).map_err(failed)?;
         output::say(format!("Saved {} to {}.", output::count(bytes.len(), "byte"), path.display()));

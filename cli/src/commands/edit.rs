@@ -14,20 +14,12 @@ impl Context<'_> {
             self.host.set_enabled(enabled).wait()?;
             return self.done(format!("The master switch is {state}."), &json!({ "enabled": enabled }));
         };
-        let mut row = self.host.server(name)?.row;
-        row.enabled = enabled;
-        self.save(row, |name| format!("`{name}` is {state}."))?;
+        self.save(self.host.set_server_enabled(name, enabled), |name| format!("`{name}` is {state}."))?;
         if enabled { self.note_if_off() } else { Ok(()) }
     }
 
     pub(super) fn trust(&self, name: &str, trust: Trust) -> Outcome {
-        let mut row = self.host.server(name)?.row;
-        row.trust = trust;
-        // Otherwise an earlier `always` would go on answering for the person.
-        if trust == Trust::Ask {
-            self.host.revoke_answer(name).wait()?;
-        }
-        self.save(row, |name| match trust {
+        self.save(self.host.set_trust(name, trust), |name| match trust {
             Trust::Ask => format!("A model's calls to `{name}` need approval."),
             Trust::Always => format!("A model's calls to `{name}` run without approval."),
             Trust::Never => format!("No model sees or calls the tools of `{name}`."),
@@ -35,9 +27,9 @@ impl Context<'_> {
     }
 
     pub(super) fn secret(&self, name: &str, key: &str) -> Outcome {
-        let mut row = self.host.server(name)?.row;
-        let key = row.set_secret(key, input::secret(key)?);
-        self.save(row, |name| format!("Saved `{key}` for `{name}`."))
+        // A wrong name is refused before anything is typed.
+        self.host.server(name)?;
+        self.save(self.host.set_secret(name, key, &input::secret(key)?), |name| format!("Saved `{key}` for `{name}`."))
     }
 
     pub(super) fn remove(&self, name: &str) -> Outcome {

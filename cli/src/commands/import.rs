@@ -2,7 +2,7 @@
 
 use console::Style;
 use serde_json::json;
-use toolberth::{HostOptions, ImportAction, ImportReport, ImportSource};
+use toolberth::{FoundList, HostOptions, ImportAction, ImportReport, ImportSource};
 
 use super::Context;
 use crate::args::Import;
@@ -17,7 +17,7 @@ impl Context<'_> {
                 ImportSource::text(input::text(HostOptions::default().max_settings_bytes)?)
             }
             Some(file) => ImportSource::path(file),
-            None => return self.adding(|| self.import_found(&import)),
+            None => return self.import_found(&import),
         };
         let only = Some(import.only).filter(|only| !only.is_empty());
         let source = ImportSource { dialect: import.dialect, only, ..source };
@@ -31,11 +31,11 @@ impl Context<'_> {
     }
 
     /// Prints what was left out of the `--config` file, if there is one.
-    pub(super) fn explain_config(&self) -> Outcome<Option<ImportReport>> {
-        let Some(config) = &self.global.config else { return Ok(None) };
+    pub(super) fn explain_config(&self) -> Outcome {
+        let Some(config) = &self.global.config else { return Ok(()) };
         let report = self.host.preview_import(ImportSource::path(config)).wait()?;
         report.notes.iter().for_each(|note| output::note(note));
-        Ok(Some(report))
+        Ok(())
     }
 
     /// The person named no file, so nothing is taken without a yes.
@@ -43,14 +43,16 @@ impl Context<'_> {
         let lists = self.host.find_imports(std::env::current_dir().ok()).wait()?;
         let may_ask = input::is_interactive() && !import.dry_run && !self.global.json;
         let (mut reports, mut has_failed, mut has_more) = (Vec::new(), false, false);
+        let source =
+            |list: &FoundList| ImportSource { dialect: Some(list.dialect.clone()), ..ImportSource::path(&list.path) };
+        let read = |list| {
+            if import.yes { self.host.import_servers(source(list)) } else { self.host.preview_import(source(list)) }
+        };
+        // All are stored before any is printed, or a reader that leaves early would cut the import short.
+        let stored = import.yes.then(|| self.adding(|| Ok(lists.iter().map(|list| read(list).wait()).collect())));
+        let mut stored = stored.unwrap_or(Ok(Vec::new()))?.into_iter();
         for list in &lists {
-            let source = ImportSource { dialect: Some(list.dialect.clone()), ..ImportSource::path(&list.path) };
-            let work = if import.yes {
-                self.host.import_servers(source.clone())
-            } else {
-                self.host.preview_import(source.clone())
-            };
-            let report = work.wait();
+            let report = stored.next().unwrap_or_else(|| read(list).wait());
             has_failed |= report.is_err();
             has_more |= !import.yes && !may_ask && report.as_ref().is_ok_and(|report| additions(report) > 0);
             if self.global.json {
@@ -68,7 +70,7 @@ impl Context<'_> {
                     if import.yes || additions(&report) == 0 {
                         conclude(&report, false);
                     } else if may_ask && input::confirm(&question)? {
-                        conclude(&self.host.import_servers(source).wait()?, false);
+                        conclude(&self.adding(|| Ok(self.host.import_servers(source(list)).wait()?))?, false);
                     }
                 }
                 Err(error) => output::error(&error),
@@ -101,7 +103,8 @@ fn show(report: &ImportReport) -> Outcome {
             (ImportAction::Present, _) => Cell::styled("present", Style::new().dim()),
             (ImportAction::NotAllowed, _) => Cell::styled("skipped", Style::new().red()),
         };
-        [server.name.into(), state, output::target(server.command, server.args.unwrap_or_default(), server.url).into()]
+        let target = server.command.into_iter().chain(server.args.unwrap_or_default()).chain(server.url);
+        [server.name.into(), state, output::command_line(target).into()]
     });
     table::print(["NAME", "STATE", "COMMAND OR ADDRESS"], rows)?;
     report.notes.iter().for_each(|note| output::note(note));

@@ -11,10 +11,11 @@ mod tools;
 
 use clap::CommandFactory;
 use serde::Serialize;
-use toolberth::{Host, HostOptions, ServerRow};
+use toolberth::{Host, HostOptions, Operation, StoredServer};
 
 use crate::args::{Cli, Command, Global};
-use crate::outcome::{Outcome, Stop, respelled};
+use crate::glossary::translated;
+use crate::outcome::{Outcome, Stop};
 use crate::output;
 
 /// What every command has.
@@ -39,7 +40,12 @@ pub fn run(command: Command, global: &Global) -> Outcome {
             "Edit the file itself, or run `toolberth import FILE` and leave out `--config`.",
         ));
     }
-    let context = Context { host: Host::open(options(global)?)?, global };
+    // Ending a watch takes Linux longer than all the rest of a command that starts no server.
+    let watch = matches!(
+        command,
+        Command::Tools(_) | Command::Call(_) | Command::Test { .. } | Command::Doctor | Command::Login { .. }
+    );
+    let context = Context { host: Host::open(HostOptions { watch, ..options(global)? })?, global };
     let outcome = context.run(command);
     context.host.close();
     outcome
@@ -51,13 +57,12 @@ fn options(global: &Global) -> Outcome<HostOptions> {
     let mut options = HostOptions { home, config, allow_commands: true, ..HostOptions::default() };
     if let Some(timeout) = global.timeout {
         (options.connect_timeout, options.call_timeout) = (timeout, timeout);
-        options.max_call_time = options.max_call_time.max(timeout);
     }
     // Nobody is waiting for a model, so a list is better late than short.
     options.warm_timeout = options.connect_timeout;
     if options.config.is_none() {
         let named = std::env::var_os("TOOLBERTH_HOME").filter(|home| !home.is_empty()).map(Into::into);
-        let home = options.home.take().or(named).or_else(|| options.usual_home());
+        let home = options.home.take().or(named).or_else(|| Some(dirs::config_dir()?.join(&options.app_name)));
         options.home = Some(home.ok_or_else(|| Stop::misuse("you have no config folder", "Give `--home DIR`."))?);
         options.secret_store = global.secret_store;
     }
@@ -107,12 +112,12 @@ impl Context<'_> {
         if self.global.json { output::json(json) } else { Ok(()) }
     }
 
-    /// Saves the row, and names what still keeps it from running.
-    fn save(&self, row: ServerRow, sentence: impl FnOnce(&str) -> String) -> Outcome {
-        let saved = self.host.save_server(row).wait()?;
+    /// Waits for a change to a row, and names what still keeps it from running.
+    fn save(&self, change: Operation<StoredServer>, sentence: impl FnOnce(&str) -> String) -> Outcome {
+        let saved = change.wait()?;
         let name = saved.row.name.as_deref().unwrap_or_default();
         self.done(sentence(name), &saved)?;
-        saved.problems.iter().for_each(|problem| output::note(&respelled(&problem.message, Some(name))));
+        saved.problems.iter().for_each(|problem| output::note(&translated(&problem.message, Some(name))));
         Ok(())
     }
 

@@ -1,11 +1,14 @@
 //! `tools`
 
+use std::collections::HashMap;
+
 use serde_json::json;
-use toolberth::{ChatOptions, Format, Json, Notice, NoticeKind, Operation, Tool, ToolCost};
+use toolberth::{Catalog, ChatOptions, Format, Json, Notice, NoticeKind, Operation, Tool, ToolCost};
 
 use super::Context;
 use crate::args::Tools;
-use crate::outcome::{Outcome, Stop, respelled};
+use crate::glossary::translated;
+use crate::outcome::{Outcome, Stop};
 use crate::table::Cell;
 use crate::{output, table, waiting};
 
@@ -22,15 +25,13 @@ impl Context<'_> {
                 .collect())
         };
         let names: Vec<_> = tools.name.clone().map_or_else(enabled, |name| Outcome::Ok(vec![name]))?;
-        if tools.refresh {
-            side_by_side(&names, |name| self.host.refresh_tools(name))?
-                .into_iter()
-                .try_for_each(|listed| listed.map(drop))?;
-        }
+        let refreshed =
+            if tools.refresh { side_by_side(&names, |name| self.host.refresh_tools(name))? } else { vec![] };
         match (tools.format, &tools.name) {
+            (None, None) => self.costs(&names, refreshed),
+            _ if let Some(Err(error)) = refreshed.into_iter().find(Result::is_err) => Err(error.into()),
             (Some(format), _) => self.as_offered(names, format),
             (None, Some(name)) => self.describe(name),
-            (None, None) => self.costs(&names),
         }
     }
 
@@ -40,10 +41,10 @@ impl Context<'_> {
         let reply = waiting::wait("Listing the tools", self.host.chat(options)?.reply(""))??;
         output::json(reply.tools())?;
         let notices = reply.notices();
-        notices.iter().for_each(|notice| output::note(&respelled(&notice.message, notice.server.as_deref())));
+        notices.iter().for_each(|notice| output::note(&translated(&notice.message, notice.server.as_deref())));
         let is_short =
             |notice: &Notice| matches!(notice.kind, NoticeKind::Skipped | NoticeKind::Late | NoticeKind::Failed);
-        if notices.iter().any(is_short) { Err(Stop::Reported) } else { Ok(()) }
+        if notices.iter().any(is_short) || !self.host.status()?.enabled { Err(Stop::Reported) } else { Ok(()) }
     }
 
     fn describe(&self, name: &str) -> Outcome {
@@ -62,8 +63,13 @@ impl Context<'_> {
         Ok(())
     }
 
-    fn costs(&self, names: &[String]) -> Outcome {
-        let costs = side_by_side(names, |name| self.host.tool_cost(name, Format::default()))?;
+    fn costs(&self, names: &[String], refreshed: Vec<toolberth::Result<Catalog>>) -> Outcome {
+        let failures: HashMap<_, _> =
+            names.iter().zip(refreshed).filter_map(|(name, list)| Some((name.as_str(), list.err()?))).collect();
+        let costs = side_by_side(names, |name| match failures.get(name) {
+            Some(error) => Operation::ready(Err(error.clone())),
+            None => self.host.tool_cost(name, Format::default()),
+        })?;
         let servers = names.iter().zip(&costs);
         if self.global.json {
             let servers = servers

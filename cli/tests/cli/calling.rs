@@ -240,7 +240,7 @@ fn tools_shows_what_a_model_gets_and_what_that_costs() {
     [{"functionDeclarations":[{"name":"one__echo","description":"Returns the text.","parametersJsonSchema":{"type":"object","properties":{"text":{"type":"string"}},"required":["text"]}},{"name":"two__cwd","description":"Returns the working directory.","parametersJsonSchema":{"type":"object","properties":{}}},{"name":"two__pid","description":"Returns the server's process id.","parametersJsonSchema":{"type":"object","properties":{}}}]}]
     $ toolberth --config servers.json tools gone --format openai
     []
-    ! note: Server `gone`: it is switched off. Run `toolberth enable gone`.
+    ! note: Server `gone`: it is switched off. Turn it on with `toolberth enable gone`.
     [3]
     "#);
 }

@@ -76,9 +76,9 @@ fn found_lists_are_taken_only_after_a_yes() {
     NAME  STATE  COMMAND OR ADDRESS
     ours  new    raw-server
 
-    ! Imported 1 server. Check with `toolberth doctor`.
-    ! Imported 1 server. Check with `toolberth doctor`.
     ! Created ~/settings/settings.json and turned the master switch on.
+    ! Imported 1 server. Check with `toolberth doctor`.
+    ! Imported 1 server. Check with `toolberth doctor`.
     $ cd / && HOME=~/project/.continue toolberth import --json
     {"lists":[]}
     ! Found no other app's servers. Name a file, or pipe a snippet to `toolberth import -`.
@@ -105,9 +105,9 @@ fn a_pasted_input_is_answered_with_secret() {
     $ toolberth list
     NAME  STATE    TRUST  COMMAND OR ADDRESS
     fx    problem  ask    fixture-server
-    ! note: `fx`: The secret `api-key` has no value; enter it with `toolberth secret fx NAME`.
+    ! note: `fx`: The secret `api-key` has no value; enter it with `toolberth secret fx KEY`.
     $ echo hunter22 | toolberth secret fx api-key
-    ! Saved `secrets.api-key` for `fx`.
+    ! Saved `api-key` for `fx`.
     $ toolberth call fx env name=KEY
     hunter22
     ");
@@ -142,7 +142,7 @@ fn config_uses_a_list_in_place_and_stores_nothing() {
     $ toolberth --config list.json list
     NAME      STATE  TRUST  COMMAND OR ADDRESS
     my-tools  on     ask    fixture-server
-    web       off    ask    http://127.0.0.1/mcp?token=[secret]
+    web       off    ask    http://127.0.0.1/mcp?token=${secret:token}
     ! note: `My Tools`: `alwaysAllow` is not carried over; calls need approval here.
     ! note: `broken` is skipped: it has neither a command nor an address.
     $ toolberth --config list.json call 'My Tools' env name=KEY

@@ -36,7 +36,7 @@ fn a_server_is_added_changed_and_removed() {
     my-tools  off    always  fixture-server --era legacy
     $ toolberth call my-tools pid
     ! error: server `my-tools`: it is switched off
-    ! hint: Run `toolberth enable my-tools`.
+    ! hint: Turn it on with `toolberth enable my-tools`.
     [3]
     $ toolberth enable my-tools
     ! `my-tools` is on.
@@ -48,7 +48,7 @@ fn a_server_is_added_changed_and_removed() {
     {"removed":"my-tools"}
     ! Removed `my-tools` and its secrets.
     $ toolberth list --json
-    {"enabled":true,"suspended":false,"settings_error":null,"servers":[]}
+    {"enabled":true,"suspended":false,"settings_error":null,"watch_error":null,"servers":[]}
     "#);
 }
 
@@ -143,7 +143,7 @@ fn secrets_come_from_stdin_and_stay_out_of_the_settings() {
     hunter44
     hunter33
     $ echo hunter55 | toolberth secret fx A
-    ! Saved `env.A` for `fx`.
+    ! Saved `A` for `fx`.
     $ toolberth call fx env name=A
     hunter55
     $ toolberth add db -- db-server --token hunter66 postgres://me:hunter77@db
@@ -166,7 +166,7 @@ fn without_a_keychain_nothing_is_stored_and_the_way_out_is_named() {
     let shell = Shell::new();
     let no_keychain = "DBUS_SESSION_BUS_ADDRESS=unix:path=$HOME/no-bus TOOLBERTH_SECRET_STORE=system";
     let transcript = shell.run(&format!("{no_keychain} toolberth add fx -e KEY=hunter22 -- fixture-server"));
-    assert!(transcript.contains("`--secret-store file`") && transcript.ends_with("[3]\n"), "{transcript}");
+    assert!(transcript.contains("`--secret-store` to `file`") && transcript.ends_with("[3]\n"), "{transcript}");
     assert_eq!(shell.read("settings/settings.json"), "");
 }
 

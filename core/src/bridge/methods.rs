@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Output, read};
 use crate::{
     AppResult, Assistant, Call, CallOptions, Chat, ChatOptions, CompletionRequest, Error, Format, Host, ImportSource,
-    Json, ManagedServer, Operation, Reply, ReplyOptions, Result, ServerRef, ServerRow, Servers,
+    Json, ManagedServer, Operation, Reply, ReplyOptions, Result, ServerRef, ServerRow, Servers, Trust,
 };
 
 /// A method of a host, a chat or a reply.
@@ -26,7 +26,7 @@ pub struct Method {
 
 /// `later` gives an operation; `now` gives a result of an output; `value` gives a result of something to encode.
 macro_rules! methods {
-    ($($(#[$doc:meta])* $object:ident: $type:ty { $($name:ident($($parameter:ident: $kind:ty),*) => $when:ident $body:expr;)* })*) => {
+    ($($(#[$doc:meta])* $object:ident: $type:ty $(where ($usable:expr))? { $($name:ident($($parameter:ident: $kind:ty),*) => $when:ident $body:expr;)* })*) => {
         /// Every method that [`host`], [`chat`] and [`reply`] take.
         pub const METHODS: &[Method] = &[$($(Method {
             object: stringify!($object),
@@ -38,6 +38,7 @@ macro_rules! methods {
         $($(#[$doc])*
         pub fn $object($object: &$type, method: &str, arguments: &str) -> Operation<Output> {
             let start = || -> Result<Operation<Output>> {
+                $($usable?;)?
                 match method {
                     $(stringify!($name) => {
                         #[derive(Deserialize)]
@@ -68,6 +69,8 @@ methods! {
         };
         call(server: String, tool: String, arguments: Option<Json>, options: Option<CallOptions>) =>
             later host.call_with(&server, &tool, arguments.unwrap_or(Json::NULL), options.unwrap_or_default());
+        arguments_from(server: String, tool: String, pairs: Vec<(String, String)>) =>
+            later host.arguments_from(&server, &tool, pairs);
         server_info(server: String) => later host.server_info(&server);
         tool_cost(server: String, format: Option<Format>) => later host.tool_cost(&server, format.unwrap_or_default());
         chat(options: Option<ChatOptions>) => now host.chat(options.unwrap_or_default());
@@ -90,6 +93,9 @@ methods! {
         check_server(row: ServerRow) => value host.check_server(row);
         test_server(server: ServerRef) => later host.test_server(server);
         save_server(row: ServerRow) => later host.save_server(row);
+        set_server_enabled(server: String, enabled: bool) => later host.set_server_enabled(&server, enabled);
+        set_trust(server: String, trust: Trust) => later host.set_trust(&server, trust);
+        set_secret(server: String, key: String, value: String) => later host.set_secret(&server, &key, &value);
         remove_server(server: String) => later host.remove_server(&server);
         assistants() => value host.assistants();
         save_assistant(assistant: Assistant) => later host.save_assistant(assistant);
@@ -118,7 +124,7 @@ methods! {
     }
 
     /// Starts a chat's method. `arguments` is a JSON object, or empty.
-    chat: Chat {
+    chat: Chat where (chat.check_process()) {
         id() => value Ok(chat.id());
         reply(message: String, options: Option<ReplyOptions>) => later chat.reply_with(&message, options.unwrap_or_default());
         preview(message: String) => value chat.preview(&message);
@@ -129,7 +135,7 @@ methods! {
     }
 
     /// Starts a reply's method. `arguments` is a JSON object, or empty.
-    reply: Reply {
+    reply: Reply where (reply.check_process()) {
         id() => value Ok(reply.id());
         message() => value Ok(reply.message());
         user_message() => now Ok(reply.user_message());

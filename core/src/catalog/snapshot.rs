@@ -46,7 +46,7 @@ impl Catalog {
     }
 
     /// The same, or an error that suggests the nearest name.
-    pub fn find(&self, name: &str) -> crate::Result<&Tool> {
+    pub(crate) fn find(&self, name: &str) -> crate::Result<&Tool> {
         self.tool(name).ok_or_else(|| crate::Error::not_found("tool", name, self.iter().map(Tool::name)))
     }
 

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use super::gate::Gate;
 use super::ledger::Entry;
 use super::offer::{self, Offer};
-use super::selection::Selection;
+use super::selection::{Chosen, Selection};
 use super::state::Saved;
 use super::{ChatOptions, Mention, Notice, NoticeKind, Reply, ReplyOptions};
 use crate::catalog::OfferedTool;
@@ -115,6 +115,11 @@ impl Chat {
         self.0.records.lock().iter().map(|entry| entry.record()).collect()
     }
 
+    /// For the bridge: in a forked child, even a getter could wait for a lock that nobody will release.
+    pub(crate) fn check_process(&self) -> Result<()> {
+        self.engine().operations.birthplace.check()
+    }
+
     pub(super) fn engine(&self) -> &Arc<Engine> {
         self.0.host.engine()
     }
@@ -131,8 +136,11 @@ impl Chat {
     }
 
     pub(super) fn servers(&self) -> Result<Vec<Arc<Server>>> {
-        let chosen = self.0.selection.now(self.engine())?;
-        Ok(if self.0.format == Format::None { Vec::new() } else { chosen.servers() })
+        Ok(self.servers_of(&self.0.selection.now(self.engine())?))
+    }
+
+    fn servers_of(&self, chosen: &Chosen) -> Vec<Arc<Server>> {
+        if self.0.format == Format::None { Vec::new() } else { chosen.servers() }
     }
 
     /// With a pinned list the model still sees every tool, so it has to see the handle too.
@@ -159,7 +167,7 @@ impl Chat {
         if chosen.is_switched_off() {
             return Ok((Arc::new(Offer::new(format, Vec::new(), false)), notices));
         }
-        let servers: Vec<_> = self.servers()?.into_iter().filter(|server| self.lists(server, only)).collect();
+        let servers: Vec<_> = self.servers_of(&chosen).into_iter().filter(|server| self.lists(server, only)).collect();
         let tools = offer::gather(&servers, format, options.strict, &mut notices)?;
         let by_search = Offer::needs_search(format, &tools, options);
 

@@ -48,6 +48,10 @@ impl Dispatch {
 }
 
 impl Reply {
+    pub(crate) fn check_process(&self) -> crate::Result<()> {
+        self.0.dispatch.chat.check_process()
+    }
+
     pub(super) fn new(
         chat: Chat,
         message: String,

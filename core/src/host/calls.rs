@@ -42,6 +42,16 @@ impl Host {
         })
     }
 
+    /// A tool's arguments from a form's fields or a command line's `key=value`, typed by the running server's schema.
+    /// A value is text unless the schema asks for something else, and then it is read as JSON. A list takes a JSON
+    /// array, or its key once for each item.
+    pub fn arguments_from(&self, server: &str, tool: &str, pairs: Vec<(String, String)>) -> Operation<Json> {
+        let tool = tool.to_owned();
+        self.engine().on_server(server, |server, _| async move {
+            server.live_tools(false).await?.find(&tool)?.arguments_from(&pairs)
+        })
+    }
+
     /// What the server says about itself, including its instructions. This starts it.
     pub fn server_info(&self, server: &str) -> Operation<ServerInfo> {
         self.engine().on_server(server, |server, _| async move { server.info().await })

@@ -66,7 +66,7 @@ impl Engine {
 
         let (vault, options, events) = (Vault::new(&options)?, Arc::new(options), Arc::<Events>::default());
         let store = Store::open(&options, vault.clone());
-        let watching = options.home.as_ref().map(|home| watch(&store, home));
+        let watching = options.home.as_ref().filter(|_| options.watch).map(|home| watch(&store, home));
         // For a change between the first reading and the start of the watch.
         store.reload();
         let engine = Arc::new(Self {

@@ -1,5 +1,6 @@
 //! The host: the object that an app opens, and everything that it can do with it.
 
+mod assistants;
 mod calls;
 mod cost;
 mod engine;
@@ -10,6 +11,7 @@ mod sign_in;
 mod status;
 mod stored;
 mod trial;
+mod trust;
 
 use std::fmt;
 use std::sync::Arc;

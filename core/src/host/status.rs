@@ -13,7 +13,8 @@ impl Host {
             servers: roster.seats.iter().map(Seat::status).collect(),
             enabled,
             suspended,
-            settings_error: engine.store.error().or_else(|| engine.watch_error.clone()),
+            settings_error: engine.store.error(),
+            watch_error: engine.watch_error.clone(),
         })
     }
 

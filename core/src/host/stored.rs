@@ -1,21 +1,26 @@
-//! The user's stored list, assistants and answers.
+//! The user's stored list of servers.
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::{Engine, Host};
 use crate::catalog::disk;
 use crate::policy::derive_name;
 use crate::settings::{Listed, name_clash, seal};
-use crate::{Assistant, Error, ErrorKind, Json, Operation, Problem, RememberedAnswer, Result, ServerRow, Source};
+use crate::{Error, Operation, Problem, Result, ServerRow, Source};
 
 /// A stored row as an editor shows it, with a marker in place of each secret.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct StoredServer {
     /// Change it and save it again.
-    #[serde(flatten)]
+    #[serde(flatten, serialize_with = "each_key_once")]
     pub row: ServerRow,
     /// Why it is skipped.
     pub problems: Vec<Problem>,
+}
+
+/// A value of the wrong type in `other` stands in for the default that was read in its place.
+fn each_key_once<S: Serializer>(row: &ServerRow, serializer: S) -> Result<S::Ok, S::Error> {
+    serde_json::json!(row).serialize(serializer)
 }
 
 impl From<&Listed> for StoredServer {
@@ -37,6 +42,20 @@ impl Engine {
         let roster = self.pool.roster();
         let seat = roster.seats.iter().find(|seat| seat.listed.source == Source::Stored && seat.listed.id == id);
         seat.map(|seat| StoredServer::from(&*seat.listed)).ok_or_else(|| Error::not_found("stored server", id, []))
+    }
+
+    /// Changes a stored row as it is under the lock, so that nobody else's edit is undone.
+    pub(super) fn change_row(
+        &self,
+        key: &str,
+        change: impl FnOnce(&mut ServerRow) -> Result<()>,
+    ) -> Result<StoredServer> {
+        let id = self.edit(|draft| {
+            let mut row = seal::masked(&draft.before.rows[draft.before.find_row(key)?.0]);
+            change(&mut row)?;
+            draft.save_server(row)
+        })?;
+        self.stored_server(&id)
     }
 
     /// Fills in what a row from the app leaves to us.
@@ -109,12 +128,36 @@ impl Host {
     }
 
     /// Adds a row, or replaces the one with its id. A row with problems is kept too, and skipped.
+    /// A key in an argument or in the address, as in `--api-key` or `?token=`, moves to `secrets`.
     pub fn save_server(&self, row: ServerRow) -> Operation<StoredServer> {
         self.engine().on_store(move |engine| {
-            let id = engine.edit(|draft| draft.save_server(engine.complete_row(row, &draft.before.rows)))?;
+            let id = engine.edit(|draft| {
+                let row = engine.complete_row(row, &draft.before.rows);
+                // One that was typed into the file stays there, since the row's other secrets are bound to that line.
+                let is_typed = || row.id.as_ref().and_then(|id| draft.before.row(id)?.with_secrets_apart()).is_some();
+                draft.save_server(row.with_secrets_apart().filter(|_| !is_typed()).unwrap_or(row))
+            })?;
             engine.unsaved_ids.lock().retain(|_, unsaved| *unsaved != id);
             engine.stored_server(&id)
         })
+    }
+
+    /// Switches one stored row on or off.
+    pub fn set_server_enabled(&self, server: &str, enabled: bool) -> Operation<StoredServer> {
+        let key = server.to_owned();
+        self.engine().on_store(move |engine| {
+            engine.change_row(&key, |row| {
+                row.enabled = enabled;
+                row.other.retain(|key, _| key != "enabled" && key != "disabled");
+                Ok(())
+            })
+        })
+    }
+
+    /// Sets a stored row's variable, header, `client_secret` or `${secret:KEY}`. `env.KEY` and `headers.KEY` add one.
+    pub fn set_secret(&self, server: &str, key: &str, value: &str) -> Operation<StoredServer> {
+        let (server, key, value) = (server.to_owned(), key.to_owned(), value.to_owned());
+        self.engine().on_store(move |engine| engine.change_row(&server, |row| row.set_secret(&key, value)))
     }
 
     /// Removes a stored row, by id or name, with its secrets, sign-in, answers, links and catalog.
@@ -137,63 +180,5 @@ impl Host {
                 .and(crate::auth::forget(&engine.options, &engine.pool.shared.vault, &id))
                 .and(engine.store.revoke(&id))
         })
-    }
-
-    /// The stored assistants.
-    pub fn assistants(&self) -> Result<Vec<Assistant>> {
-        self.engine().roster().map(|_| self.engine().store.settings().assistants.clone())
-    }
-
-    /// Adds an assistant, or replaces the one with its id.
-    pub fn save_assistant(&self, mut assistant: Assistant) -> Operation<Assistant> {
-        self.engine().on_store(move |engine| {
-            engine.edit(|draft| {
-                let roster = engine.roster()?;
-                let old = assistant.id.as_ref().and_then(|id| draft.before.assistant(id).ok());
-                // A link to a managed server stays through an outage of its account.
-                let id = |link: &String| match draft.before.find_row(link) {
-                    _ if old.is_some_and(|old| old.servers.contains(link)) => Ok(link.clone()),
-                    Err(ambiguous) if ambiguous.kind() == ErrorKind::Invalid => Err(ambiguous),
-                    stored => roster
-                        .find(link)
-                        .map(|seat| seat.listed.id.clone())
-                        .or_else(|error| Ok(stored.or(Err(error))?.1.into())),
-                };
-                assistant.servers =
-                    assistant.servers.iter().map(id).collect::<Result<indexmap::IndexSet<_>>>()?.into_iter().collect();
-                Ok(draft.save_assistant(assistant))
-            })
-        })
-    }
-
-    /// Removes an assistant and its links.
-    pub fn remove_assistant(&self, id: &str) -> Operation<()> {
-        let id = id.to_owned();
-        self.engine().on_store(move |engine| engine.edit(|draft| draft.remove_assistant(&id)))
-    }
-
-    /// The servers that the person answered `always` for.
-    pub fn answers(&self) -> Result<Vec<RememberedAnswer>> {
-        self.engine().roster().map(|_| self.engine().store.remembered_answers())
-    }
-
-    /// Forgets an `always`, so that the server is asked about again.
-    pub fn revoke_answer(&self, server: &str) -> Operation<()> {
-        let key = server.to_owned();
-        self.engine().on_store(move |engine| {
-            let on_record = engine.store.remembered_answers().iter().any(|answer| answer.id == key);
-            let id = if on_record { key } else { engine.roster()?.find(&key)?.listed.id.clone() };
-            engine.followed(engine.store.revoke(&id))
-        })
-    }
-
-    /// The assistants, for a backup. It holds no server, secret or switch.
-    pub fn export_backup(&self) -> Result<Json> {
-        self.engine().roster().map(|_| self.engine().store.export_backup())
-    }
-
-    /// Adds or replaces the assistants of a backup, and ignores anything else in it.
-    pub fn restore_backup(&self, backup: Json) -> Operation<()> {
-        self.engine().on_store(move |engine| engine.followed(engine.store.restore_backup(&backup)))
     }
 }

@@ -9,7 +9,7 @@ use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use super::Object;
+use super::{Object, from_base64};
 use crate::{Error, ErrorKind, Result};
 
 /// The text of one valid JSON value. Clones and parts share the same bytes.
@@ -77,6 +77,11 @@ impl Json {
         let tape = parser.into_tape();
         // SAFETY: a tape of the string's length is that string, which the parser has just given out as a `str`.
         (tape.len() == length).then(|| unsafe { String::from_utf8_unchecked(tape) }.into())
+    }
+
+    /// The bytes that a string holds in base64, such as an image's `data` or a resource's `blob`.
+    pub fn base64(&self) -> Option<Vec<u8>> {
+        from_base64(&self.string()?)
     }
 
     /// An object's member, unless it is absent or `null`. Use [`Json::object`] to read several.

@@ -1,5 +1,6 @@
 //! Plain values that every layer shares.
 
+mod binary;
 pub(crate) mod json;
 mod object;
 mod pairs;
@@ -9,6 +10,7 @@ mod result;
 mod status;
 mod tool;
 
+pub use binary::from_base64;
 pub use json::Json;
 pub use object::Object;
 pub use prompt::{Answer, Prompt, Question};

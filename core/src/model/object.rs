@@ -14,9 +14,16 @@ pub struct Object {
     json: Json,
     /// Each key with its quotes, and its value.
     members: Vec<(Range<usize>, Range<usize>)>,
-    /// The entries of a result's `tools`, if they were located in the pass that checked it.
-    tools: Option<Box<[Option<Object>]>>,
+    /// A list of a result, if its entries were located in the pass that checked it.
+    list: Option<Box<List>>,
 }
+
+/// Its key, and its entries; `None` stands for one that is no object.
+type List = (&'static str, Vec<Option<Object>>);
+
+/// The lists that are spared a second pass, and their most entries. More tools cannot be laid out before their limit
+/// is known, and more blocks would slow the apps that never read them.
+const READ_AHEAD: [(&str, usize); 2] = [("tools", 1 << 15), ("content", 64)];
 
 impl PartialEq for Object {
     fn eq(&self, other: &Self) -> bool {
@@ -68,7 +75,12 @@ impl Object {
     /// At most `most` entries of the list under `key`; `None` stands for one that is no object.
     pub(crate) fn take_list(&mut self, key: &str, most: usize) -> Option<Vec<Option<Self>>> {
         let list = self.get(key).filter(Json::is_array)?;
-        Some(self.tools.take_if(|_| key == "tools").map_or_else(|| list.first_objects(most), Vec::from))
+        Some(self.list.take_if(|list| list.0 == key).map_or_else(|| list.first_objects(most), |list| list.1))
+    }
+
+    /// The objects in the list under `key`.
+    pub(super) fn objects_in(&self, key: &str) -> Vec<Self> {
+        self.clone().take_list(key, usize::MAX).into_iter().flatten().flatten().collect()
     }
 
     /// The value that `parser` passes over next, if it is an object. `text` comes from `json::scan`.
@@ -86,37 +98,38 @@ impl Object {
     pub(super) fn read(text: &Bytes, parser: &mut Jiter, is_result: bool) -> Result<Self, JiterError> {
         parser.peek()?;
         let start = parser.current_index();
-        let (mut members, mut tools) = (Vec::new(), None);
+        let (mut members, mut list) = (Vec::new(), None);
         let mut key = parser.next_object_bytes()?.map(|key| place_of(key, text));
         while let Some(inside) = key {
             let (kind, from) = (parser.peek()?, parser.current_index());
-            match kind {
-                Peek::Array if is_result && text[inside.clone()] == *b"tools" => {
-                    tools = Self::read_ahead(text, parser)?
+            let is_wanted =
+                |(key, _): &(&str, _)| is_result && kind == Peek::Array && text[inside.clone()] == *key.as_bytes();
+            match READ_AHEAD.into_iter().find(is_wanted) {
+                Some((key, most)) => {
+                    list = Self::read_ahead(text, parser, most)?.map(|entries| Box::new((key, entries)))
                 }
-                _ => parser.known_skip(kind)?,
+                None => parser.known_skip(kind)?,
             }
             members
                 .push((inside.start - 1 - start..inside.end + 1 - start, from - start..parser.current_index() - start));
             key = parser.next_key_bytes()?.map(|key| place_of(key, text));
         }
-        Ok(Self { json: Json(text.slice(start..parser.current_index())), members, tools })
+        Ok(Self { json: Json(text.slice(start..parser.current_index())), members, list })
     }
 
-    /// Saves a list of tools its second pass. One too long to lay out before its limit is known is only checked.
-    fn read_ahead(text: &Bytes, parser: &mut Jiter) -> Result<Option<Box<[Option<Self>]>>, JiterError> {
-        const MOST_ENTRIES: usize = 1 << 15;
+    /// A list of more than `most` entries is only checked.
+    fn read_ahead(text: &Bytes, parser: &mut Jiter, most: usize) -> Result<Option<Vec<Option<Self>>>, JiterError> {
         let mut entries = Some(Vec::new());
         let mut next = parser.known_array()?;
         while let Some(kind) = next {
-            entries.take_if(|entries| entries.len() == MOST_ENTRIES);
+            entries.take_if(|entries| entries.len() == most);
             match &mut entries {
                 Some(entries) => entries.push(Self::read_if_object(text, parser, false)?),
                 None => parser.known_skip(kind)?,
             }
             next = parser.array_step()?;
         }
-        Ok(entries.map(Vec::into_boxed_slice))
+        Ok(entries)
     }
 }
 

@@ -10,9 +10,7 @@ use crate::{Error, Result};
 const MOST_ALTERNATIVES: usize = 256;
 
 impl Tool {
-    /// Arguments from a form's fields or a command line's `key=value`. A value is text unless the schema asks for
-    /// something else, and then it is read as JSON. A list takes a JSON array, or its key once for each item.
-    pub fn arguments_from<'a>(&self, pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<Json> {
+    pub(crate) fn arguments_from(&self, pairs: &[(String, String)]) -> Result<Json> {
         let root: Value = self.input_schema().decode()?;
         let shapes = alternatives(&root, [&root]);
         let known: Vec<_> = shapes.iter().filter_map(|shape| shape["properties"].as_object()).flatten().collect();
@@ -20,7 +18,7 @@ impl Tool {
             shape.get("additionalProperties").or(shape.get("patternProperties")).is_some_and(|more| *more != false)
         };
         let mut given = IndexMap::<_, Vec<_>>::new();
-        pairs.into_iter().for_each(|(key, text)| given.entry(key).or_default().push(text));
+        pairs.iter().for_each(|(key, text)| given.entry(key.as_str()).or_default().push(text.as_str()));
 
         let mut arguments = IndexMap::new();
         for (key, texts) in given {

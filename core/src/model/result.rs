@@ -42,7 +42,7 @@ impl ToolResult {
 
     /// The content blocks, in order, including those of types that toolberth does not know.
     pub fn content(&self) -> Vec<Content> {
-        self.content_json().objects().into_iter().flatten().map(Content).collect()
+        self.0.objects_in("content").into_iter().map(Content).collect()
     }
 
     /// The content blocks as one JSON array.
@@ -94,9 +94,7 @@ impl Content {
 
     /// The decoded data of an `image` or `audio` block, or of an embedded binary resource.
     pub fn bytes(&self) -> Option<Vec<u8>> {
-        let encoded = self.0.get("data").or_else(|| self.0.get("resource")?.get("blob"))?;
-        let encoded: Vec<_> = encoded.string()?.bytes().filter(|byte| !b"= \r\n".contains(byte)).collect();
-        base64::Engine::decode(&base64::prelude::BASE64_STANDARD_NO_PAD, encoded).ok()
+        self.0.get("data").or_else(|| self.0.get("resource")?.get("blob"))?.base64()
     }
 
     /// The media type that the server gave.

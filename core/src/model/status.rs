@@ -75,6 +75,8 @@ pub struct ServerStatus {
     pub name: String,
     /// What people see.
     pub title: String,
+    /// The command with its arguments, or the address, without the secrets in them.
+    pub target: Vec<String>,
     /// Where the row comes from.
     pub source: Source,
     /// The row's own switch.
@@ -100,6 +102,8 @@ pub struct Status {
     pub suspended: bool,
     /// Why the settings file cannot be read. The last good settings stay in force.
     pub settings_error: Option<Error>,
+    /// Why changes by other processes and editors go unnoticed until the next write.
+    pub watch_error: Option<Error>,
     /// Every row of every source.
     pub servers: Vec<ServerStatus>,
 }

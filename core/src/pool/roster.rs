@@ -69,7 +69,7 @@ impl Seat {
         }
         if !listed.row.enabled {
             return Err(Error::new(ErrorKind::Disabled, "it is switched off")
-                .with_hint("Enable it first.")
+                .with_hint("Turn it on with `set_server_enabled`.")
                 .about(&listed.name));
         }
         listed.check_problems()
@@ -83,6 +83,7 @@ impl Seat {
             id: id.clone(),
             name: name.clone(),
             title: self.listed.title().into(),
+            target: row.shown_target(),
             source: *source,
             enabled: row.enabled,
             trust: row.trust,

@@ -1,7 +1,7 @@
 //! Decides whether an image may go to the model. One that a provider refuses would fail every later request.
 
 use base64::Engine;
-use base64::engine::general_purpose::{STANDARD, STANDARD_PAD_INDIFFERENT};
+use base64::engine::general_purpose::STANDARD;
 use imagesize::ImageType;
 
 use super::Format;
@@ -28,10 +28,7 @@ impl Image {
         if data.as_str().len() / 2 > max_bytes.saturating_add(64) {
             return Err(too_large());
         }
-        let text = data.string().unwrap_or_default();
-        let text = text.strip_prefix("data:").and_then(|url| url.split_once(',')).map_or(&*text, |(_, rest)| rest);
-        let digits: String = text.split_ascii_whitespace().collect();
-        let bytes = STANDARD_PAD_INDIFFERENT.decode(digits).map_err(|_| "its data is not base64")?;
+        let bytes = data.base64().ok_or("its data is not base64")?;
         if bytes.len() > max_bytes {
             return Err(too_large());
         }

@@ -6,4 +6,4 @@ mod vault;
 
 pub(crate) use mask::{MASK, Masker};
 pub use vault::SecretStore;
-pub(crate) use vault::Vault;
+pub(crate) use vault::{Change, Vault};

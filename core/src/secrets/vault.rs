@@ -27,6 +27,9 @@ pub enum SecretStore {
 #[derive(Clone)]
 pub(crate) struct Vault(Arc<Backend>);
 
+/// A key, and its new value or none.
+pub(crate) type Change = (String, Option<Json>);
+
 type Session = Mutex<Option<Arc<SystemStore>>>;
 type Secrets = BTreeMap<String, Json>;
 
@@ -71,22 +74,29 @@ impl Vault {
 
     /// `value` must be a struct or a map.
     pub(crate) fn set(&self, key: &str, value: &impl Serialize) -> Result<()> {
-        self.put(key, Some(Json::of(value)))
+        self.change(&[(key.into(), Some(Json::of(value)))])
     }
 
     pub(crate) fn delete(&self, key: &str) -> Result<()> {
-        self.put(key, None)
+        self.change(&[(key.into(), None)])
     }
 
-    fn put(&self, key: &str, value: Option<Json>) -> Result<()> {
-        let apply = |secrets: &mut Secrets| match &value {
-            Some(value) => secrets.insert(key.to_owned(), value.clone()).as_ref() != Some(value),
-            None => secrets.remove(key).is_some(),
+    /// Sets or deletes many secrets, with one write if they are in a file.
+    pub(crate) fn change(&self, changes: &[Change]) -> Result<()> {
+        let apply = |secrets: &mut Secrets| {
+            let differs = |(key, value): &&Change| match value {
+                Some(value) => secrets.insert(key.clone(), value.clone()).as_ref() != Some(value),
+                None => secrets.remove(key).is_some(),
+            };
+            changes.iter().filter(differs).count() > 0
         };
         match &*self.0 {
-            Backend::System { service, store } => with_system(service, store, "save", |store| match &value {
-                Some(value) => store.set(key, value.as_str()),
-                None => store.delete(key),
+            _ if changes.is_empty() => {}
+            Backend::System { service, store } => with_system(service, store, "save", |store| {
+                changes.iter().try_for_each(|(key, value)| match value {
+                    Some(value) => store.set(key, value.as_str()),
+                    None => store.delete(key),
+                })
             })?,
             Backend::Memory(secrets) => _ = apply(&mut secrets.lock()),
             Backend::File { path, max_bytes } => {
@@ -125,7 +135,7 @@ fn with_system<T>(
         Error::new(ErrorKind::Secret, format!("could not {verb} a secret with the system's secret store: {error}"))
             .with_hint(
                 "Unlock or install it (on Linux, a Secret Service such as gnome-keyring), refer to a variable with \
-                 `${env:NAME}`, or set `secret_store` to `file` or `memory`.",
+                 `${env:NAME}`, or set `secret_store` to `file`, which keeps secrets unencrypted.",
             )
     })
 }

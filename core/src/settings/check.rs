@@ -138,7 +138,7 @@ impl Problems<'_> {
                     self.add(
                         "secrets",
                         "missing",
-                        format!("The secret `{name}` has no value; enter it under `secrets`."),
+                        format!("The secret `{name}` has no value; enter it with `set_secret`."),
                     );
                 }
                 _ => {}

@@ -2,13 +2,13 @@
 
 use std::fmt;
 
-use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::Trust;
+use super::{Entries, Entry, scalar};
 use crate::policy::is_valid_name;
+use crate::{Error, Trust};
 
 /// How to reach a server's address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,73 +28,6 @@ impl Transport {
     pub(crate) fn usual_for(url: &str) -> Self {
         let path = url.split(['?', '#']).next().unwrap_or_default();
         if path.trim_end_matches('/').ends_with("/sse") { Self::Sse } else { Self::Http }
-    }
-}
-
-/// The value of a header, an environment variable or a named secret.
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "Value", into = "Value")]
-pub enum Entry {
-    /// A string. Saving moves it to the secret store, unless it only refers to something else.
-    Text(String),
-    /// `{"plain": "…"}`: not a secret, so it stays in the settings file.
-    Plain(String),
-    /// `{"secret": true}`: stands for a stored secret, and keeps it when the row is saved.
-    Secret,
-    /// `null`: deletes the value when the row is saved.
-    Deleted,
-}
-
-/// Values by name, in order.
-pub type Entries = IndexMap<String, Entry>;
-
-impl TryFrom<Value> for Entry {
-    type Error = &'static str;
-
-    fn try_from(value: Value) -> Result<Self, Self::Error> {
-        match &value {
-            Value::Null => Some(Self::Deleted),
-            Value::Object(marker) if marker.get("secret") == Some(&Value::Bool(true)) => Some(Self::Secret),
-            Value::Object(marker) => marker.get("plain").and_then(scalar).map(Self::Plain),
-            _ => scalar(&value).map(Self::Text),
-        }
-        .ok_or(r#"expected a string, {"plain": "…"}, {"secret": true} or null"#)
-    }
-}
-
-/// People leave the quotes off ports and flags.
-pub(crate) fn scalar(value: &Value) -> Option<String> {
-    match value {
-        Value::String(text) => Some(text.clone()),
-        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
-        _ => None,
-    }
-}
-
-impl From<Entry> for Value {
-    fn from(entry: Entry) -> Self {
-        match entry {
-            Entry::Text(text) => text.into(),
-            Entry::Plain(text) => json!({ "plain": text }),
-            Entry::Secret => json!({ "secret": true }),
-            Entry::Deleted => Self::Null,
-        }
-    }
-}
-
-impl From<&str> for Entry {
-    fn from(text: &str) -> Self {
-        Self::Text(text.into())
-    }
-}
-
-impl fmt::Debug for Entry {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Plain(text) => text.fmt(f),
-            Self::Text(_) | Self::Secret => f.write_str("<secret>"),
-            Self::Deleted => f.write_str("<deleted>"),
-        }
     }
 }
 
@@ -202,15 +135,42 @@ impl ServerRow {
         self
     }
 
-    /// Every value that may be a secret, under a key that is unique in the row.
     pub(crate) fn entries(&self) -> impl Iterator<Item = (String, &Entry)> {
         let client_secret = self.oauth.as_ref().and_then(|oauth| oauth.client_secret.as_ref());
         labelled([&self.env, &self.headers, &self.secrets], client_secret)
     }
 
-    pub(crate) fn entries_mut(&mut self) -> impl Iterator<Item = (String, &mut Entry)> {
+    /// Every value that may be a secret, under a key such as `env.TOKEN` that is unique in the row.
+    pub fn entries_mut(&mut self) -> impl Iterator<Item = (String, &mut Entry)> {
         let client_secret = self.oauth.as_mut().and_then(|oauth| oauth.client_secret.as_mut());
         labelled([&mut self.env, &mut self.headers, &mut self.secrets], client_secret)
+    }
+
+    /// Sets the entry that `key` names, by its label or its bare name. Only a label can add one that nothing refers to.
+    pub(crate) fn set_secret(&mut self, key: &str, value: String) -> crate::Result<()> {
+        let is_awaited =
+            self.secrets.contains_key(key) || json!(self).to_string().contains(&format!("${{secret:{key}}}"));
+        let key = if is_awaited { &format!("secrets.{key}") } else { key };
+        let is_named =
+            |label: &str| label == key || label.split_once('.').is_some_and(|(_, name)| name.eq_ignore_ascii_case(key));
+        if let Some((_, entry)) = self.entries_mut().find(|(label, _)| is_named(label)) {
+            *entry = Entry::Text(value);
+            return Ok(());
+        }
+        let (entries, name) = match key.split_once('.') {
+            Some(("env", name)) => (&mut self.env, name),
+            Some(("headers", name)) => (&mut self.headers, name),
+            Some(("secrets", name)) => (&mut self.secrets, name),
+            _ => {
+                let labels: Vec<_> = self.entries().map(|(label, _)| label).collect();
+                let unknown = Error::not_found("secret", key, labels.iter().map(String::as_str));
+                let hint =
+                    format!("{} A new one is `env.{key}` or `headers.{key}`.", unknown.hint().unwrap_or_default());
+                return Err(unknown.with_hint(hint));
+            }
+        };
+        entries.insert(name.into(), Entry::Text(value));
+        Ok(())
     }
 }
 

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::destination::{covers, destination};
 use super::{Entry, ServerRow, reference};
 use crate::digest::fresh_id;
-use crate::secrets::Vault;
-use crate::{Error, ErrorKind, Result};
+use crate::secrets::{Change, Vault};
+use crate::{Error, ErrorKind, Json, Result};
 
 pub(super) const REVISION: &str = "secrets_revision";
 /// The fields that hold secrets.
@@ -77,7 +77,7 @@ pub(crate) fn unseal(row: &ServerRow, vault: &Vault) -> Result<ServerRow> {
     for (key, entry) in open.entries_mut().filter(|(_, entry)| **entry == Entry::Secret) {
         let unusable = |why| {
             Error::new(ErrorKind::Secret, format!("the secret `{key}` {why}"))
-                .with_hint("Enter it again and save the server.")
+                .with_hint("Enter it again with `set_secret`.")
         };
         let sealed = bundle.remove(&key).ok_or_else(|| unusable("is not in the secret store"))?;
         if !covers(&sealed.given_for, &destination) {
@@ -100,16 +100,17 @@ fn read(row: &ServerRow, vault: &Vault) -> Result<Bundle> {
 /// The vault's side of one change to the file.
 pub(super) struct Sealer<'a> {
     vault: &'a Vault,
+    unwritten: Vec<Change>,
     written: Vec<String>,
     replaced: Vec<String>,
 }
 
 impl<'a> Sealer<'a> {
     pub(super) fn new(vault: &'a Vault) -> Self {
-        Self { vault, written: Vec::new(), replaced: Vec::new() }
+        Self { vault, unwritten: Vec::new(), written: Vec::new(), replaced: Vec::new() }
     }
 
-    /// Stores the row's literals and drops the secrets that it no longer names. On failure the row is unchanged.
+    /// Takes the row's literals, for [`write`](Self::write), and drops the secrets that it no longer names.
     pub(super) fn seal(&mut self, row: &mut ServerRow, stored: Option<&ServerRow>) -> Result<()> {
         let markers = |row: &ServerRow| -> Vec<_> {
             row.entries().filter(|(_, entry)| **entry == Entry::Secret).map(|(key, _)| key).collect()
@@ -139,14 +140,24 @@ impl<'a> Sealer<'a> {
             sealed.other.shift_remove(REVISION);
             if !new.is_empty() {
                 let revision = format!("{}/{}", row.id.as_deref().unwrap_or_default(), fresh_id());
-                self.vault.set(&revision, &new)?;
                 sealed.other.insert(REVISION.into(), revision.as_str().into());
-                self.written.push(revision);
+                self.unwritten.push((revision, Some(Json::of(&new))));
             }
             self.discard(row);
         }
         *row = sealed;
         Ok(())
+    }
+
+    /// Must succeed before the file names what was sealed.
+    pub(super) fn write(&mut self) -> Result<()> {
+        let changes = std::mem::take(&mut self.unwritten);
+        let written = self.vault.change(&changes);
+        // A store that refuses one secret has nothing to clean up, but of several it may have taken some.
+        if written.is_ok() || changes.len() > 1 {
+            self.written.extend(changes.into_iter().map(|(key, _)| key));
+        }
+        written
     }
 
     pub(super) fn discard(&mut self, row: &ServerRow) {
@@ -161,7 +172,7 @@ impl<'a> Sealer<'a> {
     /// Deletes the entries that none of the file's `rows` names in the end. A copied row shares its original's.
     pub(super) fn finish(self, rows: &[ServerRow]) -> Result<()> {
         let named: HashSet<_> = rows.iter().filter_map(revision).collect();
-        let mut unnamed = self.replaced.iter().chain(&self.written).filter(|key| !named.contains(key.as_str()));
-        unnamed.try_for_each(|key| self.vault.delete(key))
+        let unnamed = self.replaced.into_iter().chain(self.written).filter(|key| !named.contains(key.as_str()));
+        self.vault.change(&unnamed.map(|key| (key, None)).collect::<Vec<_>>())
     }
 }

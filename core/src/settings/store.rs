@@ -73,7 +73,8 @@ impl Store {
         let outcome = self.settings.edit(|before, root| {
             let mut draft = Draft { before, root, sealer: &mut sealer };
             draft.settle_typed_rows();
-            change(&mut draft)
+            let value = change(&mut draft)?;
+            sealer.write().map(|()| value)
         });
         let cleaned = sealer.finish(&self.settings().rows);
         let value = outcome?;
@@ -125,10 +126,11 @@ impl Draft<'_, '_> {
                 entry["id"].as_str() == row.id.as_deref() && (entry.get("name").is_some() || row.name.is_none());
             let moves_secrets = self.sealer.keeps_secrets() && seal::has_literals(row);
             if entry.is_object() && (!named || moves_secrets) {
-                let mut row = row.clone();
+                let mut sealed = row.clone();
                 // Without a secret store the literal stays as typed, or nobody could even turn the switch off.
-                _ = moves_secrets.then(|| self.sealer.seal(&mut row, None));
-                *entry = json!(row);
+                let moved =
+                    moves_secrets && self.sealer.seal(&mut sealed, None).and_then(|()| self.sealer.write()).is_ok();
+                *entry = json!(if moved { &sealed } else { row });
             }
         }
     }

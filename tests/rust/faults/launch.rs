@@ -6,8 +6,8 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::json;
 use toolberth::{ErrorKind, HostOptions, ServerRow, State};
 
-use super::apart::{home, with_environment};
 use super::{assert_error, assert_works, failure, serve};
+use crate::support::apart::{home, with_environment};
 use crate::support::{Fixture, advance, declaring, eventually, open, row, status_of, text_of};
 
 const FIXTURE: &str = env!("CARGO_BIN_EXE_fixture-server");

@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde_json::json;
 use toolberth::{ErrorKind, Event, HostOptions, ImportSource, Message, Update};
 
-use super::apart::{cap, home, with_environment};
 use super::{EVERY_WAY, assert_error, assert_works, failure, serve, under_way};
+use crate::support::apart::{cap, home, with_environment};
 use crate::support::{Fixture, at_home, declaring, eventually, open, text_of};
 
 fn cap_memory_and_time() {
@@ -90,21 +90,14 @@ fn the_log_and_unread_events_stay_small_under_a_flood() {
     });
 }
 
-#[test]
-fn a_reader_that_falls_too_far_behind_is_told_and_nobody_else_suffers() {
-    with_environment(&[], async || {
-        cap_memory_and_time();
-        let (_server, host) = serve("");
-        let events = host.events();
-        let change = |n| {
-            format!(r#"{{"jsonrpc":"2.0","method":"notifications/resources/updated","params":{{"uri":"a:{n}"}}}},"#)
-        };
-        let raw =
-            format!(r#"[{}{{"jsonrpc":"2.0","id":$ID,"result":{{}}}}]"#, (0..10_001).map(change).collect::<String>());
-        text_of(&host, "s", "send", json!({ "raw": raw })).await;
-        assert_error(&events.await.unwrap_err(), ErrorKind::Limit, "`max_queued_events` is 10000");
-        assert_works(&host).await;
-    });
+#[tokio::test]
+async fn a_reader_that_falls_too_far_behind_is_told_and_nobody_else_suffers() {
+    let server = Fixture::raw("");
+    let host = open(HostOptions { max_queued_events: 10, ..declaring([server.row("s")]) });
+    let events = host.events();
+    text_of(&host, "s", "flood", json!({ "count": 11 })).await;
+    assert_error(&events.await.unwrap_err(), ErrorKind::Limit, "`max_queued_events` is 10");
+    assert_works(&host).await;
 }
 
 #[test]

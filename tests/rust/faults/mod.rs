@@ -1,8 +1,6 @@
 //! Servers and machines that misbehave.
 
 mod answers;
-#[cfg(unix)]
-mod apart;
 mod handshake;
 mod http;
 #[cfg(unix)]

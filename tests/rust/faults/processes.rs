@@ -6,8 +6,8 @@ use std::thread;
 use serde_json::json;
 use toolberth::{ErrorKind, Host, ServerRow};
 
-use super::apart::{home, rerun};
 use super::{assert_error, assert_works, failure, serve};
+use crate::support::apart::{home, rerun};
 use crate::support::{Fixture, declaring, eventually, is_alive, open, pid_of};
 
 const RAW: &str = env!("CARGO_BIN_EXE_raw-server");

@@ -6,8 +6,8 @@ use std::net::TcpListener;
 use serde_json::json;
 use toolberth::{ErrorKind, ServerRow};
 
-use super::apart::with_environment;
 use super::{assert_works, failure};
+use crate::support::apart::with_environment;
 use crate::support::{Fixture, declaring, open};
 
 /// Only the proxy ever sees this name.
@@ -19,7 +19,7 @@ fn loopback_is_reached_directly() {
     with_environment(&[("HTTP_PROXY", proxy.url()), ("ALL_PROXY", proxy.url())], async || {
         for way in ["--http", "--sse"] {
             let server = Fixture::raw(way);
-            for name in ["127.0.0.1", "localhost"] {
+            for name in ["127.0.0.1", "localhost", "0.0.0.0"] {
                 assert_works(&open(declaring([ServerRow::url("s", &server.url().replace("127.0.0.1", name))]))).await;
             }
         }

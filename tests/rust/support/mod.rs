@@ -1,5 +1,7 @@
 //! What the tests share: fixture servers with journals, and hosts around them.
 
+#[cfg(unix)]
+pub mod apart;
 mod chat;
 mod fixture;
 mod home;

@@ -45,6 +45,19 @@ import Toolberth
         #expect(stored.problems.map(\.code).contains("disabled_tools.type"))
     }
 
+    @Test func aMistypedSwitchStaysOffUntilItIsSet() async throws {
+        var row = try fixture.row()
+        (row.trust, row.other) = (nil, ["enabled": "false", "trust": "Never"])
+        let stored = try await host.saveServer(host.saveServer(row).row)
+        #expect(stored.problems.map(\.code) == ["enabled.type", "trust.type"])
+        try await host.setServerEnabled("fix", true)
+        #expect(try await host.setTrust("fix", .ask).problems.isEmpty)
+        #expect(try await host.setSecret("fix", key: "env.KEY", value: "hunter2").row.env == ["KEY": .secret])
+        try await host.setEnabled(true)
+        #expect(try await host.argumentsFrom("fix", "sleep", pairs: [("ms", "3")]) == ["ms": 3])
+        #expect(ResourceContents(json: ["blob": "aG\nk"]).blob == Data("hi".utf8))
+    }
+
     @Test func assistantsAreBackedUp() async throws {
         let server = try await host.saveServer(fixture.row())
         let assistant = try await host.saveAssistant(Assistant(id: "writer", mode: .manual, servers: ["fix"]))

@@ -49,6 +49,24 @@ extension MCPHost {
         try await native.later("save_server", ["row": row]).decoded()
     }
 
+    /// Switches one stored row on or off.
+    @discardableResult
+    public func setServerEnabled(_ server: String, _ enabled: Bool) async throws -> StoredServer {
+        try await native.later("set_server_enabled", ["server": server, "enabled": enabled]).decoded()
+    }
+
+    /// Sets a stored row's trust. ``Trust/ask`` also forgets an `always`.
+    @discardableResult
+    public func setTrust(_ server: String, _ trust: Trust) async throws -> StoredServer {
+        try await native.later("set_trust", ["server": server, "trust": trust]).decoded()
+    }
+
+    /// Sets a stored row's variable, header or other secret. The keys `env.KEY` and `headers.KEY` add one.
+    @discardableResult
+    public func setSecret(_ server: String, key: String, value: String) async throws -> StoredServer {
+        try await native.later("set_secret", ["server": server, "key": key, "value": value]).decoded()
+    }
+
     /// Removes a stored row, by id or name, with its secrets, sign-in, answers and links.
     public func removeServer(_ server: String) async throws {
         try await native.later("remove_server", ["server": server])

@@ -60,6 +60,12 @@ public final class MCPHost: Sendable {
             onProgress: onProgress, onPrompt: onPrompt)
     }
 
+    /// A tool's arguments from a form's text, typed by its schema. A list repeats its key.
+    public func argumentsFrom(_ server: String, _ tool: String, pairs: [(String, String)]) async throws -> JSON {
+        let pairs = pairs.map { [$0, $1] }
+        return try await native.later("arguments_from", ["server": server, "tool": tool, "pairs": pairs]).asJSON()
+    }
+
     /// What the server says about itself, including its instructions. This starts it.
     public func serverInfo(_ server: String) async throws -> ServerInfo {
         try await native.later("server_info", ["server": server]).decoded()

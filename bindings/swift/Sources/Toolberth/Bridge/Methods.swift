@@ -1,3 +1,4 @@
+import Foundation
 internal import ToolberthBridge
 
 /// A method's arguments by name. Those that are `nil` are left to the core.
@@ -64,6 +65,11 @@ extension BridgeValue {
         }
         // The bytes belong to this value.
         return try withExtendedLifetime(self) { try body(bytes) }
+    }
+
+    /// `nil` for no bytes.
+    var data: Data? {
+        get throws { try withBytes { $0.isEmpty ? nil : Data($0) } }
     }
 
     func asJSON() throws -> JSON {

@@ -1,3 +1,4 @@
+import Foundation
 internal import ToolberthBridge
 
 /// What the app wants to hear of an operation.
@@ -27,6 +28,8 @@ final class Waiter {
     private let handlers: Handlers
     /// Not child tasks, or a handler that ignores cancellation would keep the operation from returning.
     private var asking: [UInt64: Task<Void, Never>] = [:]
+    /// An approver that fails has allowed nothing, but a sign-in that cannot begin must say why.
+    private let signInFailure = Failure()
 
     init(_ operation: BridgeOperation, _ handlers: Handlers) {
         (self.operation, self.handlers) = (operation, handlers)
@@ -40,7 +43,7 @@ final class Waiter {
         try await withTaskCancellationHandler {
             while true {
                 let message: BridgeValue
-                do { message = try await operation.next() } catch { throw translated(error) }
+                do { message = try await operation.next() } catch { throw signInFailure.error ?? translated(error) }
                 guard try bridged(message.isUpdate) else { return .outcome(message) }
                 if let event = try await handle(message.asJSON()) { return .event(event) }
             }
@@ -62,10 +65,24 @@ final class Waiter {
     }
 
     private func ask(_ prompt: Prompt) {
-        asking[prompt.id] = Task { [weak operation, handler = handlers.onPrompt] in
-            let answer = (try? await handler?(prompt)) ?? .dismiss
+        asking[prompt.id] = Task { [weak operation, handler = handlers.onPrompt, signInFailure] in
+            var answer = Answer.dismiss
+            do { answer = try await handler?(prompt) ?? .dismiss } catch {
+                if case .signIn = prompt.question, !Task.isCancelled { signInFailure.error = error }
+            }
             // This fails only if the prompt has been withdrawn meanwhile.
             try? operation?.answer(prompt: prompt.id, answer: answer.json.text)
         }
+    }
+}
+
+/// Sendable because its lock guards its error.
+private final class Failure: @unchecked Sendable {
+    private let lock = NSLock()
+    private var guarded: (any Error)?
+
+    var error: (any Error)? {
+        get { lock.withLock { guarded } }
+        set { lock.withLock { guarded = newValue } }
     }
 }

@@ -44,6 +44,8 @@ public struct HostOptions: Sendable, Codable {
     public var passEnv: [String]?
     /// Checks structured results against the tool's output schema.
     public var checkOutput: Bool?
+    /// Follows the changes that other processes and editors make under `home`.
+    public var watch: Bool?
 
     /// How long a call may go without an answer or progress.
     public var callTimeout: Duration?

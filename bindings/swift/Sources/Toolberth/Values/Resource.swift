@@ -1,4 +1,5 @@
 import Foundation
+internal import ToolberthBridge
 
 /// An object that a server sent. Its fields are decoded when they are read, and it is coded as it came.
 public protocol MCPValue: Sendable, Codable, Equatable {
@@ -73,7 +74,7 @@ public struct ResourceContents: MCPValue {
     /// Its text.
     public var text: String? { json["text"]?.string }
     /// Its decoded bytes.
-    public var blob: Data? { try? json["blob"]?.decode() }
+    public var blob: Data? { json["blob"]?.string.flatMap { try? bridgeFromBase64(text: $0).data } }
 }
 
 /// What MCP calls a prompt: messages that a server offers for a person to pick.

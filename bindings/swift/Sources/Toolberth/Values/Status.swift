@@ -6,6 +6,8 @@ public struct HostStatus: Sendable, Codable, Equatable {
     public let suspended: Bool
     /// Why the settings file cannot be read. The last good settings stay in force.
     public let settingsError: ToolberthError?
+    /// Why changes by other processes and editors go unnoticed until the next write.
+    public let watchError: ToolberthError?
     /// Every row of every source.
     public let servers: [ServerStatus]
 }
@@ -28,6 +30,8 @@ public struct ServerStatus: Sendable, Codable, Equatable, Identifiable {
     public let name: String
     /// What people see.
     public let title: String
+    /// The command with its arguments, or the address, without the secrets in them.
+    public let target: [String]
     /// Where the row comes from.
     public let source: Source
     /// The row's own switch.

@@ -82,7 +82,7 @@ public struct Media: Sendable {
 
     /// The decoded data, unless there is none or it is not base64.
     public var data: Data? {
-        try? blocks.bytes(index: index).withBytes { $0.isEmpty ? nil : Data($0) }
+        try? blocks.bytes(index: index).data
     }
 
     /// The whole block, as sent.

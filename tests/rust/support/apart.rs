@@ -38,4 +38,4 @@ macro_rules! cap {
         assert_eq!(unsafe { libc::setrlimit(libc::$resource, &limit) }, 0);
     }};
 }
-pub(super) use cap;
+pub(crate) use cap;

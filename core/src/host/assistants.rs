@@ -1,0 +1,49 @@
+//! The stored assistants, and their backup.
+
+use super::Host;
+use crate::{Assistant, ErrorKind, Json, Operation, Result};
+
+impl Host {
+    /// The stored assistants.
+    pub fn assistants(&self) -> Result<Vec<Assistant>> {
+        self.engine().roster().map(|_| self.engine().store.settings().assistants.clone())
+    }
+
+    /// Adds an assistant, or replaces the one with its id.
+    pub fn save_assistant(&self, mut assistant: Assistant) -> Operation<Assistant> {
+        self.engine().on_store(move |engine| {
+            engine.edit(|draft| {
+                let roster = engine.roster()?;
+                let old = assistant.id.as_ref().and_then(|id| draft.before.assistant(id).ok());
+                // A link to a managed server stays through an outage of its account.
+                let id = |link: &String| match draft.before.find_row(link) {
+                    _ if old.is_some_and(|old| old.servers.contains(link)) => Ok(link.clone()),
+                    Err(ambiguous) if ambiguous.kind() == ErrorKind::Invalid => Err(ambiguous),
+                    stored => roster
+                        .find(link)
+                        .map(|seat| seat.listed.id.clone())
+                        .or_else(|error| Ok(stored.or(Err(error))?.1.into())),
+                };
+                assistant.servers =
+                    assistant.servers.iter().map(id).collect::<Result<indexmap::IndexSet<_>>>()?.into_iter().collect();
+                Ok(draft.save_assistant(assistant))
+            })
+        })
+    }
+
+    /// Removes an assistant and its links.
+    pub fn remove_assistant(&self, id: &str) -> Operation<()> {
+        let id = id.to_owned();
+        self.engine().on_store(move |engine| engine.edit(|draft| draft.remove_assistant(&id)))
+    }
+
+    /// The assistants, for a backup. It holds no server, secret or switch.
+    pub fn export_backup(&self) -> Result<Json> {
+        self.engine().roster().map(|_| self.engine().store.export_backup())
+    }
+
+    /// Adds or replaces the assistants of a backup, and ignores anything else in it.
+    pub fn restore_backup(&self, backup: Json) -> Operation<()> {
+        self.engine().on_store(move |engine| engine.followed(engine.store.restore_backup(&backup)))
+    }
+}

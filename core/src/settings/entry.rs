@@ -1,0 +1,74 @@
+//! A value that may be a secret.
+
+use std::fmt;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+/// The value of a header, an environment variable or a named secret.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "Value", into = "Value")]
+pub enum Entry {
+    /// A string. Saving moves it to the secret store, unless it only refers to something else.
+    Text(String),
+    /// `{"plain": "…"}`: not a secret, so it stays in the settings file.
+    Plain(String),
+    /// `{"secret": true}`: stands for a stored secret, and keeps it when the row is saved.
+    Secret,
+    /// `null`: deletes the value when the row is saved.
+    Deleted,
+}
+
+/// Values by name, in order.
+pub type Entries = IndexMap<String, Entry>;
+
+impl TryFrom<Value> for Entry {
+    type Error = &'static str;
+
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        match &value {
+            Value::Null => Some(Self::Deleted),
+            Value::Object(marker) if marker.get("secret") == Some(&Value::Bool(true)) => Some(Self::Secret),
+            Value::Object(marker) => marker.get("plain").and_then(scalar).map(Self::Plain),
+            _ => scalar(&value).map(Self::Text),
+        }
+        .ok_or(r#"expected a string, {"plain": "…"}, {"secret": true} or null"#)
+    }
+}
+
+/// People leave the quotes off ports and flags.
+pub(crate) fn scalar(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
+    }
+}
+
+impl From<Entry> for Value {
+    fn from(entry: Entry) -> Self {
+        match entry {
+            Entry::Text(text) => text.into(),
+            Entry::Plain(text) => json!({ "plain": text }),
+            Entry::Secret => json!({ "secret": true }),
+            Entry::Deleted => Self::Null,
+        }
+    }
+}
+
+impl From<&str> for Entry {
+    fn from(text: &str) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+impl fmt::Debug for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Plain(text) => text.fmt(f),
+            Self::Text(_) | Self::Secret => f.write_str("<secret>"),
+            Self::Deleted => f.write_str("<deleted>"),
+        }
+    }
+}
