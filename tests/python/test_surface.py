@@ -81,5 +81,5 @@ def test_the_code_of_the_readme_and_the_guide_runs(tmp_path):
     blocks = re.findall(r"```python\n(.*?)```", pages, re.DOTALL)
     with stand_in("--call", "get_current_time", '{"timezone": "Asia/Tokyo"}') as url:
         output = run_python("-c", "\n".join([GUIDE_SETTING, *blocks]), cwd=tmp_path, STAND_IN=url, input="y\n")
-    for words in ["Europe/Paris", "result: {", "Did you mean `time`?", "Africa/Lagos", "url.scheme"]:
+    for words in ["Europe/Paris", "result: {", "Did you mean `time`?", "Asia/Seoul", "Africa/Lagos", "url.scheme"]:
         assert words in output
