@@ -12,7 +12,11 @@ use crate::result::ToolResult;
 
 pub(crate) fn json<'py>(py: Python<'py>, json: &Json) -> PyResult<Bound<'py, PyAny>> {
     // Values are not cached, or the process would keep pieces of old results.
-    let parser = PythonParse { cache_mode: StringCacheMode::Keys, ..PythonParse::default() };
+    parse(py, json, StringCacheMode::Keys)
+}
+
+fn parse<'py>(py: Python<'py>, json: &Json, cache_mode: StringCacheMode) -> PyResult<Bound<'py, PyAny>> {
+    let parser = PythonParse { cache_mode, ..PythonParse::default() };
     parser.python_parse(py, json.as_str().as_bytes()).map_err(|error| {
         exception(py, &Error::new(ErrorKind::Limit, format!("Python cannot hold this JSON: {}", error.error_type)))
     })
@@ -24,7 +28,8 @@ pub(crate) fn serialized<'py>(py: Python<'py>, value: &impl Serialize) -> PyResu
 
 pub(crate) fn outcome(py: Python<'_>, outcome: toolberth::Result<Output>) -> PyResult<Bound<'_, PyAny>> {
     match outcome.map_err(|error| exception(py, &error))? {
-        Output::Json(value) => json(py, &value),
+        // Schemas and rows repeat their short strings.
+        Output::Json(value) => parse(py, &value, StringCacheMode::All),
         Output::Result(result) => ToolResult::new(result).into_bound_py_any(py),
         Output::Chat(chat) => Handle(Object::Chat(chat)).into_bound_py_any(py),
         Output::Reply(reply) => Handle(Object::Reply(reply)).into_bound_py_any(py),

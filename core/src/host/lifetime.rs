@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use tokio::runtime::{Builder, Handle, RuntimeFlavor};
 
 use super::{Engine, Host};
+use crate::operation::batch_wakes_on_this_thread;
 use crate::process::shield_thread_from_sigpipe;
 use crate::{Error, ErrorKind, HostOptions, Operation, Result};
 
@@ -49,6 +50,7 @@ impl Host {
         let (hand_over, handed) = std::sync::mpsc::channel::<Arc<Engine>>();
         let run = move || {
             shield_thread_from_sigpipe();
+            batch_wakes_on_this_thread();
             if let Ok(engine) = handed.recv() {
                 runtime.block_on(wind_down(engine));
             }

@@ -133,8 +133,8 @@ impl Json {
 
     /// The array of `elements`.
     pub fn array<'a>(elements: impl IntoIterator<Item = &'a Self>) -> Self {
-        let elements: Vec<_> = elements.into_iter().map(Self::as_str).collect();
-        Self::assembled(["[", &elements.join(","), "]"].concat())
+        let parts = elements.into_iter().flat_map(|element| [",", element.as_str()]).skip(1);
+        Self::assembled(["["].into_iter().chain(parts).chain(["]"]).collect::<Vec<_>>().concat())
     }
 
     /// The part of `text` that `parser` passes over next. `text` comes from [`scan`].

@@ -26,7 +26,7 @@ mod platform {
         }
 
         pub(crate) fn silence(&self) {
-            _ = (&self.0).read(&mut [0; 64]);
+            while matches!((&self.0).read(&mut [0; 64]), Ok(64)) {}
         }
 
         pub(crate) fn descriptor(&self) -> Descriptor {

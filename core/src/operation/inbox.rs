@@ -1,11 +1,13 @@
 //! One ordered queue for the messages of many operations, for apps that have a loop of their own.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
+use super::batching::after_this_turn;
 use super::bell::{Bell, Descriptor};
 use super::mailbox::{Announcer, Mailbox};
 use super::{Message, Operation};
@@ -34,6 +36,9 @@ struct Shared {
     unread: Mutex<VecDeque<Arc<Mailbox>>>,
     arrived: Condvar,
     bell: Bell,
+    /// The bell costs two system calls, so it is left alone until somebody has its descriptor.
+    is_polled: AtomicBool,
+    has_rung: AtomicBool,
 }
 
 impl<T: Send + 'static> Inbox<T> {
@@ -43,7 +48,8 @@ impl<T: Send + 'static> Inbox<T> {
             Error::new(ErrorKind::Limit, format!("could not make a descriptor for the inbox: {error}"))
                 .with_hint("Raise the limit on open files.")
         })?;
-        let shared = Arc::new(Shared { unread: Mutex::default(), arrived: Condvar::new(), bell });
+        let (unread, arrived, is_polled, has_rung) = Default::default();
+        let shared = Arc::new(Shared { unread, arrived, bell, is_polled, has_rung });
         let weak: Weak<Shared> = Arc::downgrade(&shared);
         let announcer = Arc::new(move |mailbox| {
             let Some(shared) = weak.upgrade() else { return };
@@ -51,9 +57,12 @@ impl<T: Send + 'static> Inbox<T> {
             unread.push_back(mailbox);
             let first = unread.len() == 1;
             drop(unread);
-            // Rung outside the lock, or the woken reader would at once block on it.
-            if first && !shared.arrived.notify_one() {
-                shared.bell.ring();
+            // Outside the lock, or the woken reader would at once block on it.
+            if first {
+                after_this_turn(move || {
+                    let is_unread = !shared.unread.lock().is_empty();
+                    is_unread.then(|| shared.wake_a_reader());
+                });
             }
         });
         Ok(Self { shared, announcer, operations: Mutex::default(), birthplace: Birthplace::here() })
@@ -95,11 +104,26 @@ impl<T: Send + 'static> Inbox<T> {
     /// Readable (on Windows: signalled) while a message is unread; after a wake-up, call [`next`](Self::next) until
     /// it gives `None`. Only wait on it. It is valid as long as the inbox.
     pub fn descriptor(&self) -> Descriptor {
-        self.shared.bell.descriptor()
+        let shared = &self.shared;
+        if self.birthplace.is_here() && !shared.is_polled.swap(true, SeqCst) && !shared.unread.lock().is_empty() {
+            shared.ring();
+        }
+        shared.bell.descriptor()
     }
 }
 
 impl Shared {
+    fn wake_a_reader(&self) {
+        if !self.arrived.notify_one() && self.is_polled.load(SeqCst) {
+            self.ring();
+        }
+    }
+
+    fn ring(&self) {
+        self.bell.ring();
+        self.has_rung.store(true, SeqCst);
+    }
+
     fn next(&self, deadline: Option<Instant>) -> Option<Arc<Mailbox>> {
         let mut unread = self.unread.lock();
         let mut slept = false;
@@ -109,10 +133,12 @@ impl Shared {
         }
         let mailbox = unread.pop_front();
         if unread.is_empty() {
-            self.bell.silence();
-        } else if slept && !self.arrived.notify_one() {
+            if self.has_rung.swap(false, SeqCst) {
+                self.bell.silence();
+            }
+        } else if slept {
             // The announcer woke this reader instead of ringing, so others do not know yet.
-            self.bell.ring();
+            self.wake_a_reader();
         }
         mailbox
     }

@@ -1,5 +1,6 @@
 //! Operations in, messages out. The runtime never calls the app: it leaves messages, and the app collects them.
 
+mod batching;
 mod bell;
 mod events;
 mod handle;
@@ -8,6 +9,7 @@ mod mailbox;
 mod registry;
 mod update;
 
+pub(crate) use batching::batch_wakes_on_this_thread;
 pub use bell::Descriptor;
 pub(crate) use events::Events;
 pub use handle::{Message, Operation, PromptHandler};
