@@ -10,7 +10,7 @@ public final class Chat: Sendable, Identifiable {
 
     init(_ value: BridgeValue, approve: PromptHandler?) throws {
         native = try bridged(value.object)
-        id = try native.now("id").decoded()
+        id = try native.now("id").asJSON().string ?? ""
         self.approve = approve
     }
 

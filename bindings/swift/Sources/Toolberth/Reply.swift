@@ -16,8 +16,8 @@ public final class Reply: Sendable, Identifiable {
 
     init(_ value: BridgeValue, approve: PromptHandler?) throws {
         native = try bridged(value.object)
-        id = try native.now("id").decoded()
-        message = try native.now("message").decoded()
+        id = try native.now("id").asJSON().string ?? ""
+        message = try native.now("message").asJSON().string ?? ""
         userMessage = try native.now("user_message").asJSON()
         tools = try native.now("tools").asJSON()
         self.approve = approve

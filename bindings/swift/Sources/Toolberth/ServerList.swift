@@ -14,6 +14,8 @@ public final class ServerList {
     public private(set) var isSuspended = false
     /// Why the settings file cannot be read. The last good settings stay in force.
     public private(set) var settingsError: ToolberthError?
+    /// Why changes by other processes and editors go unnoticed until the next write.
+    public private(set) var watchError: ToolberthError?
     /// Why the list no longer follows the host, unless the host was closed.
     public private(set) var failure: (any Error)?
 
@@ -52,6 +54,7 @@ public final class ServerList {
         update(\.isEnabled, status.enabled)
         update(\.isSuspended, status.suspended)
         update(\.settingsError, status.settingsError)
+        update(\.watchError, status.watchError)
     }
 
     /// Observers hear of every assignment, even of an equal value.

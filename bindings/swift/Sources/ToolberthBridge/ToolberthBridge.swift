@@ -1436,6 +1436,17 @@ public func bridgeCheckJson(text: String)throws  -> String  {
 })
 }
 /**
+ * Empty if the text is not base64.
+ */
+public func bridgeFromBase64(text: String)throws  -> BridgeValue  {
+    return try  FfiConverterTypeBridgeValue_lift(try rustCallWithError(FfiConverterTypeBridgeFailure_lift) {
+        uniffiCallStatus in
+    uniffi_toolberth_swift_fn_func_bridge_from_base64(
+        FfiConverterString.lower(text),uniffiCallStatus
+    )
+})
+}
+/**
  * The core's table of methods, as JSON.
  */
 public func bridgeMethods()throws  -> String  {
@@ -1462,6 +1473,9 @@ private let initializationResult: InitializationResult = {
         return InitializationResult.contractVersionMismatch
     }
     if (uniffi_toolberth_swift_checksum_func_bridge_check_json() != 20347) {
+        return InitializationResult.apiChecksumMismatch
+    }
+    if (uniffi_toolberth_swift_checksum_func_bridge_from_base64() != 51289) {
         return InitializationResult.apiChecksumMismatch
     }
     if (uniffi_toolberth_swift_checksum_func_bridge_methods() != 59967) {

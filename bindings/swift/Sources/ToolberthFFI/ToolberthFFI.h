@@ -388,6 +388,11 @@ RustBuffer uniffi_toolberth_swift_fn_method_bridgevalue_text(uint64_t ptr, RustC
 RustBuffer uniffi_toolberth_swift_fn_func_bridge_check_json(RustBuffer text, RustCallStatus *_Nonnull out_status
 );
 #endif
+#ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_FUNC_BRIDGE_FROM_BASE64
+#define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_FUNC_BRIDGE_FROM_BASE64
+uint64_t uniffi_toolberth_swift_fn_func_bridge_from_base64(RustBuffer text, RustCallStatus *_Nonnull out_status
+);
+#endif
 #ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_FUNC_BRIDGE_METHODS
 #define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_FUNC_BRIDGE_METHODS
 RustBuffer uniffi_toolberth_swift_fn_func_bridge_methods(RustCallStatus *_Nonnull out_status
@@ -657,6 +662,12 @@ void ffi_toolberth_swift_rust_future_complete_void(uint64_t handle, RustCallStat
 #ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_CHECKSUM_FUNC_BRIDGE_CHECK_JSON
 #define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_CHECKSUM_FUNC_BRIDGE_CHECK_JSON
 uint16_t uniffi_toolberth_swift_checksum_func_bridge_check_json(void
+    
+);
+#endif
+#ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_CHECKSUM_FUNC_BRIDGE_FROM_BASE64
+#define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_CHECKSUM_FUNC_BRIDGE_FROM_BASE64
+uint16_t uniffi_toolberth_swift_checksum_func_bridge_from_base64(void
     
 );
 #endif

@@ -7,14 +7,19 @@ enum Dialect {
 
     func name(of key: some CodingKey) -> String {
         guard self == .core else { return key.stringValue }
-        var name = ""
+        // By bytes, because this runs for every field and `Character` is slow.
+        let original = key.stringValue
+        let isCapital = { (byte: UInt8) in (UInt8(ascii: "A")...UInt8(ascii: "Z")).contains(byte) }
+        guard original.utf8.contains(where: isCapital) else { return original }
+        var name: [UInt8] = []
+        name.reserveCapacity(2 * original.utf8.count)
         var followsCapital = false
-        for letter in key.stringValue {
-            if letter.isUppercase && !followsCapital { name += "_" }
-            name += letter.lowercased()
-            followsCapital = letter.isUppercase
+        for byte in original.utf8 {
+            if isCapital(byte) && !followsCapital { name.append(UInt8(ascii: "_")) }
+            followsCapital = isCapital(byte)
+            name.append(followsCapital ? byte | 0x20 : byte)
         }
-        return name
+        return String(decoding: name, as: UTF8.self)
     }
 
     func key<Key: CodingKey>(named name: String) -> Key? {

@@ -51,11 +51,11 @@ final class JSONWriter: Encoder, SingleValueEncodingContainer {
             encode(data.base64EncodedString())
         } else if Value.self == Decimal.self, let number = whole as? Decimal {
             try encode(digits: number.description, isFinite: number.isFinite)
-        } else if dialect == .core, let duration = whole as? Duration {
+        } else if dialect == .core, Value.self == Duration.self, let duration = whole as? Duration {
             try encode(duration / .seconds(1))
-        } else if dialect == .core, let date = whole as? Date {
+        } else if dialect == .core, Value.self == Date.self, let date = whole as? Date {
             try encode(date.timeIntervalSince1970)
-        } else if dialect == .core, let named = whole as? [String: String] {
+        } else if dialect == .core, Value.self == [String: String].self, let named = whole as? [String: String] {
             value = try Self.encode(named, dialect: .plain)
         } else {
             try whole.encode(to: self)

@@ -30,7 +30,7 @@ public struct ServerStatus: Sendable, Codable, Equatable, Identifiable {
     public let name: String
     /// What people see.
     public let title: String
-    /// The command with its arguments, or the address, without the secrets in them.
+    /// The command with its arguments, or the address, with the keys that toolberth recognises masked.
     public let target: [String]
     /// Where the row comes from.
     public let source: Source
