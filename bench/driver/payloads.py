@@ -8,7 +8,6 @@ from functools import cache
 from typing import Any
 
 MIB = 1 << 20
-HUGE_MIB = 10
 PROSE = ["the", "file", "was", "read", "and", "its", "lines", "are", "listed", "below", "with", "their", "numbers"]
 CODE = ['"key":', "\\d+\\.\\w*", "\n", "\t", 'C:\\Users\\"me"', "\r\n", "\x1b[0m", "if", "{}"]
 FOREIGN = ["日本語の文章", "привет", "γειά", "مرحبا", "naïve", "🙂", "한국어", "größer"]
@@ -64,7 +63,7 @@ RESULTS: dict[str, Callable[[], dict[str, Any]]] = {
     # The Python SDK refuses a server-sent event past 1 MiB.
     "half": lambda: text(words(PROSE, MIB // 2)),
     "text": lambda: text(words(PROSE, MIB)),
-    "huge": lambda: text(words(PROSE, HUGE_MIB * MIB)),
+    "huge": lambda: text(words(PROSE, 10 * MIB)),
     "image": lambda: image(4 * MIB),
     "rows": lambda: rows(10_000, record),
     "blocks": lambda: text(*(f"match {number} of 10000" for number in range(10_000))),

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from footprint import FOOTPRINTS
-from payloads import HUGE_MIB
+from payloads import MIB, result_sizes
 from runners import FRAMEWORKS, OURS, PYTHON, PYTHON_PEERS, TITLES
 from workloads import ALL, FEATURES, MAIN, OTHER_INPUTS, PROGRAMS, SCALE, Workload
 
@@ -81,12 +81,6 @@ class Report:
                 cells[runner] += " **slower**" if ratio and ratio < 1 and not least else ""
             yield Row(workload.title, cells)
 
-    def against_c(self) -> Iterable[Row]:
-        for name, workload in ALL.items():
-            times = self.figures[name]
-            ratios = {runner: quotient(times.get(runner), times.get("c")) for runner in ("cpp", "swift")}
-            yield Row(workload.title, {runner: judged(ratio, NEAR.__ge__) for runner, ratio in ratios.items()})
-
     def other_targets(self) -> Iterable[Row]:
         figures = self.figures
 
@@ -120,11 +114,12 @@ class Report:
             ("five real servers' tools, times faster than the SDK", "real", PYTHON_PEERS, 100),
         ):
             yield row(title, {runner: speed_up(figures[name], runner, peers) for runner in OURS}.get, "≥", least)
+        size = max(result_sizes("huge")) / MIB
         for title, name, most in (
-            ("memory for a result, over its size", "memory-result", 3),
+            ("memory for a result, over its size as sent", "memory-result", 3),
             ("the same when `run` cuts it, so never decodes it whole", "memory-cut", 1.5),
         ):
-            yield row(title, {runner: growth / HUGE_MIB for runner, growth in figures[name].items()}.get, "≤", most)
+            yield row(title, {runner: growth / size for runner, growth in figures[name].items()}.get, "≤", most)
         yield row("memory with one server, over the SDK's", over("memory", "memory", "sdk"), "≤", 0.25, PYTHON)
         for name in ("idle", "idle-http", "idle-home", "real-processes"):
             yield row(FOOTPRINTS[name].title, figures[name].get, "≤", 0, unit="")
@@ -146,6 +141,5 @@ class Report:
             table("Scale", self.times(SCALE)),
             table("Whole programs", self.times(PROGRAMS)),
             table("Footprint", self.footprints()),
-            table("Time over C's", self.against_c(), f"The target is at most {NEAR}x."),
         ]
         return "".join(tables).rstrip() + "\n"

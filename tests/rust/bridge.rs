@@ -34,6 +34,12 @@ fn every_public_method_of_the_core_is_in_the_table() {
 }
 
 #[test]
+fn an_address_is_a_sign_ins_callback() {
+    assert_eq!(bridge::answer(r#""app://done?code=1""#), Ok(toolberth::Answer::Callback("app://done?code=1".into())));
+    assert!(bridge::answer(r#""yes""#).is_err());
+}
+
+#[test]
 fn a_wrong_option_or_argument_is_named() {
     for (options, words) in
         [(r#"{"call_timout": 1}"#, "unknown field `call_timout`"), (r#"{"call_timeout": -1}"#, "call_timeout")]

@@ -75,6 +75,34 @@ async fn a_key_that_is_pasted_with_an_address_stays_out_of_the_file() {
     assert_eq!(status_of(&open(declaring([pasted])), "a").target, [format!("{}?api_key=[secret]", fixture.url())]);
 }
 
+#[cfg(unix)]
+#[tokio::test]
+async fn a_key_that_is_typed_over_its_reference_replaces_it() {
+    let (home, fixture) = (new_home(), Fixture::good(""));
+    let host = switched_on(at_home(home.path())).await;
+    // The shell takes the flag, which the fixture would refuse.
+    let launch =
+        ["-c", "exec \"$0\"", fixture.row("a").command.as_deref().unwrap(), "--api-key", "old-key"].map(String::from);
+    let mut row = host.save_server(with_env(ServerRow::command("a", "sh", launch), "K", "kept")).await.unwrap().row;
+    row.args[4] = "new-key".into();
+    host.test_server(row.clone()).await.unwrap();
+    assert_eq!(host.save_server(row).await.unwrap().row.args[4], "${secret:api-key}");
+    assert_eq!(env(&host, "K").await, "kept");
+    assert!(all_files(home.path()).contains("new-key") && !all_files(home.path()).contains("old-key"));
+}
+
+#[tokio::test]
+async fn no_secret_is_set_in_a_field_that_is_malformed() {
+    let home = new_home();
+    let typed = json!({ "servers": [{ "name": "a", "command": "x", "env": { "A": "typed-by-hand", "B": ["x"] } }, 5] });
+    fs::write(home.path().join("settings.json"), typed.to_string()).unwrap();
+    let host = open(at_home(home.path()));
+    assert!(host.set_secret("a", "env.A", "new").await.unwrap_err().cause().contains("`env` must be"));
+    assert!(host.set_server_enabled("row.2", false).await.unwrap_err().cause().contains("not an object"));
+    host.set_server_enabled("a", false).await.unwrap();
+    assert!(all_files(home.path()).contains("typed-by-hand"));
+}
+
 #[tokio::test]
 async fn one_secret_is_set_and_a_mistyped_key_is_refused() {
     let (home, fixture) = (new_home(), Fixture::good(""));

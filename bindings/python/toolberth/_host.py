@@ -81,7 +81,7 @@ class BaseHost(Object):
         return self._later("tool_cost", ToolCost, server=server, format=format)
 
     def answer(self, prompt: int, answer: str | Mapping[str, Any] | None) -> None:
-        """Answers a prompt by its id, from any thread, in place of the handler that holds it."""
+        """Answers a prompt by its id, from any thread, with what its handler would return."""
         self._now("answer", prompt=prompt, answer=form_answer(answer))
 
     # Status, and the servers that the app itself supplies

@@ -134,7 +134,7 @@ class ServerStatus(View):
     name: str
     title: str
     target: list[str]
-    """The command with its arguments, or the address, without the secrets in them."""
+    """The command with its arguments, or the address, with the keys that toolberth recognises masked."""
     source: Literal["declared", "stored", "managed"]
     enabled: bool
     trust: Literal["ask", "always", "never"]

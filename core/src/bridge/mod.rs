@@ -28,11 +28,13 @@ pub fn call(host: &Host, server: &str, tool: &str, arguments: String, options: &
 }
 
 /// Reads an [`Answer`]: `"always"`, `"chat"`, `"deny"`, `"accept"`, `"decline"`, `"dismiss"` or `null`,
-/// `{"accept": VALUES}` or `{"callback": ADDRESS}`.
+/// `{"accept": VALUES}`, or an address, alone or as `{"callback": ADDRESS}`.
 pub fn answer(json: &str) -> Result<Answer> {
     match json.trim() {
         "null" => Ok(Answer::Dismiss),
         "\"accept\"" => Ok(Answer::Accept(None)),
+        // No word has a colon, and every address does.
+        json if json.starts_with('"') && json.contains(':') => read(json, "the answer").map(Answer::Callback),
         json => read(json, "the answer"),
     }
 }

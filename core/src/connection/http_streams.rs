@@ -119,7 +119,9 @@ impl Http {
                 // It is busy, or has not yet noticed that the last stream was cut.
                 Err(error) if matches!(error.code(), Some(408 | 409 | 429)) => {}
                 // It had a stream, so it has lost the session, and with that our subscriptions.
-                Err(error) if was_open => return self.retire_after(&error),
+                Err(error) if was_open && error.kind() == ErrorKind::Disconnected => return self.retire_after(&error),
+                // It may only have forgotten that event.
+                Err(_) if resumption.last_id.take().is_some() => {}
                 // A refusal: the stream is optional.
                 Err(_) => return,
             }

@@ -5,8 +5,8 @@ use serde::{Serialize, Serializer};
 use super::{Engine, Host};
 use crate::catalog::disk;
 use crate::policy::derive_name;
-use crate::settings::{Listed, name_clash, seal};
-use crate::{Error, Operation, Problem, Result, ServerRow, Source};
+use crate::settings::{Listed, check_secret_fields, name_clash, seal};
+use crate::{Entry, Error, Operation, Problem, Result, ServerRow, Source};
 
 /// A stored row as an editor shows it, with a marker in place of each secret.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -44,15 +44,20 @@ impl Engine {
         seat.map(|seat| StoredServer::from(&*seat.listed)).ok_or_else(|| Error::not_found("stored server", id, []))
     }
 
-    /// Changes a stored row as it is under the lock, so that nobody else's edit is undone.
+    /// Changes a stored row as it is under the lock, so that nobody else's edit is undone. `change` gets it as an app
+    /// would read it, and as it is in the file.
     pub(super) fn change_row(
         &self,
         key: &str,
-        change: impl FnOnce(&mut ServerRow) -> Result<()>,
+        change: impl FnOnce(&mut ServerRow, &ServerRow) -> Result<()>,
     ) -> Result<StoredServer> {
         let id = self.edit(|draft| {
-            let mut row = seal::masked(&draft.before.rows[draft.before.find_row(key)?.0]);
-            change(&mut row)?;
+            let id = draft.before.find_row(key)?.1;
+            let (_, stored) = draft.current(id).ok_or_else(|| {
+                Error::invalid(format!("the entry `{id}` is not an object")).with_hint("Correct or remove it.")
+            })?;
+            let mut row = seal::masked(&stored);
+            change(&mut row, &stored)?;
             draft.save_server(row)
         })?;
         self.stored_server(&id)
@@ -64,7 +69,15 @@ impl Engine {
         row.other.shift_remove("problems");
         row.id = row.id.or_else(|| self.unsaved_ids.lock().get(row.url.as_ref()?).cloned());
         row.name = row.name.or_else(|| Some(self.free_name(row.title.as_ref()?, row.id.as_deref(), stored)));
-        row
+        // A key that was typed into the file stays while other secrets are bound to that command line.
+        let binds_secrets = |old: &ServerRow| {
+            old.id == row.id
+                && old.command.is_some()
+                && row.args.starts_with(&old.args)
+                && old.entries().any(|(_, entry)| matches!(entry, Entry::Secret | Entry::Text(_)))
+                && old.with_secrets_apart().is_some()
+        };
+        row.with_secrets_apart().filter(|_| !stored.iter().any(binds_secrets)).unwrap_or(row)
     }
 }
 
@@ -131,12 +144,7 @@ impl Host {
     /// A key in an argument or in the address, as in `--api-key` or `?token=`, moves to `secrets`.
     pub fn save_server(&self, row: ServerRow) -> Operation<StoredServer> {
         self.engine().on_store(move |engine| {
-            let id = engine.edit(|draft| {
-                let row = engine.complete_row(row, &draft.before.rows);
-                // One that was typed into the file stays there, since the row's other secrets are bound to that line.
-                let is_typed = || row.id.as_ref().and_then(|id| draft.before.row(id)?.with_secrets_apart()).is_some();
-                draft.save_server(row.with_secrets_apart().filter(|_| !is_typed()).unwrap_or(row))
-            })?;
+            let id = engine.edit(|draft| draft.save_server(engine.complete_row(row, &draft.before.rows)))?;
             engine.unsaved_ids.lock().retain(|_, unsaved| *unsaved != id);
             engine.stored_server(&id)
         })
@@ -146,7 +154,7 @@ impl Host {
     pub fn set_server_enabled(&self, server: &str, enabled: bool) -> Operation<StoredServer> {
         let key = server.to_owned();
         self.engine().on_store(move |engine| {
-            engine.change_row(&key, |row| {
+            engine.change_row(&key, |row, _| {
                 row.enabled = enabled;
                 row.other.retain(|key, _| key != "enabled" && key != "disabled");
                 Ok(())
@@ -157,7 +165,11 @@ impl Host {
     /// Sets a stored row's variable, header, `client_secret` or `${secret:KEY}`. `env.KEY` and `headers.KEY` add one.
     pub fn set_secret(&self, server: &str, key: &str, value: &str) -> Operation<StoredServer> {
         let (server, key, value) = (server.to_owned(), key.to_owned(), value.to_owned());
-        self.engine().on_store(move |engine| engine.change_row(&server, |row| row.set_secret(&key, value)))
+        self.engine().on_store(move |engine| {
+            engine.change_row(&server, |row, stored| {
+                check_secret_fields(stored).and_then(|()| row.set_secret(&key, value))
+            })
+        })
     }
 
     /// Removes a stored row, by id or name, with its secrets, sign-in, answers, links and catalog.

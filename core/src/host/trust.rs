@@ -11,7 +11,7 @@ impl Host {
             if trust == Trust::Ask {
                 engine.store.revoke(engine.store.settings().find_row(&key)?.1)?;
             }
-            engine.change_row(&key, |row| {
+            engine.change_row(&key, |row, _| {
                 row.trust = trust;
                 row.other.shift_remove("trust");
                 Ok(())

@@ -6,7 +6,7 @@ use super::dialect::{Dialect, GENERIC};
 use super::entry::working_folder;
 use super::values::Values;
 use super::variables::Form;
-use crate::ServerRow;
+use crate::{Entries, ServerRow};
 
 const OWN_REFERENCES: Dialect = Dialect { forms: &[Form::Native], ..GENERIC };
 
@@ -15,9 +15,15 @@ impl ServerRow {
     /// flag or key says so, as in `--api-key` and `?token=`, and a password before `@`. `None` if there is none.
     pub(crate) fn with_secrets_apart(&self) -> Option<Self> {
         let mut values = Values::new(&OWN_REFERENCES, None, None);
+        // A key that is typed over its reference takes that name again, so the command line stays the same.
+        let others = serde_json::json!(Self { secrets: Entries::new(), ..self.clone() }).to_string();
         values.secrets = self.secrets.clone();
+        values.secrets.retain(|name, _| others.contains(&format!("${{secret:{name}}}")));
+        let in_use = values.secrets.len();
         let (args, url) = self.concealed(&mut values, |(kept, _)| kept);
-        (values.secrets.len() > self.secrets.len()).then(|| Self { args, url, secrets: values.secrets, ..self.clone() })
+        let has_found_any = values.secrets.len() > in_use;
+        let secrets = self.secrets.clone().into_iter().chain(values.secrets).collect();
+        has_found_any.then(|| Self { args, url, secrets, ..self.clone() })
     }
 
     /// The command with its arguments, or the address, with those secrets masked.

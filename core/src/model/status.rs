@@ -75,7 +75,7 @@ pub struct ServerStatus {
     pub name: String,
     /// What people see.
     pub title: String,
-    /// The command with its arguments, or the address, without the secrets in them.
+    /// The command with its arguments, or the address, with the keys that toolberth recognises masked.
     pub target: Vec<String>,
     /// Where the row comes from.
     pub source: Source,

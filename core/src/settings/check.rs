@@ -4,9 +4,10 @@ use reqwest::header::{HeaderName, HeaderValue};
 use url::Url;
 
 use super::reference::{self, Part};
+use super::seal::SECRET_FIELDS;
 use super::{Entry, ServerRow, Transport};
-use crate::Problem;
 use crate::policy::is_valid_name;
+use crate::{Error, Problem, Result};
 
 const ENTRIES: &str = "a map from names to strings";
 const STRINGS: &str = "a list of strings";
@@ -53,6 +54,15 @@ pub(crate) fn check(row: &ServerRow, may_use_machine: bool) -> Vec<Problem> {
     problems.check_entries();
     problems.check_references(may_use_machine);
     problems.found
+}
+
+/// A field with secrets that has the wrong shape can be neither sealed nor changed in part.
+pub(crate) fn check_secret_fields(row: &ServerRow) -> Result<()> {
+    let malformed = FIELDS.iter().find(|(field, _)| SECRET_FIELDS.contains(field) && row.other.contains_key(*field));
+    malformed.map_or(Ok(()), |(field, wanted)| {
+        Err(Error::invalid(format!("`{field}` must be {wanted}"))
+            .with_hint("Correct it. As it is, its secrets could not be kept out of the file."))
+    })
 }
 
 struct Problems<'a> {

@@ -18,7 +18,7 @@ mod watch;
 
 pub use answers::RememberedAnswer;
 pub use assistant::Assistant;
-pub(crate) use check::check;
+pub(crate) use check::{check, check_secret_fields};
 pub(crate) use contents::Settings;
 pub(crate) use entry::scalar;
 pub use entry::{Entries, Entry};

@@ -151,8 +151,11 @@ impl ServerRow {
         let is_awaited =
             self.secrets.contains_key(key) || json!(self).to_string().contains(&format!("${{secret:{key}}}"));
         let key = if is_awaited { &format!("secrets.{key}") } else { key };
-        let is_named =
-            |label: &str| label == key || label.split_once('.').is_some_and(|(_, name)| name.eq_ignore_ascii_case(key));
+        let is_named = |label: &str| {
+            label == key
+                || label.starts_with("headers.") && label.eq_ignore_ascii_case(key)
+                || label.split_once('.').is_some_and(|(_, name)| name.eq_ignore_ascii_case(key))
+        };
         if let Some((_, entry)) = self.entries_mut().find(|(label, _)| is_named(label)) {
             *entry = Entry::Text(value);
             return Ok(());

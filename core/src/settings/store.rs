@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value, json};
 
 use super::answers::Answers;
-use super::check::FIELDS;
+use super::check::{FIELDS, check_secret_fields};
 use super::document::{Document, VERSION, list_mut, upsert};
 use super::seal::{self, REVISION, SECRET_FIELDS, Sealer};
 use super::{Assistant, ServerRow, Settings};
@@ -136,7 +136,7 @@ impl Draft<'_, '_> {
     }
 
     /// The row with this id as the draft now has it, and its place.
-    fn current(&mut self, id: &str) -> Option<(usize, ServerRow)> {
+    pub(crate) fn current(&mut self, id: &str) -> Option<(usize, ServerRow)> {
         let entries = list_mut(self.root, "servers");
         let place = entries.iter().position(|entry| entry["id"] == id)?;
         Some((place, entries[place].as_object()?.clone().into()))
@@ -144,12 +144,7 @@ impl Draft<'_, '_> {
 
     /// Adds the row, or replaces the one with its id. Returns the id.
     pub(crate) fn save_server(&mut self, mut row: ServerRow) -> Result<String> {
-        if let Some((field, wanted)) =
-            FIELDS.iter().find(|(field, _)| SECRET_FIELDS.contains(field) && row.other.contains_key(*field))
-        {
-            return Err(Error::invalid(format!("`{field}` must be {wanted}"))
-                .with_hint("As it is, its secrets could not be kept out of the file."));
-        }
+        check_secret_fields(&row)?;
         let (place, stored) = row.id.as_ref().and_then(|id| self.current(id)).unzip();
         let id = row.id.get_or_insert_with(fresh_id).clone();
         let brings_secrets = seal::has_literals(&row);

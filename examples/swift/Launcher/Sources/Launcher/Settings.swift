@@ -16,7 +16,7 @@ struct Settings {
     func show() throws {
         try list.refresh()
         Terminal.say("MCP is \(list.isEnabled ? "on" : "off").")
-        if let error = list.settingsError { Terminal.say(error.message) }
+        if let error = list.settingsError ?? list.watchError { Terminal.say(error.message) }
         for server in list.servers {
             let tools = server.toolCount.map { ", \($0) tools" } ?? ""
             Terminal.say("@\(server.name)  \(server.title): \(server.state), trust \(server.trust)\(tools)")
