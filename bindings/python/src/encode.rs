@@ -1,9 +1,12 @@
 //! From Python's values to JSON text.
 
+use std::collections::TryReserveError;
+
+use jiter::JsonWriter;
+use pyo3::exceptions::PyMemoryError;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyMapping, PyString, PyTuple};
-use serde::Serialize;
 use toolberth::{Error, ErrorKind};
 
 use crate::decode::exception;
@@ -23,55 +26,57 @@ pub(crate) fn encode_response(value: Option<&Bound<'_, PyAny>>) -> PyResult<Stri
 
 fn write(value: Option<&Bound<'_, PyAny>>, only_set_fields: bool) -> PyResult<String> {
     let Some(value) = value else { return Ok(String::new()) };
-    let mut writer = Writer { text: Vec::with_capacity(128), only_set_fields };
+    let mut text = Vec::with_capacity(256);
+    let mut writer = Writer { json: JsonWriter::new(&mut text), only_set_fields };
     writer.value(value, 0)?;
-    // SAFETY: the writer only appends whole strings and serde_json's output, which are UTF-8.
-    Ok(unsafe { String::from_utf8_unchecked(writer.text) })
+    writer.json.finish();
+    // SAFETY: the writer was given only whole strings, and it is finished.
+    Ok(unsafe { String::from_utf8_unchecked(text) })
 }
 
-struct Writer {
-    text: Vec<u8>,
+struct Writer<'a> {
+    json: JsonWriter<'a>,
     only_set_fields: bool,
 }
 
-impl Writer {
+impl Writer<'_> {
     fn value(&mut self, value: &Bound<'_, PyAny>, depth: usize) -> PyResult<()> {
         let py = value.py();
         if depth > MAX_DEPTH {
             let cause = "a value is nested too deeply for JSON, or contains itself";
             return Err(exception(py, &Error::new(ErrorKind::Limit, cause)));
         }
-        if let Ok(text) = value.cast::<PyString>() {
-            self.scalar(&text.to_string_lossy());
+        written(if let Ok(text) = value.cast::<PyString>() {
+            self.json.write_str(&text.to_string_lossy())
         } else if value.is_none() {
-            self.raw("null");
+            self.json.write_null()
         } else if let Ok(flag) = value.cast::<PyBool>() {
-            self.scalar(&flag.is_true());
+            self.json.write_bool(flag.is_true())
         } else if value.is_instance_of::<PyInt>() {
             match value.extract::<i64>() {
-                Ok(small) => self.scalar(&small),
-                Err(_) => self.raw(py.get_type::<PyInt>().call_method1("__repr__", (value,))?.extract()?),
+                Ok(small) => self.json.write_i64(small),
+                Err(_) => self.json.write_raw(py.get_type::<PyInt>().call_method1("__repr__", (value,))?.extract()?),
             }
         } else if let Ok(dict) = value.cast::<PyDict>() {
-            self.sequence(b"{}", dict.iter(), |writer, (key, member)| {
+            written(self.json.start_object())?;
+            for (key, member) in dict {
                 let name = key.cast::<PyString>().map_err(|_| not_json(&key, "a key"))?;
-                writer.scalar(&name.to_string_lossy());
-                writer.raw(":");
-                writer.value(&member, depth + 1)
-            })?;
-        } else if let Ok(list) = value.cast::<PyList>() {
-            self.sequence(b"[]", list.iter(), |writer, element| writer.value(&element, depth + 1))?;
-        } else if let Ok(tuple) = value.cast::<PyTuple>() {
-            self.sequence(b"[]", tuple.iter(), |writer, element| writer.value(&element, depth + 1))?;
+                written(self.json.write_key(&name.to_string_lossy()))?;
+                self.value(&member, depth + 1)?;
+            }
+            self.json.end_object()
+        } else if value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>() {
+            written(self.json.start_array())?;
+            value.try_iter()?.try_for_each(|element| self.value(&element?, depth + 1))?;
+            self.json.end_array()
         } else if let Ok(number) = value.cast::<PyFloat>() {
             if !number.value().is_finite() {
                 return Err(exception(py, &Error::new(ErrorKind::Invalid, format!("JSON has no number `{value}`"))));
             }
-            self.scalar(&number.value());
+            self.json.write_f64(number.value())
         } else {
-            self.other(value, depth)?;
-        }
-        Ok(())
+            return self.other(value, depth);
+        })
     }
 
     /// An SDK's object, a path, one of the package's own values, or a mapping that is not a `dict`.
@@ -81,8 +86,7 @@ impl Writer {
             let keywords = PyDict::new(py);
             keywords.set_item("by_alias", true)?;
             keywords.set_item("exclude_unset", self.only_set_fields)?;
-            self.raw(dump.call((), Some(&keywords))?.extract()?);
-            return Ok(());
+            return written(self.json.write_raw(dump.call((), Some(&keywords))?.extract()?));
         }
         for method in [intern!(py, "__fspath__"), intern!(py, "to_dict")] {
             if let Some(plain) = value.getattr_opt(method)? {
@@ -93,31 +97,10 @@ impl Writer {
         dict.update(value.cast::<PyMapping>().map_err(|_| not_json(value, "a value"))?)?;
         self.value(&dict, depth)
     }
+}
 
-    fn sequence<T>(
-        &mut self,
-        [open, close]: &[u8; 2],
-        items: impl Iterator<Item = T>,
-        mut write: impl FnMut(&mut Self, T) -> PyResult<()>,
-    ) -> PyResult<()> {
-        self.text.push(*open);
-        for (index, item) in items.enumerate() {
-            if index > 0 {
-                self.raw(",");
-            }
-            write(self, item)?;
-        }
-        self.text.push(*close);
-        Ok(())
-    }
-
-    fn scalar(&mut self, value: &impl Serialize) {
-        serde_json::to_writer(&mut self.text, value).expect("a scalar can be written to memory");
-    }
-
-    fn raw(&mut self, json: &str) {
-        self.text.extend_from_slice(json.as_bytes());
-    }
+fn written(outcome: Result<(), TryReserveError>) -> PyResult<()> {
+    outcome.map_err(|error| PyMemoryError::new_err(error.to_string()))
 }
 
 fn not_json(value: &Bound<'_, PyAny>, role: &str) -> PyErr {
