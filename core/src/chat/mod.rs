@@ -6,6 +6,7 @@ mod dispatch;
 mod framework;
 mod gate;
 mod ledger;
+mod notice;
 mod offer;
 mod options;
 mod reply;
@@ -15,7 +16,7 @@ mod state;
 
 pub use conversation::Chat;
 pub use framework::ChatTool;
-pub use offer::{Notice, NoticeKind};
+pub use notice::{Notice, NoticeKind};
 pub use options::{ChatOptions, ReplyOptions};
 pub use reply::Reply;
 pub use round::{AppResult, Call};

@@ -1,70 +1,15 @@
 //! The tools that one reply offers, and how their catalogs are gathered.
 
 use std::collections::HashMap;
-use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use futures_util::future::join_all;
-use serde::{Deserialize, Serialize};
 
-use super::ReplyOptions;
+use super::{Notice, NoticeKind, ReplyOptions};
 use crate::catalog::OfferedTool;
 use crate::pool::Server;
 use crate::provider::{Definition, Index, search, tool_list};
 use crate::{Error, ErrorKind, Format, HostOptions, Json, Result, State};
-
-/// What a [`Notice`] is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum NoticeKind {
-    /// The chat has no tools at all.
-    NoTools,
-    /// A server is switched off or has problems.
-    Skipped,
-    /// A server did not list its tools in time.
-    Late,
-    /// A server failed or needs a sign-in.
-    Failed,
-    /// A tool could not be offered.
-    Withheld,
-    /// The chat keeps its first list, so a change has to wait.
-    Pinned,
-    /// There are too many tools to send, so the model searches for them.
-    Search,
-    /// A call could not be asked about, or its answer could not be stored.
-    Approval,
-}
-
-/// Something that a person may want to know about a reply. It prints as a sentence.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Notice {
-    /// What it is about.
-    pub kind: NoticeKind,
-    /// The name of the server concerned.
-    pub server: Option<String>,
-    /// The sentence.
-    pub message: String,
-}
-
-impl Notice {
-    pub(super) fn about(kind: NoticeKind, server: &str, phrase: impl fmt::Display) -> Self {
-        let phrase = phrase.to_string();
-        let stop = if phrase.ends_with('.') { "" } else { "." };
-        Self { kind, server: Some(server.into()), message: format!("Server `{server}`: {phrase}{stop}") }
-    }
-
-    pub(super) fn of_error(kind: NoticeKind, error: &Error) -> Self {
-        let server = error.server().unwrap_or_default();
-        let whole = error.to_string();
-        Self::about(kind, server, whole.strip_prefix(&format!("server `{server}`: ")).unwrap_or(&whole))
-    }
-}
-
-impl fmt::Display for Notice {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
-    }
-}
 
 pub(super) struct Offer {
     /// Every tool that may be called, whether it is listed or has to be searched for.
