@@ -55,6 +55,6 @@ test-c: fixtures
 	cargo test --locked -p toolberth-ffi --test methods
 	$(PYTHON) tests/c/run.py '$(TARGET)/debug/$(C_SHARED)'
 
-# Linux. Needs valgrind, CMake, pkg-config and Node.
-test-c-slow: fixtures $(VENV_READY) $(NODE_READY)
+# Linux. Needs valgrind, CMake, pkg-config, curl and Node.
+test-c-slow: fixtures $(VENV_READY) $(PEERS_READY) $(NODE_READY)
 	$(PYTHON) tests/c/slow.py $(PROFILE) $(VENV)/bin $(NODE_BIN)

@@ -45,8 +45,8 @@ xcframework:
 test-swift: fixtures swift-dev-library
 	$(SWIFT) test -Xswiftc -warnings-as-errors -Xlinker -L'$(TARGET)/debug' -Xlinker -rpath -Xlinker '$(TARGET)/debug'
 
-# Linux. The Launcher, and the guide's examples in a new package. Needs Node and git.
-test-swift-slow: $(NODE_READY)
+# Linux. The Launcher, the guide's examples in a new package, and a sign-in. Needs Node and git.
+test-swift-slow: $(NODE_READY) $(PEERS_READY)
 	SWIFT='$(SWIFT)' $(PYTHON) tests/swift/slow.py $(PROFILE) '$(abspath $(NODE_BIN))'
 
 swift-generated: swift-dev-library

@@ -138,6 +138,17 @@ def memory(folder, program):
         assert "deep" in driver.text("read_graph")
 
 
+def sign_in(folder):
+    command = [ROOT / ".tools/peers/bin/python", ROOT / "tests/sign_in/server.py"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        address = server.stdout.readline().strip() + "/mcp"
+        assert run(build(HERE / "sign_in.cpp", folder, *pkg_config()), address).split("\n") == [
+            "no browser",
+            "read",
+            "",
+        ]
+
+
 def main(folder, profile, *servers):
     tally, prefix = Tally(), folder / "prefix"
     subprocess.run(["make", "install", f"PREFIX={prefix}", f"PROFILE={profile}"], cwd=ROOT, check=True)
@@ -154,6 +165,7 @@ def main(folder, profile, *servers):
     driver = build(HERE / "driver.c", folder, *pkg_config())
     for server in (git, time, everything, everything_over_http, filesystem, memory):
         tally.test(f"real server: {server.__name__.replace('_', ' ')}", server, driver)
+    tally.test("C++ signs in, and gets back its handler's exception", sign_in)
     for example in EXAMPLES:
         tally.test(f"{example} under valgrind", quickstart_under_valgrind, example)
     tally.test("eight threads under valgrind", threads_under_valgrind)

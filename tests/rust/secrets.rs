@@ -257,7 +257,10 @@ async fn busless_saving_fails_and_a_stuck_store_stalls_nothing_else() {
             .await;
     let row = with_env(fixture.row("a"), "KEY", "nowhere-to-go");
     let error = host.save_server(row.clone()).await.unwrap_err();
-    assert!(error.kind() == ErrorKind::Secret && error.hint().unwrap().contains("`file` or `memory`"), "{error}");
+    assert!(
+        error.kind() == ErrorKind::Secret && error.hint().unwrap().contains("`file` (unencrypted) or `memory`"),
+        "{error}"
+    );
     assert!(host.servers().unwrap().is_empty() && !all_files(home.path()).contains("nowhere-to-go"));
 
     // A bus that never answers holds a save just as an unlock dialog does.

@@ -38,10 +38,13 @@ def in_order(output, *pieces):
 
 
 @contextlib.contextmanager
+def serving(path, *command):
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        yield server.stdout.readline().strip() + path
+
+
 def stand_in(*arguments):
-    command = [sys.executable, ROOT / "tests/stand_in/endpoint.py", *arguments]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as endpoint:
-        yield endpoint.stdout.readline().strip() + "/v1"
+    return serving("/v1", sys.executable, ROOT / "tests/stand_in/endpoint.py", *arguments)
 
 
 def launcher_does_what_an_apps_chat_does(folder, swift_run):
@@ -119,6 +122,13 @@ def guide_runs_in_a_new_package(folder, swift_run):
     )
 
 
+def sign_in_reaches_a_real_issuer(folder, swift_run):
+    # In the guide's package, whose dependencies are built.
+    shutil.copy(ROOT / "tests/swift/SignIn.swift", folder / "Hello/Sources/Hello/main.swift")
+    with serving("/mcp", ROOT / ".tools/peers/bin/python", ROOT / "tests/sign_in/server.py") as url:
+        in_order(swift_run(folder / "Hello", "Hello", url), "the handler's error", "scopes: read")
+
+
 def main(profile, servers):
     os.environ["PATH"] = servers + os.pathsep + os.environ["PATH"]
     os.environ.pop("OPENAI_API_KEY", None)
@@ -132,7 +142,7 @@ def main(profile, servers):
             place = ["--package-path", package, "--scratch-path", scratch, "-Xswiftc", "-warnings-as-errors"]
             return run(*SWIFT, *build[1:], *place, *arguments, typed=typed)
 
-        for test in [launcher_does_what_an_apps_chat_does, guide_runs_in_a_new_package]:
+        for test in [launcher_does_what_an_apps_chat_does, guide_runs_in_a_new_package, sign_in_reaches_a_real_issuer]:
             test(folder, swift_run)
             print("ok", test.__name__, flush=True)
 

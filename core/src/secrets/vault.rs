@@ -135,7 +135,7 @@ fn with_system<T>(
         Error::new(ErrorKind::Secret, format!("could not {verb} a secret with the system's secret store: {error}"))
             .with_hint(
                 "Unlock or install it (on Linux, a Secret Service such as gnome-keyring), refer to a variable with \
-                 `${env:NAME}`, or set `secret_store` to `file`, which keeps secrets unencrypted.",
+                 `${env:NAME}`, or set `secret_store` to `file` (unencrypted) or `memory`.",
             )
     })
 }
