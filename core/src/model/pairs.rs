@@ -11,6 +11,10 @@ const MOST_ALTERNATIVES: usize = 256;
 
 impl Tool {
     pub(crate) fn arguments_from(&self, pairs: &[(String, String)]) -> Result<Json> {
+        // Nothing needs the schema then, so one that cannot be decoded stops no call.
+        if pairs.is_empty() {
+            return Ok(Json::EMPTY_OBJECT);
+        }
         let root: Value = self.input_schema().decode()?;
         let shapes = alternatives(&root, [&root]);
         let known: Vec<_> = shapes.iter().filter_map(|shape| shape["properties"].as_object()).flatten().collect();
