@@ -139,14 +139,9 @@ def memory(folder, program):
 
 
 def sign_in(folder):
-    command = [ROOT / ".tools/peers/bin/python", ROOT / "tests/sign_in/server.py"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+    with started(ROOT / ".tools/peers/bin/python", ROOT / "tests/sign_in/server.py") as server:
         address = server.stdout.readline().strip() + "/mcp"
-        assert run(build(HERE / "sign_in.cpp", folder, *pkg_config()), address).split("\n") == [
-            "no browser",
-            "read",
-            "",
-        ]
+        assert run(build(HERE / "sign_in.cpp", folder, *pkg_config()), address) == "no browser\nread\n"
 
 
 def main(folder, profile, *servers):

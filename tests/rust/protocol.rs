@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 use toolberth::{
-    Answer, CallOptions, CompletionRequest, ErrorKind, Event, HostOptions, Json, Message, Operation, Prompt, Question,
-    Update,
+    Answer, CallOptions, CompletionRequest, ErrorKind, Event, HostOptions, Json, Message, Question, Update,
 };
 
 use crate::support::*;
@@ -194,16 +193,6 @@ async fn structured_output_is_checked_on_request() {
     assert_eq!(json!(host.call("a", "add", json!({ "a": 1, "b": 2 })).await.unwrap().structured())["sum"], 3);
 }
 
-async fn next_prompt<T: Send + std::fmt::Debug + 'static>(call: &Operation<T>) -> Prompt {
-    loop {
-        match tokio::time::timeout(PATIENCE, call.next()).await.expect("no prompt came") {
-            Message::Update(Update::Prompt(prompt)) => return prompt,
-            Message::Update(_) => {}
-            Message::Done(outcome) => panic!("it ended with {outcome:?}"),
-        }
-    }
-}
-
 #[tokio::test]
 async fn an_older_servers_form_passes_on_when_the_call_that_got_it_ends() {
     let fixture = Fixture::good("--era legacy");
@@ -265,4 +254,15 @@ async fn a_tool_with_more_headers_than_a_request_can_carry_is_left_out() {
     let host = open(declaring([fixture.row("a")]));
     let tools = host.list_tools("a").await.unwrap();
     assert_eq!(tools.iter().map(|tool| tool.name()).collect::<Vec<_>>(), ["with_64"]);
+}
+
+#[tokio::test]
+async fn without_pairs_a_tools_schema_is_not_read() {
+    let deep = (0..150).fold(json!({}), |inner, _| json!({ "not": inner }));
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, format!(r#"[{{"name":"deep","inputSchema":{deep}}}]"#)).unwrap();
+    let fixture = Fixture::raw(&format!("--tools {}", file.path().display()));
+    let host = open(declaring([fixture.row("a")]));
+    assert_eq!(host.arguments_from("a", "deep", vec![]).await.unwrap(), Json::EMPTY_OBJECT);
+    assert_eq!(host.arguments_from("a", "depe", vec![]).await.unwrap_err().kind(), ErrorKind::NotFound);
 }

@@ -36,7 +36,7 @@ async fn new_settings_are_off_and_off_ends_everything() {
         host.set_enabled(true).await.unwrap();
         let call = host.call("a", "hang", json!({}));
         let round = open_chat(&host).reply("hi").await.unwrap().run(calls(&[("a__pid", json!({}))]));
-        while !matches!(round.next().await, Message::Update(Update::Prompt(_))) {}
+        next_prompt(&round).await;
         call.next().await;
         if suspend {
             host.set_suspended(true).unwrap()

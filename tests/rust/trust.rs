@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 use toolberth::{
-    Answer, ChatOptions, Format, Host, HostOptions, Message, Mode, NoticeKind, Operation, Prompt, Question, ServerRow,
-    Start, State, Trust, Update,
+    Answer, ChatOptions, Format, Host, HostOptions, Message, Mode, NoticeKind, Question, ServerRow, Start, State,
+    Trust, Update,
 };
 
 use crate::support::*;
@@ -20,16 +20,6 @@ async fn asks(host: &Host, tool: &str) -> Option<Option<String>> {
         Question::Approval { reason, .. } => reason,
         other => panic!("{other:?}"),
     })
-}
-
-async fn next_prompt<T: Send + 'static>(round: &Operation<T>) -> Prompt {
-    loop {
-        match round.next().await {
-            Message::Update(Update::Prompt(prompt)) => return prompt,
-            Message::Update(_) => {}
-            Message::Done(_) => panic!("nobody was asked"),
-        }
-    }
 }
 
 #[tokio::test]

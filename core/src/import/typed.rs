@@ -6,7 +6,7 @@ use super::dialect::{Dialect, GENERIC};
 use super::entry::working_folder;
 use super::values::Values;
 use super::variables::Form;
-use crate::{Entries, ServerRow};
+use crate::ServerRow;
 
 const OWN_REFERENCES: Dialect = Dialect { forms: &[Form::Native], ..GENERIC };
 
@@ -16,9 +16,9 @@ impl ServerRow {
     pub(crate) fn with_secrets_apart(&self) -> Option<Self> {
         let mut values = Values::new(&OWN_REFERENCES, None, None);
         // A key that is typed over its reference takes that name again, so the command line stays the same.
-        let others = serde_json::json!(Self { secrets: Entries::new(), ..self.clone() }).to_string();
+        let refers_to = self.secret_references();
         values.secrets = self.secrets.clone();
-        values.secrets.retain(|name, _| others.contains(&format!("${{secret:{name}}}")));
+        values.secrets.retain(|name, _| refers_to(name));
         let in_use = values.secrets.len();
         let (args, url) = self.concealed(&mut values, |(kept, _)| kept);
         let has_found_any = values.secrets.len() > in_use;

@@ -13,13 +13,12 @@ pub(super) struct Expander<'a> {
 
 impl Expander<'_> {
     pub(super) fn launch(&self, command: &str) -> Result<Launch> {
-        let path = |text: &str| {
-            self.text(text).map(|expanded| if text.starts_with('~') { expand_home(&expanded) } else { expanded })
-        };
-        let env = self.entries(&self.row.env)?.into_iter().map(|(name, value)| {
-            let is_typed =
-                matches!(&self.row.env[&name], Entry::Text(text) | Entry::Plain(text) if text.starts_with('~'));
-            (name, if is_typed { expand_home(&value) } else { value })
+        // Only a `~` that was typed means the home folder, not one that a reference gives.
+        let from_home = |typed: &str, value: String| if typed.starts_with('~') { expand_home(&value) } else { value };
+        let path = |text: &str| self.text(text).map(|value| from_home(text, value));
+        let env = self.entries(&self.row.env)?.into_iter().map(|(name, value)| match &self.row.env[&name] {
+            Entry::Text(typed) | Entry::Plain(typed) => (name, from_home(typed, value)),
+            Entry::Secret | Entry::Deleted => (name, value),
         });
         Ok(Launch {
             command: path(command.trim())?,

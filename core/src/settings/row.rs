@@ -146,10 +146,15 @@ impl ServerRow {
         labelled([&mut self.env, &mut self.headers, &mut self.secrets], client_secret)
     }
 
+    /// Tells whether the row refers to a `${secret:NAME}`. The secrets' own values are never expanded.
+    pub(crate) fn secret_references(&self) -> impl Fn(&str) -> bool + use<> {
+        let text = json!(Self { secrets: Entries::new(), ..self.clone() }).to_string();
+        move |name| text.contains(&format!("${{secret:{name}}}"))
+    }
+
     /// Sets the entry that `key` names, by its label or its bare name. Only a label can add one that nothing refers to.
     pub(crate) fn set_secret(&mut self, key: &str, value: String) -> crate::Result<()> {
-        let is_awaited =
-            self.secrets.contains_key(key) || json!(self).to_string().contains(&format!("${{secret:{key}}}"));
+        let is_awaited = self.secrets.contains_key(key) || self.secret_references()(key);
         let key = if is_awaited { &format!("secrets.{key}") } else { key };
         let is_named = |label: &str| {
             label == key

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use toolberth::{Event, Message, Operation, Update};
+use toolberth::{Event, Message, Operation, Prompt, Update};
 
 /// Only a broken product or a stalled machine takes this long.
 pub const PATIENCE: Duration = Duration::from_secs(60);
@@ -35,6 +35,17 @@ pub async fn next_event<T>(events: &Operation<()>, mut pick: impl FnMut(Event) -
                 None => continue,
             },
             other => panic!("expected an event, not {other:?}"),
+        }
+    }
+}
+
+/// The next prompt, past any other update.
+pub async fn next_prompt<T: Send + std::fmt::Debug + 'static>(call: &Operation<T>) -> Prompt {
+    loop {
+        match tokio::time::timeout(PATIENCE, call.next()).await.expect("no prompt came") {
+            Message::Update(Update::Prompt(prompt)) => return prompt,
+            Message::Update(_) => {}
+            Message::Done(outcome) => panic!("it ended with {outcome:?}"),
         }
     }
 }
