@@ -284,6 +284,12 @@ tberth_status tberth_operation_answer(tberth_operation operation,
 // Any thread; it does not block. `operation` is still yours.
 tberth_status tberth_operation_cancel(tberth_operation operation);
 
+// Says that this thread is handling a message with this `id`, or none if it is zero, and gives the id that it replaces.
+// Meanwhile a call through that message's chat fails at once, where waiting for it would never end.
+//
+// Any thread; it does not block. Nothing to free.
+uint64_t tberth_set_handling(uint64_t id);
+
 // Makes an empty inbox. It can serve operations of any number of hosts.
 //
 // Any thread. `*out` is yours.
@@ -353,15 +359,16 @@ tberth_operation tberth_host_server_info(tberth_host host, tberth_string server)
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_tool_cost(tberth_host host, tberth_string server, tberth_string format);
 
-// Opens a chat. `options` may have `format`, `servers`, `mode`, `assistant`, `pin_tools`, `state`, and `approver`:
-// true if you answer its approval prompts.
+// Opens a chat. `options` may have `format`, `servers`, `mode`, `assistant`, `pin_tools`, `parallel`, `state`, and
+// `approver`: true if you answer its approval prompts.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_host_chat(tberth_host host, tberth_json options, tberth_chat *out, tberth_error *error);
 
-// Answers a prompt with one of the JSON strings `"always"`, `"chat"`, `"deny"`, `"accept"` and `"decline"`, with
-// `{"accept": VALUES}` or with `{"callback": ADDRESS}`. `TBERTH_NONE` dismisses it. A prompt that was answered or
-// withdrawn gives `TBERTH_NOT_FOUND`.
+// Answers a prompt. An approval takes one of the JSON strings `"once"`, `"chat_tool"`, `"chat"`, `"always_tool"`,
+// `"always"` and `"deny"`, or `{"deny_because": REASON}`. The others take `"accept"`, `"decline"`, `{"accept": VALUES}`
+// or `{"callback": ADDRESS}`. `TBERTH_NONE` dismisses it. A prompt that was answered or withdrawn gives
+// `TBERTH_NOT_FOUND`.
 //
 // Any thread; it does not block. Nothing to free.
 tberth_status tberth_host_answer(tberth_host host, uint64_t prompt, tberth_json answer, tberth_error *error);
@@ -511,7 +518,8 @@ tberth_operation tberth_host_save_server(tberth_host host, tberth_json row);
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_set_server_enabled(tberth_host host, tberth_string server, bool enabled);
 
-// Sets a stored row's trust to `ask`, `always` or `never`. `ask` also forgets an `always`. The outcome is the row.
+// Sets a stored row's trust to `ask`, `always` or `never`. A change, or `ask`, forgets its stored answers. The outcome
+// is the row.
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_set_trust(tberth_host host, tberth_string server, tberth_string trust);
@@ -542,12 +550,12 @@ tberth_operation tberth_host_save_assistant(tberth_host host, tberth_json assist
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_remove_assistant(tberth_host host, tberth_string id);
 
-// The servers that the person answered `always` for, as an array.
+// The answers `always` and `always_tool` that are on record, as an array with an entry for each server.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_host_answers(tberth_host host, tberth_value *out, tberth_error *error);
 
-// Forgets an `always`, so that the server is asked about again.
+// Forgets a server's stored answers, so that it is asked about again.
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_revoke_answer(tberth_host host, tberth_string server);
@@ -633,6 +641,11 @@ tberth_status tberth_reply_user_message(tberth_reply reply, tberth_value *out, t
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_reply_tools(tberth_reply reply, tberth_value *out, tberth_error *error);
 
+// The request's fields for tools: `{"tools": [...]}`, or `{}` when there are none.
+//
+// Any thread; it does not block. `*out` is yours.
+tberth_status tberth_reply_request(tberth_reply reply, tberth_value *out, tberth_error *error);
+
 // Whether the model has had its last word, or the reply has stopped.
 //
 // Any thread; it does not block. Nothing to free.
@@ -674,8 +687,8 @@ tberth_operation tberth_reply_run_calls(tberth_reply reply, tberth_json calls);
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_reply_app_calls(tberth_reply reply, tberth_value *out, tberth_error *error);
 
-// Takes a string or `{"error": TEXT}` for each of `tberth_reply_app_calls`, as an array. Gives the round's messages
-// again, now whole.
+// Takes a string, `{"error": TEXT}` or `{"item": OBJECT}` for each of `tberth_reply_app_calls`, as an array. Gives
+// the round's messages again, now whole.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_reply_complete(tberth_reply reply, tberth_json results, tberth_value *out, tberth_error *error);

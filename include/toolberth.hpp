@@ -33,8 +33,11 @@ using Timeout = std::optional<std::chrono::milliseconds>;
 
 // The answers that need no values. A form takes {"accept": VALUES}.
 namespace answer {
-inline constexpr Json always = R"("always")";
+inline constexpr Json once = R"("once")";
+inline constexpr Json chat_tool = R"("chat_tool")";
 inline constexpr Json chat = R"("chat")";
+inline constexpr Json always_tool = R"("always_tool")";
+inline constexpr Json always = R"("always")";
 inline constexpr Json deny = R"("deny")";
 inline constexpr Json accept = R"("accept")";
 inline constexpr Json decline = R"("decline")";
@@ -248,6 +251,18 @@ inline std::optional<std::string> text_if_any(const Value &value) {
     return value.is_null() ? std::nullopt : std::optional<std::string>(value.text());
 }
 
+// Marks this thread as running a handler of one operation.
+class Handling {
+public:
+    explicit Handling(std::uint64_t id) noexcept : outer_(tberth_set_handling(id)) {}
+    Handling(const Handling &) = delete;
+    Handling &operator=(const Handling &) = delete;
+    ~Handling() { tberth_set_handling(outer_); }
+
+private:
+    std::uint64_t outer_;
+};
+
 template <class Function> std::optional<Message> next(Function function, tberth_handle from, Timeout timeout) {
     tberth_message message{};
     if (!detail::invoke(function, from, timeout, &message)) return std::nullopt;
@@ -274,6 +289,7 @@ public:
         for (;;) {
             std::optional<Message> message = next();
             if (message->is_last()) return message->outcome<T>();
+            detail::Handling handling(message->id());
             if (handlers.on_update) handlers.on_update(*message);
             if (message->kind() == MessageKind::prompt) ask(handlers, *message);
         }
@@ -347,6 +363,7 @@ public:
     std::string message() const { return detail::make<Value>(tberth_reply_message, handle()).text(); }
     Value user_message() const { return detail::make<Value>(tberth_reply_user_message, handle()); }
     Value tools() const { return detail::make<Value>(tberth_reply_tools, handle()); }
+    Value request() const { return detail::make<Value>(tberth_reply_request, handle()); }
     bool done() const {
         bool out = false;
         detail::invoke(tberth_reply_done, handle(), &out);

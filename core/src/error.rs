@@ -78,6 +78,21 @@ struct Details {
     code: Option<i64>,
     data: Option<Json>,
     may_have_run: bool,
+    #[serde(skip)]
+    for_model: Option<Box<Quoted>>,
+}
+
+/// What a server said, with only credentials masked. The app's own `cause` and `data` hide every stored value.
+#[derive(Clone, PartialEq, Eq)]
+struct Quoted {
+    cause: String,
+    data: Option<Json>,
+}
+
+impl fmt::Debug for Quoted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Quoted").finish_non_exhaustive()
+    }
 }
 
 impl Error {
@@ -91,6 +106,7 @@ impl Error {
             code: None,
             data: None,
             may_have_run: false,
+            for_model: None,
         }))
     }
 
@@ -134,6 +150,16 @@ impl Error {
     /// Whether the call may have reached the tool, so that repeating it could do its work twice.
     pub fn may_have_run(&self) -> bool {
         self.0.may_have_run
+    }
+
+    /// Whether the connection ended before the server read the request, so that a new one can take it.
+    pub(crate) fn never_arrived(&self) -> bool {
+        self.kind() == ErrorKind::Disconnected && !self.may_have_run()
+    }
+
+    /// Whether the call may have done part of its work, or may be doing it still. A server's own error ends a call.
+    pub(crate) fn is_outcome_unknown(&self) -> bool {
+        self.may_have_run() && self.kind() != ErrorKind::Server
     }
 
     pub(crate) fn invalid(cause: impl Into<String>) -> Self {
@@ -200,8 +226,24 @@ impl Error {
         self
     }
 
-    pub(crate) fn map_cause(mut self, change: impl FnOnce(&str) -> String) -> Self {
+    pub(crate) fn map_cause(mut self, change: impl Fn(&str) -> String) -> Self {
         self.0.cause = change(&self.0.cause);
+        self.0.for_model.iter_mut().for_each(|quoted| quoted.cause = change(&quoted.cause));
+        self
+    }
+
+    pub(crate) fn with_version_for_model(mut self, cause: String, data: Option<Json>) -> Self {
+        if (&cause, &data) != (&self.0.cause, &self.0.data) {
+            self.0.for_model = Some(Box::new(Quoted { cause, data }));
+        }
+        self
+    }
+
+    /// The error as a model and a saved chat get it.
+    pub(crate) fn into_version_for_model(mut self) -> Self {
+        if let Some(quoted) = self.0.for_model.take() {
+            (self.0.cause, self.0.data) = (quoted.cause, quoted.data);
+        }
         self
     }
 }

@@ -8,7 +8,8 @@ use serde_json::{Map, Value};
 use crate::connection::envelope::{self, Answer, Envelope};
 use crate::connection::event_stream::EventStream;
 use crate::connection::param_headers;
-use crate::provider::{ModelResult, check_against, define, present, read_turn, result_messages};
+use crate::provider::{ModelResult, Presenter, check_against, define, history, read_turn};
+use crate::secrets::{Credential, HeldCredentials};
 use crate::settings::reference::{self, Part};
 use crate::settings::{jsonc, merge, name_rows};
 use crate::{Catalog, Format, ImportSource, Json, Object, ServerRow, ToolResult};
@@ -53,6 +54,7 @@ pub fn envelope(data: &[u8]) {
 
 fn use_result(result: Object) {
     const MAX_TEXT_BYTES: usize = 300;
+    const CREDENTIAL: &str = "s3cret/t0ken+value";
     assert_sound(result.json());
     result.members().for_each(|(_, member)| assert_sound(&member));
     if let Some(tools) = result.get("tools") {
@@ -61,8 +63,14 @@ fn use_result(result: Object) {
         assert!(catalog.iter().all(|tool| catalog.tool(tool.name()) == Some(tool) && tool.input_schema().is_object()));
     }
     let Ok(result) = ToolResult::read(result) else { return };
+    let held = HeldCredentials::default();
+    held.learn("server", [Credential::token(CREDENTIAL)]);
+    let mask = held.mask();
+    assert_sound(&mask.json(result.json()));
     for format in [Format::OpenAi, Format::Anthropic] {
-        let shown = present(format, &result, MAX_TEXT_BYTES, 1000).text;
+        let presenter = Presenter { format, mask: mask.clone(), max_text_bytes: MAX_TEXT_BYTES };
+        let shown = presenter.present(&result, &[]).0.text;
+        assert!(!shown.contains(CREDENTIAL), "{shown}");
         assert!((1..=MAX_TEXT_BYTES).contains(&shown.len()), "{shown}");
     }
 }
@@ -119,7 +127,7 @@ pub fn schema(data: &[u8]) {
     assert!(jsonschema::draft202012::meta::is_valid(&shown), "{shown}");
     if let Ok(sent) = definition.arguments(&arguments) {
         assert_sound(&sent);
-        assert!(sent.is_object());
+        assert!(sent.is_object() && sent.flaw().is_none());
         assert_eq!(check_against(&schema, &sent), Ok(()));
     }
 }
@@ -133,9 +141,9 @@ pub fn answer(data: &[u8]) {
         let is_paired = |id: &String| if id.is_empty() { format == Format::Gemini } else { ids.insert(id.clone()) };
         assert!(turn.calls.iter().map(|call| &call.id).all(is_paired));
         let failure = ModelResult::failure("no");
-        let results = result_messages(format, &turn.calls.iter().map(|call| (call, &failure)).collect::<Vec<_>>());
-        assert_eq!(results.is_empty(), turn.calls.is_empty());
-        turn.replay.iter().chain(&results).for_each(assert_sound);
+        let messages = history(format, &turn, &turn.calls.iter().map(|call| (call, &failure)).collect::<Vec<_>>());
+        assert_eq!(messages.len() == turn.replay.len(), turn.calls.is_empty());
+        messages.iter().for_each(assert_sound);
     }
 }
 
@@ -159,6 +167,7 @@ pub fn settings(data: &[u8]) {
 
 fn use_rows(mut rows: Vec<ServerRow>) {
     name_rows(&mut rows);
+    rows.iter().flat_map(ServerRow::credentials).for_each(|found| assert!(!found.text.is_empty()));
     let mut names = HashSet::new();
     for listed in merge(&[], &rows, &[], true, |_| None).iter().filter(|listed| listed.problems.is_empty()) {
         assert!(crate::policy::is_valid_name(&listed.name) && names.insert(listed.name.to_lowercase()));

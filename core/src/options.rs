@@ -94,6 +94,8 @@ pub struct HostOptions {
     pub max_reply_bytes: usize,
     /// One image that the model gets, before base64.
     pub max_image_bytes: usize,
+    /// The list of tools in a request. Past it the model gets tool search.
+    pub max_tool_bytes: usize,
     /// One message from a server.
     pub max_message_bytes: usize,
     /// Pages of one list.
@@ -144,6 +146,7 @@ impl Default for HostOptions {
             max_reply_bytes: 128 * KIB,
             // Grows to 5 MB as base64, the most that every provider takes.
             max_image_bytes: 3_750_000,
+            max_tool_bytes: 256 * KIB,
             max_message_bytes: 64 * MIB,
             max_pages: 1_000,
             max_tools: 20_000,

@@ -77,7 +77,7 @@ static void on_keyboard(void) {
     char line[64];
     bool yes = read(STDIN_FILENO, line, sizeof line) > 0 && line[0] == 'y';
     // It may have been withdrawn a moment ago, which is no reason to stop.
-    tberth_host_answer(host, prompt, tberth_cstr(yes ? "\"chat\"" : "\"deny\""), NULL);
+    tberth_host_answer(host, prompt, tberth_cstr(yes ? "\"once\"" : "\"deny\""), NULL);
     prompt = 0;
 }
 

@@ -10,7 +10,7 @@
 
 static const char OPTIONS[] = "{\"servers\": {\"git\": {\"command\": \"mcp-server-git\", \"trust\": \"always\"}}}";
 
-// What a provider might answer, given `tberth_reply_user_message` and `tberth_reply_tools`.
+// What a provider might answer, given `tberth_reply_user_message` and `tberth_reply_request`.
 static const char MODEL_RESPONSE[] =
     "{\"choices\": [{\"message\": {\"role\": \"assistant\", \"tool_calls\": [{\"id\": \"1\", \"type\": \"function\","
     " \"function\": {\"name\": \"git__git_log\", \"arguments\": \"{\\\"repo_path\\\": \\\".\\\"}\"}}]}}]}";

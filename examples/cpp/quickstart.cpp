@@ -7,7 +7,7 @@
 
 #include <toolberth.hpp>
 
-// What a provider might answer, given reply.user_message() and reply.tools().
+// What a provider might answer, given reply.user_message() and reply.request().
 constexpr toolberth::Json model_response = R"({"choices": [{"message": {"role": "assistant", "tool_calls": [
     {"id": "1", "type": "function", "function": {"name": "git__git_log", "arguments": "{\"repo_path\": \".\"}"}}]}}]})";
 
@@ -17,8 +17,8 @@ int main() try {
 
     toolberth::Handlers handlers;
     handlers.on_prompt = [](const toolberth::Value &prompt) {
-        std::cout << "Allowing " << prompt["tool"].json() << " for this chat\n";
-        return std::string(toolberth::answer::chat);
+        std::cout << "Allowing " << prompt["tool"].json() << " this once\n";
+        return std::string(toolberth::answer::once);
     };
     toolberth::Chat chat = host.chat(R"({"format": "openai", "servers": ["git"], "approver": true})");
     toolberth::Reply reply = chat.reply("What changed?").wait();

@@ -22,7 +22,7 @@ def for_agent(tool: AsyncChatTool) -> FunctionTool:
 
 async def main(config: str, model: str, question: str) -> None:
     async with AsyncHost(config=config, warm_timeout=60) as host:
-        chat = host.chat(mode="auto", approve=lambda prompt: "chat")
+        chat = host.chat(mode="auto", approve=lambda prompt: "once")
         agent = Agent(name="Assistant", model=model, tools=[for_agent(tool) for tool in await chat.tools()])
         print((await Runner.run(agent, question)).final_output)
 

@@ -15,9 +15,9 @@ config, model, question = sys.argv[1:]
 client = genai.Client()
 
 with Host(config=config, warm_timeout=60) as host:
-    reply = host.chat(format="gemini", mode="auto", approve=lambda prompt: "chat").reply(question)
+    reply = host.chat(format="gemini", mode="auto", approve=lambda prompt: "once").reply(question)
     messages = [reply.user_message]
     while not reply.done:
-        response = client.models.generate_content(model=model, contents=messages, config={"tools": reply.tools})
+        response = client.models.generate_content(model=model, contents=messages, config=reply.request)
         messages += reply.run(response)
     print(reply.stopped or response.text)

@@ -15,9 +15,9 @@ config, model, question = sys.argv[1:]
 client = OpenAI()
 
 with Host(config=config, warm_timeout=60) as host:
-    reply = host.chat(format="openai-responses", mode="auto", approve=lambda prompt: "chat").reply(question)
+    reply = host.chat(format="openai-responses", mode="auto", approve=lambda prompt: "once").reply(question)
     messages = [reply.user_message]
     while not reply.done:
-        response = client.responses.create(model=model, input=messages, tools=reply.tools)
+        response = client.responses.create(model=model, input=messages, **reply.request)
         messages += reply.run(response)
     print(reply.stopped or response.output_text)

@@ -12,7 +12,7 @@ from typing import Any, Literal
 from toolberth import Host, Prompt
 
 
-def scripted_model(messages: list[Any], tools: list[Any], repository: str) -> dict[str, Any]:
+def scripted_model(repository: str, messages: list[Any], tools: list[Any]) -> dict[str, Any]:
     """Asks for the repository's status, and then repeats the result."""
     message: dict[str, Any]
     if messages[-1]["role"] == "user":
@@ -24,9 +24,9 @@ def scripted_model(messages: list[Any], tools: list[Any], repository: str) -> di
     return {"choices": [{"message": message}]}
 
 
-def approve(prompt: Prompt) -> Literal["chat"]:
-    print(f"Approval: allowing {prompt.server} to run {prompt.tool} in this chat.")
-    return "chat"
+def approve(prompt: Prompt) -> Literal["once"]:
+    print(f"Approval: allowing {prompt.server} to run {prompt.tool}, this once.")
+    return "once"
 
 
 with tempfile.TemporaryDirectory() as repository, Host(servers={"git": {"command": "mcp-server-git"}}) as host:
@@ -40,5 +40,5 @@ with tempfile.TemporaryDirectory() as repository, Host(servers={"git": {"command
     print("User:", reply.message)
     messages = [reply.user_message]
     while not reply.done:
-        messages += reply.run(scripted_model(messages, reply.tools, repository))
+        messages += reply.run(scripted_model(repository, messages, **reply.request))
     print("Scripted model:", messages[-1]["content"])

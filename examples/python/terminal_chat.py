@@ -10,7 +10,7 @@ import json
 import sys
 from contextlib import suppress
 
-from openai import APIError, OpenAI, omit
+from openai import APIError, OpenAI
 
 from toolberth import CallRecord, Chat, Error, Host, Prompt
 
@@ -25,7 +25,8 @@ def show(text: object) -> None:
 
 def approve(prompt: Prompt) -> str:
     show(f"{prompt.title} wants to run {prompt.tool} with {json.dumps(prompt.arguments)}. {prompt.reason or ''}")
-    return {"a": "always", "c": "chat"}.get(input("Allow [a]lways, for this [c]hat, or [d]eny? ").strip(), "deny")
+    choice = input("Allow [o]nce, this tool in this [c]hat, this tool [a]lways, or [d]eny? ").strip()
+    return {"o": "once", "c": "chat_tool", "a": "always_tool"}.get(choice, "deny")
 
 
 def show_row(record: CallRecord) -> None:
@@ -37,7 +38,7 @@ def answer(chat: Chat, history: list, text: str) -> None:
     reply = chat.reply(text)
     history.append(reply.user_message)
     while not reply.done:
-        response = client.chat.completions.create(model=model, messages=history, tools=reply.tools or omit)
+        response = client.chat.completions.create(model=model, messages=history, **reply.request)
         if words := response.choices[0].message.content:
             show(words)
         history += reply.run(response, on_record=show_row)

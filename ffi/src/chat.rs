@@ -137,6 +137,18 @@ pub extern "C" fn tberth_reply_tools(
     now!(reply.tools(), out, error)
 }
 
+/// The request's fields for tools: `{"tools": [...]}`, or `{}` when there are none.
+///
+/// Any thread; it does not block. `*out` is yours.
+#[unsafe(no_mangle)]
+pub extern "C" fn tberth_reply_request(
+    reply: tberth_reply,
+    out: Option<&mut tberth_value>,
+    error: Option<&mut tberth_error>,
+) -> tberth_status {
+    now!(reply.request(), out, error)
+}
+
 /// Whether the model has had its last word, or the reply has stopped.
 ///
 /// Any thread; it does not block. Nothing to free.
@@ -227,8 +239,8 @@ pub extern "C" fn tberth_reply_app_calls(
     now!(reply.app_calls(), out, error)
 }
 
-/// Takes a string or `{"error": TEXT}` for each of `tberth_reply_app_calls`, as an array. Gives the round's messages
-/// again, now whole.
+/// Takes a string, `{"error": TEXT}` or `{"item": OBJECT}` for each of `tberth_reply_app_calls`, as an array. Gives
+/// the round's messages again, now whole.
 ///
 /// Any thread; it does not block. `*out` is yours.
 #[unsafe(no_mangle)]

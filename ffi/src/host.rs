@@ -96,8 +96,8 @@ pub extern "C" fn tberth_host_tool_cost(
     })
 }
 
-/// Opens a chat. `options` may have `format`, `servers`, `mode`, `assistant`, `pin_tools`, `state`, and `approver`:
-/// true if you answer its approval prompts.
+/// Opens a chat. `options` may have `format`, `servers`, `mode`, `assistant`, `pin_tools`, `parallel`, `state`, and
+/// `approver`: true if you answer its approval prompts.
 ///
 /// Any thread; it does not block. `*out` is yours.
 #[unsafe(no_mangle)]
@@ -110,9 +110,10 @@ pub extern "C" fn tberth_host_chat(
     now!(host.chat(options), out, error)
 }
 
-/// Answers a prompt with one of the JSON strings `"always"`, `"chat"`, `"deny"`, `"accept"` and `"decline"`, with
-/// `{"accept": VALUES}` or with `{"callback": ADDRESS}`. `TBERTH_NONE` dismisses it. A prompt that was answered or
-/// withdrawn gives `TBERTH_NOT_FOUND`.
+/// Answers a prompt. An approval takes one of the JSON strings `"once"`, `"chat_tool"`, `"chat"`, `"always_tool"`,
+/// `"always"` and `"deny"`, or `{"deny_because": REASON}`. The others take `"accept"`, `"decline"`, `{"accept": VALUES}`
+/// or `{"callback": ADDRESS}`. `TBERTH_NONE` dismisses it. A prompt that was answered or withdrawn gives
+/// `TBERTH_NOT_FOUND`.
 ///
 /// Any thread; it does not block. Nothing to free.
 #[unsafe(no_mangle)]

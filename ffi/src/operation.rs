@@ -149,6 +149,15 @@ pub extern "C" fn tberth_operation_cancel(operation: tberth_operation) -> tberth
     finish(None, || handles::get(operation).map(|operation: SharedOperation| operation.cancel()))
 }
 
+/// Says that this thread is handling a message with this `id`, or none if it is zero, and gives the id that it replaces.
+/// Meanwhile a call through that message's chat fails at once, where waiting for it would never end.
+///
+/// Any thread; it does not block. Nothing to free.
+#[unsafe(no_mangle)]
+pub extern "C" fn tberth_set_handling(id: u64) -> u64 {
+    bridge::set_handling(id)
+}
+
 /// An inbox that can be freed while threads wait on it.
 pub(crate) struct SharedInbox {
     inbox: Inbox<Output>,

@@ -112,7 +112,8 @@ pub extern "C" fn tberth_host_set_server_enabled(
     later!(host.set_server_enabled(server, enabled))
 }
 
-/// Sets a stored row's trust to `ask`, `always` or `never`. `ask` also forgets an `always`. The outcome is the row.
+/// Sets a stored row's trust to `ask`, `always` or `never`. A change, or `ask`, forgets its stored answers. The outcome
+/// is the row.
 ///
 /// Any thread; it does not block. The operation is yours.
 #[unsafe(no_mangle)]
@@ -174,7 +175,7 @@ pub extern "C" fn tberth_host_remove_assistant(host: tberth_host, id: tberth_str
     later!(host.remove_assistant(id))
 }
 
-/// The servers that the person answered `always` for, as an array.
+/// The answers `always` and `always_tool` that are on record, as an array with an entry for each server.
 ///
 /// Any thread; it does not block. `*out` is yours.
 #[unsafe(no_mangle)]
@@ -186,7 +187,7 @@ pub extern "C" fn tberth_host_answers(
     now!(host.answers(), out, error)
 }
 
-/// Forgets an `always`, so that the server is asked about again.
+/// Forgets a server's stored answers, so that it is asked about again.
 ///
 /// Any thread; it does not block. The operation is yours.
 #[unsafe(no_mangle)]

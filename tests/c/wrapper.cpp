@@ -144,6 +144,17 @@ static void chats_and_replies() {
     host.revoke_answer("fix").wait();
     CHECK(host.answers().size() == 0);
 
+    Chat nested = host.chat(R"({"servers": ["fix"], "approver": true})");
+    nested.tools().wait();
+    Handlers reenter;
+    reenter.on_prompt = [&](const Value &) {
+        THROWS(invalid, nested.call_tool("fix__pid").wait());
+        return std::string(R"({"deny_because": "Not now."})");
+    };
+    CHECK(nested.call_tool("fix__pid").wait(reenter).text().find("Not now.") != std::string::npos);
+    CHECK(nested.reply("hi").wait().request()["tools"].size() == 25);
+    CHECK(host.chat().reply("hi").wait().request().json() == "{}");
+
     Reply reply = chat.reply("hi", R"({"app_tools": ["mine"]})").wait();
     CHECK(reply.user_message()["content"].text() == "hi" && reply.notices().size() == 0);
     reply.run_calls(R"([{"id": "a", "name": "fix__fail"}, {"id": "b", "name": "mine"}])").wait(allow);

@@ -33,7 +33,8 @@ def test_a_reply_from_its_message_to_its_records(wait, host):
     assert reply.result(record.id).text == "hi" and reply.result("nosuch") is None
     assert chat.records == host.chat(state=json.loads(json.dumps(chat.state()))).records == [record]
 
-    assert "echo" in host.answers()[0].tools
+    assert (prompts[0].chat_id, prompts[0].call_id, prompts[0].record_id) == (chat.id, "call_0", record.id)
+    assert "echo" in host.answers()[0].tools and host.status().servers[0].answer.whole_server
     wait(host.revoke_answer("fix"))
     assert host.answers() == []
 
@@ -55,12 +56,12 @@ def test_a_notice_prints_as_a_sentence(wait, open_host):
 def test_the_apps_own_tools_and_calls_that_it_decoded(wait, host):
     reply = wait(open_chat(host).reply("go", app_tools=["clock"]))
     calls = [
-        {"id": "a", "name": "clock", "arguments": "{}"},
         {"id": "b", "name": "fix__echo", "arguments": {"text": "x"}},
+        {"id": "a", "name": "clock", "arguments": "{}"},
     ]
     wait(reply.run_calls(calls))
     assert [(call.id, call.name, call.arguments) for call in reply.app_calls] == [("a", "clock", {})]
-    assert [message["content"] for message in reply.complete(["noon"])] == ["noon", "x"]
+    assert [message["content"] for message in reply.complete(["noon"])] == ["x", "noon"]
 
 
 def test_callable_tools_take_keywords_a_mapping_or_the_models_text(wait, host):
@@ -86,7 +87,7 @@ def test_a_response_of_another_format_is_an_error(wait, host):
         wait(wait(open_chat(host).reply("go")).run({"candidates": []}))
 
 
-@pytest.mark.parametrize("approve", [lambda prompt: 1 / 0, lambda prompt: True, lambda prompt: "yes"])
+@pytest.mark.parametrize("approve", [lambda prompt: 1 / 0, lambda prompt: 1, lambda prompt: "yes"])
 def test_an_approver_that_fails_or_makes_no_sense_denies_and_is_logged(wait, host, journal, caplog, approve):
     reply = wait(open_chat(host, approve).reply("go"))
     wait(reply.run(ECHO))
@@ -108,3 +109,47 @@ def test_what_an_app_adds_to_one_replys_tools_stays_out_of_the_next(wait, host, 
     last["cache_control"] = {"type": "ephemeral"}
     tools.append({"name": "mine"})
     assert json.dumps(wait(chat.reply("two")).tools) == untouched
+
+
+def test_the_request_has_tools_only_if_there_are_any(wait, host):
+    for chat in [open_chat(host), host.chat(format="gemini", servers=["fix"]), host.chat(format="openai")]:
+        reply = wait(chat.reply("go"))
+        assert reply.request == reply._handle.now("request") and bool(reply.request) == bool(reply.tools)
+
+
+def test_true_allows_one_call_and_a_denial_may_give_a_reason(wait, host):
+    answers = iter([True, False, toolberth.Deny("Not today.")])
+    reply = wait(open_chat(host, lambda prompt: next(answers)).reply("go"))
+    told = [wait(reply.run(ECHO))[1]["content"] for _ in range(3)]
+    assert told[0] == "hi" and told[1].endswith("allow this call.") and told[2].endswith("Not today.")
+
+
+@pytest.mark.parametrize("handler", ["approve", "on_record"])
+def test_a_handler_cannot_wait_for_its_own_chat(wait, host, handler):
+    hints = []
+
+    def call_now(_):
+        with pytest.raises(toolberth.InvalidError) as caught:
+            chat.call_tool("fix__pid")
+        hints.append(caught.value.hint)
+        return True
+
+    async def call_awaited(_):
+        with pytest.raises(toolberth.InvalidError) as caught:
+            await chat.call_tool("fix__pid")
+        hints.append(caught.value.hint)
+        return True
+
+    call = call_awaited if isinstance(host, toolberth.AsyncHost) else call_now
+    chat = open_chat(host, call if handler == "approve" else lambda prompt: True)
+    wait(chat.tools())
+    on_record = (lambda record: record.state == "waiting" and call(record)) if handler == "on_record" else None
+    assert wait(wait(chat.reply("go")).run(ECHO, on_record=on_record))[1]["content"] == "hi"
+    assert len(hints) == 1 and "`host.call`" in hints[0]
+
+
+def test_a_state_with_numbers_that_python_lacks_can_be_saved(wait, host):
+    chat = open_chat(host)
+    wait(wait(chat.reply("go")).run_calls([{"name": "fix__echo", "arguments": '{"text": "x", "n": 1e999}'}]))
+    saved = json.dumps(chat.state(), allow_nan=False)
+    assert host.chat(state=json.loads(saved)).records[0].arguments == '{"text": "x", "n": 1e999}'

@@ -174,7 +174,8 @@ async fn the_list_is_the_same_bytes_whatever_the_order_and_history() {
 async fn a_changed_list_reaches_the_next_reply_unless_the_chat_is_pinned() {
     let fixture = Fixture::good("");
     let host = open(declaring([trusted(fixture.row("a")), trusted(fixture.row("b"))]));
-    let (free, pinned) = (open_chat(&host), host.chat(ChatOptions::new(Format::Anthropic).mode(Mode::Auto)).unwrap());
+    let pinning = ChatOptions { pin_tools: Some(true), ..ChatOptions::new(Format::Anthropic).mode(Mode::Auto) };
+    let (free, pinned) = (open_chat(&host), host.chat(pinning).unwrap());
     let (before, first) = (free.reply("hi").await.unwrap(), pinned.reply("@a hi").await.unwrap());
     assert_eq!((first.message(), servers_in(&first)), ("@a hi", vec!["a".into(), "b".into()]));
     let turn = json!({ "content": [{ "type": "tool_use", "id": "1", "name": "b__pid", "input": {} }] });
@@ -267,4 +268,19 @@ async fn an_ordinary_word_in_the_environment_does_not_keep_a_catalog_off_the_dis
         HostOptions { servers: [with_env(fixture.row("a"), "MODE", "string")].into(), ..at_home(home.path()) };
     switched_on(options.clone()).await.list_tools("a").await.unwrap();
     assert_eq!(status_of(&open(options), "a").tool_count, Some(25));
+}
+
+#[tokio::test]
+async fn no_server_can_make_the_list_too_large_for_a_request() {
+    let wordy = Fixture::listing(&json!([{ "name": "wordy", "description": "word ".repeat(2_000_000) }]));
+    let crowded = Fixture::raw("--extra-tools 19000");
+    let host = open(HostOptions { warm_timeout: PATIENCE, ..declaring([wordy.row("wordy"), crowded.row("crowded")]) });
+    for (server, names, kind) in [
+        ("wordy", &["wordy__wordy"][..], NoticeKind::Withheld),
+        ("crowded", &["mcp_search_tools", "mcp_call_tool"], NoticeKind::Search),
+    ] {
+        let reply = reply(&host, ChatOptions::new(Format::Anthropic).servers([server])).await;
+        assert!(tool_names(&reply) == names && reply.tools().as_str().len() < 20_000);
+        assert_eq!((reply.request().get("tools").as_ref(), kinds(&reply)[0].0), (Some(reply.tools()), kind));
+    }
 }

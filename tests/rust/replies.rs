@@ -28,11 +28,11 @@ async fn every_call_gets_one_result_in_order_whatever_became_of_it() {
     let (made, expected): (Vec<_>, Vec<_>) = [
         (("a__barrier", json!({ "parties": 2 })), "released"),
         (("a__ecko", json!({})), "Did you mean `a__echo`?"),
+        (("a__barrier", json!({ "parties": 2 })), "released"),
         (("a__echo", json!("{\"text\": ")), "JSON"),
-        (("a__echo", json!({ "text": 5 })), "string"),
+        (("a__echo", json!({ "text": [5] })), "string"),
         (("a__fail", json!("")), "Error: the tool failed"),
         (("b__crash", json!({})), "it may have run"),
-        (("a__barrier", json!({ "parties": 2 })), "released"),
     ]
     .into_iter()
     .unzip();
@@ -42,7 +42,7 @@ async fn every_call_gets_one_result_in_order_whatever_became_of_it() {
         "{told:#?}"
     );
     use CallState::{Done, Failed};
-    assert_eq!((states(&reply), reply.is_done()), (vec![Done, Failed, Failed, Failed, Failed, Failed, Done], false));
+    assert_eq!((states(&reply), reply.is_done()), (vec![Done, Failed, Done, Failed, Failed, Failed, Failed], false));
     let errors: Vec<_> =
         reply.records().into_iter().filter_map(|record| record.error).map(|error| error.kind()).collect();
     assert_eq!((errors, fixture.count("call echo"), doomed.count("call")), (vec![ErrorKind::Disconnected], 0, 1));
@@ -57,13 +57,89 @@ async fn broken_arguments_are_turned_away_before_anyone_is_asked() {
 }
 
 #[tokio::test]
-async fn calls_in_an_answer_that_was_cut_off_do_not_run() {
+async fn calls_run_only_from_an_answer_that_ended_normally() {
     let fixture = Fixture::good("");
+    let host = host_with(&fixture);
+    let openai = |reason: &str| {
+        let mut response = calls(&[("a__pid", json!({}))]);
+        response["choices"][0]["finish_reason"] = reason.into();
+        response
+    };
+    let tool_use = json!({ "type": "tool_use", "id": "1", "name": "a__pid", "input": {} });
+    let parts = json!({ "parts": [{ "functionCall": { "name": "a__pid" } }] });
+    for (format, response, why) in [
+        (Format::OpenAi, openai("length"), "token limit"),
+        (Format::OpenAi, openai("content_filter"), "filter"),
+        (Format::Anthropic, json!({ "content": [tool_use], "stop_reason": "refusal" }), "refusal"),
+        (Format::Gemini, json!({ "candidates": [{ "content": parts, "finishReason": "SAFETY" }] }), "SAFETY"),
+    ] {
+        let reply = host.chat(ChatOptions::new(format).mode(Mode::Auto)).unwrap().reply("hi").await.unwrap();
+        assert!(reply.run(response).await.unwrap()[1].as_str().contains("did not run"));
+        assert!(reply.is_done() && reply.stopped().unwrap().contains(why), "{:?}", reply.stopped());
+    }
+    assert_eq!(fixture.count("call"), 0);
+}
+
+#[tokio::test]
+async fn a_paused_answer_is_not_done_but_counts_as_a_round() {
+    let chat = host_with(&Fixture::good("")).chat(ChatOptions::new(Format::Anthropic)).unwrap();
+    let reply = chat.reply_with("hi", ReplyOptions { max_rounds: Some(2), ..Default::default() }).await.unwrap();
+    let paused = json!({ "content": [{ "type": "server_tool_use", "id": "1" }], "stop_reason": "pause_turn" });
+    for is_done in [false, false, true] {
+        assert_eq!((reply.run(paused.clone()).await.unwrap().len(), reply.is_done()), (1, is_done));
+    }
+    assert!(reply.stopped().unwrap().contains("2 rounds"));
+}
+
+#[tokio::test]
+async fn a_custom_call_is_the_apps_whatever_its_name() {
+    let fixture = Fixture::good("");
+    let chat = host_with(&fixture).chat(ChatOptions::new(Format::OpenAiResponses).mode(Mode::Auto)).unwrap();
+    let reply = chat.reply("hi").await.unwrap();
+    let custom = json!({ "type": "custom_tool_call", "call_id": "1", "name": "a__pid", "input": "42" });
+    reply.run(json!({ "output": [custom, { "type": "computer_call", "call_id": "2", "action": {} }] })).await.unwrap();
+    assert_eq!(json!(reply.app_calls()[0]), json!({ "id": "1", "name": "a__pid", "arguments": "42" }));
+    let item = json!({ "type": "computer_call_output", "call_id": "2" });
+    let messages = reply.complete(vec![AppResult::Text("ran".into()), AppResult::Item { item: item.clone() }]).unwrap();
+    assert_eq!(
+        json!(messages[2..]),
+        json!([{ "type": "custom_tool_call_output", "call_id": "1", "output": "ran" }, item])
+    );
+    assert_eq!((reply.is_done(), fixture.count("call")), (false, 0));
+}
+
+#[tokio::test]
+async fn a_name_without_its_server_gets_a_suggestion_and_a_number_in_quotes_is_mended() {
+    let fixture =
+        Fixture::listing(&json!([{ "name": "set", "inputSchema": { "properties": { "n": { "type": "integer" } } } }]));
     let reply = reply_with(&host_with(&fixture), ReplyOptions::default()).await;
-    let mut response = calls(&[("a__pid", json!({}))]);
-    response["choices"][0]["finish_reason"] = "length".into();
-    assert!(reply.run(response).await.unwrap()[1].as_str().contains("token limit"));
-    assert_eq!((fixture.count("call"), reply.is_done()), (0, false));
+    let told = run(&reply, &[("set", json!({})), ("a__set", json!({ "n": "5812" }))]).await;
+    assert_eq!(told, ["Error: There is no tool `set`. Did you mean `a__set`?", r#"{"n":5812}"#]);
+    assert_eq!(reply.records()[1].arguments.as_str(), r#"{"n":5812}"#);
+}
+
+#[tokio::test]
+async fn a_state_always_reopens_and_a_record_stays_small() {
+    let fixture = Fixture::raw("");
+    let host = host_with(&fixture);
+    let chat = open_chat(&host);
+    let error = |data: &str| json!({ "raw": format!(r#"{{"jsonrpc":"2.0","id":$ID,"error":{{"code":1,"message":"no","data":{data}}}}}"#) });
+    let deep = "[".repeat(197) + &"]".repeat(197);
+    let made = [
+        ("a__arguments", json!(r#"{"n": 1e999}"#)),
+        ("a__arguments", json!(format!(r#"{{"n": {deep}}}"#))),
+        ("a__send", error(&format!("\"{}\"", "x".repeat(2_000_000)))),
+        ("a__send", error(&deep)),
+        ("a__send", error("1e999")),
+        (&"x".repeat(1_000_000), json!({})),
+    ];
+    run(&chat.reply("hi").await.unwrap(), &made).await;
+    let state = chat.state();
+    assert!(state.as_str().len() < 100_000 && fixture.count("call arguments") == 0, "{}", state.as_str().len());
+    // Through another parser and back, as an app would save it.
+    let saved = Some(state.decode::<Value>().unwrap().into());
+    let reopened = host.chat(ChatOptions { state: saved, ..ChatOptions::default() }).unwrap();
+    assert_eq!(json!(reopened.records()), json!(chat.records()));
 }
 
 #[tokio::test]
@@ -227,13 +303,13 @@ async fn the_apps_own_calls_are_left_to_it_and_merged_in_order() {
     let reply =
         chat.reply_with("hi", ReplyOptions { app_tools: vec!["clock".into()], ..Default::default() }).await.unwrap();
     let call = |id, name, input: Value| json!({ "type": "tool_use", "id": id, "name": name, "input": input });
-    reply.run(json!({ "content": [call("1", "clock", json!({ "zone": "UTC" })), call("2", "a__echo", json!({ "text": "ours" }))] })).await.unwrap();
+    reply.run(json!({ "content": [call("2", "a__echo", json!({ "text": "ours" })), call("1", "clock", json!({ "zone": "UTC" }))] })).await.unwrap();
     assert_eq!(json!(reply.app_calls()), json!([{ "id": "1", "name": "clock", "arguments": { "zone": "UTC" } }]));
     assert_eq!(reply.complete(vec![]).unwrap_err().kind(), ErrorKind::Invalid);
     let messages = reply.complete(vec![AppResult::Text("noon".into())]).unwrap();
     let results = messages[1].get("content").unwrap().elements();
     assert!(
-        messages.len() == 2 && results[0].as_str().contains("noon") && results[1].as_str().contains("ours"),
+        messages.len() == 2 && results[0].as_str().contains("ours") && results[1].as_str().contains("noon"),
         "{messages:?}"
     );
 }

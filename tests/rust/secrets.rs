@@ -164,7 +164,7 @@ async fn a_row_that_is_pointed_elsewhere_sends_no_old_secret() {
     for row in moved {
         assert_eq!(host.test_server(row.clone()).await.unwrap_err().kind(), ErrorKind::Secret);
         let name = host.save_server(row).await.unwrap().row.name.unwrap();
-        assert!(host.list_tools(&name).await.unwrap_err().cause().contains("given for another"));
+        assert!(host.list_tools(&name).await.unwrap_err().to_string().contains("given for another"));
     }
     host.shutdown().await.unwrap();
     fs::write(&path, original.replace(first.url(), second.url())).unwrap();

@@ -1,6 +1,6 @@
 """Anthropic's Messages API, with thinking that is bound to the tool list."""
 
-from rules import Seen, check_tools, only_keys, require, signature, text_of
+from rules import Seen, check_size, check_tools, only_keys, require, signature, text_of
 
 
 def read(request):
@@ -23,11 +23,17 @@ def read(request):
             seen.model_speaks()
             require(not unanswered or blocks[0] == thinking(request), "the thinking or the tool list was changed")
             require(all(isinstance(block.get("input", {}), dict) for block in blocks), "input must be an object")
+            require(not any("parsed_output" in block for block in blocks), "parsed_output is not a field")
         elif not results:
             seen.user_says(text_of(blocks))
         for result in results:
             read_result(result, seen)
+        for block in blocks:
+            read_image(block, seen)
     require(not unanswered, f"the calls {unanswered} have no results")
+    longest = 2000 if len(seen.sizes) > 20 else 8000
+    require(all(max(size) <= longest for size in seen.sizes), f"an image's side may have {longest} pixels")
+    check_size(request, seen, 32, 100)
     return seen
 
 
@@ -36,9 +42,14 @@ def read_result(result, seen):
     seen.result(text_of(result["content"]), result.get("is_error", False))
     for block in [] if isinstance(result["content"], str) else result["content"]:
         require(block["type"] in ("text", "image"), f"a result cannot hold {block['type']}")
-        if block["type"] == "image":
-            require(block["source"]["type"] == "base64", "an image's source must be base64")
-            seen.image(block["source"]["media_type"], block["source"]["data"])
+        require(block["type"] == "text" or not result.get("is_error"), "an error result may hold only text")
+        read_image(block, seen)
+
+
+def read_image(block, seen):
+    if block["type"] == "image":
+        require(block["source"]["type"] == "base64", "an image's source must be base64")
+        seen.image(block["source"]["media_type"], block["source"]["data"])
 
 
 def thinking(request):
@@ -64,3 +75,7 @@ def say(request, text):
 def call(request, calls):
     uses = [{"type": "tool_use", "id": call_id, "name": name, "input": arguments} for call_id, name, arguments in calls]
     return answer(request, [thinking(request), *uses], "tool_use")
+
+
+def end(answer, reason):
+    return {**answer, "stop_reason": reason}

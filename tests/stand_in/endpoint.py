@@ -7,6 +7,7 @@ It prints its URL, and exits when stdin closes. OpenAI's clients take that URL w
 The script is the user's last message: each line `call TOOL JSON` is one call, and all go in one turn. A message
 without such lines gets the calls of `--call`. TOOL is an offered name or the end of one. Given the results, the
 model answers with a line for each: `result: TEXT` or `error: TEXT`, and then `images: N` if it was shown any.
+A line `end REASON` gives the turn with the calls that reason for its end.
 """
 
 import argparse
@@ -45,7 +46,8 @@ def respond(path, request, usual_calls=()):
     for number, (ending, arguments) in enumerate(script):
         name = next((name for name in seen.tools if name.endswith(ending)), ending)
         calls.append((f"call_{seen.turns}_{number}", name, json.loads(arguments)))
-    return api.call(request, calls)
+    reason = re.search(r"^end (\S+)$", seen.question, re.MULTILINE)
+    return api.end(api.call(request, calls), reason[1]) if reason else api.call(request, calls)
 
 
 class Handler(BaseHTTPRequestHandler):

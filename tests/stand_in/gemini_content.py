@@ -2,7 +2,7 @@
 
 import json
 
-from rules import Seen, check_tools, from_base64, only_keys, require, signature, text_of
+from rules import Seen, check_size, check_tools, from_base64, only_keys, require, signature, text_of
 
 
 def spelled(value, camel, snake):
@@ -33,6 +33,7 @@ def read(request):
         for response in responses:
             read_response(response, seen)
     require(not unanswered, f"the calls {unanswered} have no responses")
+    check_size(request, seen, 20, 3600)
     return seen
 
 
@@ -61,3 +62,7 @@ def call(request, calls):
     parts = [{"functionCall": {"name": name, "args": arguments}} for _, name, arguments in calls]
     parts[0]["thoughtSignature"] = signature(calls[0][1])
     return answer(parts)
+
+
+def end(answer, reason):
+    return {"candidates": [{**answer["candidates"][0], "finishReason": reason}]}

@@ -2,11 +2,10 @@
 
 import json
 
-from rules import Seen, check_arguments_text, check_tools, only_keys, require, signature, text_of
+from rules import Seen, check_arguments_text, check_for_openai, check_tools, only_keys, require, signature, text_of
 
 
 def read(request):
-    require(request.get("tools") != [], "tools must not be an empty array")
     tools = request.get("tools") or []
     require(all(tool["type"] == "function" for tool in tools), "a tool's type must be function")
     pairs = [(tool["function"]["name"], tool["function"]["parameters"]) for tool in tools]
@@ -23,7 +22,11 @@ def read(request):
         require(not unanswered, f"the calls {unanswered} have no tool message")
         if message["role"] == "assistant":
             seen.model_speaks()
+            require(content is not None or message.get("tool_calls") or message.get("refusal"), "an empty message")
+            require("parsed" not in message, "parsed is not a field")
+            require(len(message.get("tool_calls") or []) <= 128, "a message may have 128 calls")
             for made in message.get("tool_calls") or []:
+                only_keys(made["function"], "name", "arguments")
                 check_arguments_text(made["function"]["arguments"])
                 require(made.get("extra_content", signed(made["id"])) == signed(made["id"]), "a changed signature")
                 unanswered.append(made["id"])
@@ -34,6 +37,7 @@ def read(request):
             for image in images:
                 seen.image_url(image["image_url"]["url"])
     require(not unanswered, f"the calls {unanswered} have no tool message")
+    check_for_openai(request, [schema for _, schema in pairs], seen)
     return seen
 
 
@@ -67,3 +71,7 @@ def call(request, calls):
         for call_id, name, arguments in calls
     ]
     return completion(request, {"content": None, "tool_calls": tool_calls}, "tool_calls")
+
+
+def end(answer, reason):
+    return {**answer, "choices": [{**answer["choices"][0], "finish_reason": reason}]}

@@ -2,7 +2,7 @@
 
 import json
 
-from rules import Seen, check_arguments_text, check_tools, only_keys, require, signature, text_of
+from rules import Seen, check_arguments_text, check_for_openai, check_tools, only_keys, require, signature, text_of
 
 
 def read(request):
@@ -20,23 +20,30 @@ def read(request):
             has_reasoning = True
         elif kind == "function_call":
             require(has_reasoning, "a call came without its reasoning item")
+            require("parsed_arguments" not in item, "parsed_arguments is not a field")
             check_arguments_text(item["arguments"])
             unanswered.append(item["call_id"])
-        elif kind == "function_call_output":
+        elif kind == "custom_tool_call":
+            unanswered.append(item["call_id"])
+        elif kind in ("function_call_output", "custom_tool_call_output"):
+            require(len(item["call_id"]) <= 64, "a call_id may have 64 characters")
             only_keys(item, "type", "call_id", "output")
             require(item["call_id"] in unanswered, "an output came without its call")
             unanswered.remove(item["call_id"])
             has_reasoning = False
             read_output(item["output"], seen)
         elif item["role"] == "assistant":
+            require(not any("parsed" in part for part in item["content"]), "parsed is not a field")
             seen.model_speaks()
         elif item["role"] == "user":
             seen.user_says(text_of(item["content"]))
     require(not unanswered, f"the calls {unanswered} have no output")
+    check_for_openai(request, [tool["parameters"] for tool in tools], seen)
     return seen
 
 
 def read_output(output, seen):
+    require(len(text_of(output)) <= 10_485_760, "an output is too long")
     seen.result(text_of(output), text_of(output).startswith("Error"))
     for part in [] if isinstance(output, str) else output:
         require(part["type"] in ("input_text", "input_image"), f"an output cannot hold {part['type']}")
@@ -62,3 +69,7 @@ def call(request, calls):
         ids = {"id": f"fc_{call_id}", "call_id": call_id}
         output.append({"type": "function_call", **ids, "name": name, "arguments": json.dumps(arguments)})
     return response(request, output)
+
+
+def end(answer, reason):
+    return {**answer, "status": "incomplete", "incomplete_details": {"reason": reason}}

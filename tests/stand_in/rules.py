@@ -1,9 +1,11 @@
 """The checks that several providers share."""
 
 import base64
+import functools
 import hashlib
 import json
 import re
+import struct
 from dataclasses import dataclass, field
 
 IMAGE_STARTS = {"image/png": b"\x89PNG", "image/jpeg": b"\xff\xd8", "image/webp": b"RIFF", "image/gif": b"GIF8"}
@@ -27,6 +29,8 @@ class Seen:
     results: list = field(default_factory=list)
     images: int = 0
     turns: int = 0
+    # The width and height of every image in the request.
+    sizes: list = field(default_factory=list)
 
     def user_says(self, text):
         self.question, self.results, self.images = text, [], 0
@@ -40,13 +44,42 @@ class Seen:
 
     def image(self, media_type, data):
         require(media_type in IMAGE_STARTS, f"{media_type} is not a supported image type")
-        require(from_base64(data).startswith(IMAGE_STARTS[media_type]), f"the image is not {media_type}")
+        require(len(data) <= 5 * 1024 * 1024, "an image may have 5 MB")
+        self.sizes.append(image_size(media_type, data))
         self.images += 1
 
     def image_url(self, url):
         match = re.fullmatch(r"data:(.+?);base64,(.+)", url)
         require(match, "an image must be a base64 data URL")
         self.image(*match.groups())
+
+
+@functools.lru_cache(maxsize=200)
+def image_size(media_type, data):
+    image = from_base64(data)
+    require(image.startswith(IMAGE_STARTS[media_type]), f"the image is not {media_type}")
+    if media_type == "image/png":
+        return struct.unpack_from(">II", image, 16)
+    if media_type == "image/gif":
+        return struct.unpack_from("<HH", image, 6)
+    require(media_type == "image/jpeg", "the stand-in cannot measure a WebP")
+    at = 2
+    while image[at + 1] not in (0xC0, 0xC2):
+        at += 2 + int.from_bytes(image[at + 2 : at + 4], "big")
+    return struct.unpack_from(">HH", image, at + 5)[::-1]
+
+
+def check_size(request, seen, megabytes, images):
+    require(len(json.dumps(request)) <= megabytes * 1_000_000, f"a request may have {megabytes} MB")
+    require(len(seen.sizes) <= images, f"a request may have {images} images")
+
+
+def check_for_openai(request, schemas, seen):
+    require(request.get("tools") != [], "tools must not be an empty array")
+    patterns = [part.get("pattern", "") for schema in schemas for part in subschemas(schema)]
+    require(not any("\\p{" in pattern.lower() for pattern in patterns), "a pattern is not a regex")
+    require(all(width * height <= 30_000 * 32 * 32 for width, height in seen.sizes), "an image has too many patches")
+    check_size(request, seen, 50, 500)
 
 
 def from_base64(text):

@@ -32,6 +32,13 @@ mod _native {
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+    /// Says which operation's handler this thread runs, or zero for none. Gives the id that it replaces.
+    #[pyfunction]
+    #[pyo3(signature = (operation, /))]
+    fn set_handling(operation: u64) -> u64 {
+        toolberth::bridge::set_handling(operation)
+    }
+
     /// The bytes of an image, a sound or a blob.
     #[pyfunction]
     fn from_base64(py: Python<'_>, text: &str) -> PyResult<Vec<u8>> {

@@ -26,6 +26,7 @@ from ._native import VERSION, ToolResult
 from ._values import (
     Call,
     CallRecord,
+    Deny,
     Event,
     FoundList,
     ImportedServer,
@@ -77,6 +78,7 @@ __all__ = [
     "ClosedError",
     "ConnectError",
     "Content",
+    "Deny",
     "DisabledError",
     "DisconnectedError",
     "EmbeddedResource",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from contextvars import ContextVar
 from inspect import isawaitable
 from typing import TYPE_CHECKING, Any, cast
 
@@ -10,7 +11,7 @@ from ._chat import BaseChat, BaseChatTool, BaseReply
 from ._errors import Error
 from ._host import BaseHost
 from ._loop import waker_of
-from ._native import Update
+from ._native import Update, set_handling
 from ._object import QUIET_ENDS, REPORTS, Object
 from ._values import Event, Prompt
 
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
     from ._native import Operation
     from ._object import Desk
     from ._types import AsyncApprover, AsyncElicitor, ChatOptions, HostOptions, Listener, ReplyOptions
+
+# The id of the operation whose handler this task is running, or zero.
+HANDLED = ContextVar("toolberth_handled", default=0)
 
 
 async def _next_message(operation: Operation) -> Any:
@@ -36,6 +40,15 @@ async def _next_message(operation: Operation) -> Any:
             waker.sleepers.pop(operation.id, None)
             raise
     return message
+
+
+async def _tell(listener: Listener, report: object, operation: Operation) -> None:
+    outer = HANDLED.set(operation.id)
+    try:
+        if isawaitable(heard := listener(report)):
+            await heard
+    finally:
+        HANDLED.reset(outer)
 
 
 class _OpenPrompts:
@@ -58,6 +71,7 @@ class _OpenPrompts:
             self._tasks.popitem()[1].cancel()
 
     async def _attend(self, prompt: Prompt) -> None:
+        HANDLED.set(self._operation.id)
         try:
             answer = self._desk.ask(prompt)
             self._desk.answer(prompt, await answer if isawaitable(answer) else answer)
@@ -78,6 +92,14 @@ class Awaited:
 
 
 class _AwaitedObject(Object, Awaited):
+    def _start_calls(self, method: str, arguments: dict[str, object]) -> Operation:
+        # The core knows threads, and here many tasks share one.
+        outer = set_handling(HANDLED.get())
+        try:
+            return super()._start_calls(method, arguments)
+        finally:
+            set_handling(outer)
+
     async def _finish(  # type: ignore[override]
         self,
         start: Callable[..., Operation],
@@ -95,8 +117,8 @@ class _AwaitedObject(Object, Awaited):
                 if kind not in REPORTS:
                     prompts = prompts or _OpenPrompts(operation, desk or self._desk)
                     prompts.follow(kind, fields)
-                elif listener and isawaitable(heard := listener(REPORTS[kind](fields))):
-                    await heard
+                elif listener:
+                    await _tell(listener, REPORTS[kind](fields), operation)
         except BaseException:
             operation.cancel()
             if prompts and prompts.failure:
@@ -121,7 +143,7 @@ class AsyncHost(BaseHost, _AwaitedObject):
         await self.close()
 
     def chat(self, *, approve: AsyncApprover | None = None, **options: Unpack[ChatOptions]) -> AsyncChat:
-        """Opens a chat, and starts its servers in the background. `approve` returns `always`, `chat` or `deny`."""
+        """Opens a chat, and starts its servers in the background. `approve` answers each `Prompt` about a call."""
         return AsyncChat(*self._open_chat(approve, options))
 
     def events(self) -> AsyncEvents:

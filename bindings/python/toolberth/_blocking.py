@@ -5,7 +5,7 @@ from __future__ import annotations
 from ._chat import BaseChat, BaseChatTool, BaseReply
 from ._errors import Error
 from ._host import BaseHost
-from ._native import Update
+from ._native import Update, set_handling
 from ._object import QUIET_ENDS, REPORTS, Object
 from ._values import Event, Prompt
 
@@ -45,10 +45,14 @@ def _wait(operation: Operation, desk: Desk, listener: Listener | None) -> Any:
         while type(message := operation.wait()) is Update:
             fields = message.fields
             kind = fields.pop("type")
-            if kind == "prompt":
-                _attend(desk, Prompt(fields))
-            elif listener and kind in REPORTS:
-                _plain(listener(REPORTS[kind](fields)))
+            outer = set_handling(operation.id)
+            try:
+                if kind == "prompt":
+                    _attend(desk, Prompt(fields))
+                elif listener and kind in REPORTS:
+                    _plain(listener(REPORTS[kind](fields)))
+            finally:
+                set_handling(outer)
     except BaseException:
         operation.cancel()
         raise
@@ -119,7 +123,7 @@ class Host(BaseHost, _BlockingObject):
         return PendingCall(self._handle.call(server, tool, arguments, options), self._desk)
 
     def chat(self, *, approve: Approver | None = None, **options: Unpack[ChatOptions]) -> Chat:
-        """Opens a chat, and starts its servers in the background. `approve` returns `always`, `chat` or `deny`."""
+        """Opens a chat, and starts its servers in the background. `approve` answers each `Prompt` about a call."""
         return Chat(*self._open_chat(approve, options))
 
     def events(self) -> Events:

@@ -51,8 +51,8 @@ class BaseChat(Object):
 
     @waits
     def call_tool(self, name: str, arguments: Mapping[str, Any] | str | None = None) -> ToolResult:
-        """Calls one of `tools()` for the model. A refusal or a failure is a result that says so."""
-        return self._later("call_tool", name=name, arguments=arguments)
+        """Calls one of `tools()` for the model, after those made earlier. A refusal or a failure is a result."""
+        return self._finish(self._start_calls, ("call_tool", {"name": name, "arguments": arguments}))
 
 
 class BaseChatTool(View):
@@ -104,6 +104,12 @@ class BaseReply(Object):
         return self._tools
 
     @property
+    def request(self) -> dict[str, Any]:
+        """The request's keywords for tools: `{"tools": [...]}`, or `{}` when there are none."""
+        # The core's `request` says the same, but would have the list decoded again in each round.
+        return {"tools": self.tools} if self.tools else {}
+
+    @property
     def done(self) -> bool:
         """Whether the model has had its last word, or the reply has stopped."""
         return self._now("done")
@@ -125,7 +131,7 @@ class BaseReply(Object):
 
     @property
     def app_calls(self) -> list[Call]:
-        """The last round's calls to `app_tools`, which wait for `complete`."""
+        """The last round's calls to the app's own tools, which wait for `complete`."""
         return self._now("app_calls", each(Call))
 
     @waits
@@ -134,17 +140,20 @@ class BaseReply(Object):
 
         Returns the messages to append: the model's turn as it must be replayed, then the results.
         """
-        return self._finish(self._handle.start, ("run", {"response": response}), None, on_record)
+        return self._finish(self._start_calls, ("run", {"response": response}), None, on_record)
 
     @waits
     def run_calls(
         self, calls: Sequence[Mapping[str, Any]], *, on_record: Callable[[CallRecord], object] | None = None
     ) -> list[Any]:
         """Runs calls that the app decoded itself, each with `id`, `name` and `arguments`. Returns only the results."""
-        return self._finish(self._handle.start, ("run_calls", {"calls": calls}), None, on_record)
+        return self._finish(self._start_calls, ("run_calls", {"calls": calls}), None, on_record)
 
-    def complete(self, results: Sequence[str | Mapping[str, str]]) -> list[Any]:
-        """Takes text, or `{"error": text}`, for each of `app_calls`. Append what it returns in place of `run`'s."""
+    def complete(self, results: Sequence[str | Mapping[str, Any]]) -> list[Any]:
+        """Takes text, `{"error": text}` or `{"item": output}` for each of `app_calls`.
+
+        Append what it returns in place of what `run` returned.
+        """
         return self._now("complete", results=results)
 
     def result(self, id: str) -> ToolResult | None:

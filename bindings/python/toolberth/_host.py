@@ -28,7 +28,7 @@ if TYPE_CHECKING:
         Row,
         Servers,
     )
-    from ._values import Progress
+    from ._values import Deny, Progress
 
 
 class BaseHost(Object):
@@ -80,7 +80,7 @@ class BaseHost(Object):
         """What the server's tools add to each request to a model."""
         return self._later("tool_cost", ToolCost, server=server, format=format)
 
-    def answer(self, prompt: int, answer: str | Mapping[str, Any] | None) -> None:
+    def answer(self, prompt: int, answer: str | bool | Deny | Mapping[str, Any] | None) -> None:
         """Answers a prompt by its id, from any thread, with what its handler would return."""
         self._now("answer", prompt=prompt, answer=form_answer(answer))
 
@@ -140,7 +140,10 @@ class BaseHost(Object):
 
     @waits
     def save_server(self, row: Row) -> dict[str, Any]:
-        """Adds a row, or replaces the one with its id. Returns it as it is stored."""
+        """Adds a row, or replaces the one with its id. Returns it as it is stored.
+
+        With `"keep_secrets": True` in the row, its secrets follow it to a new address or command.
+        """
         return self._later("save_server", row=row)
 
     @waits
@@ -150,7 +153,7 @@ class BaseHost(Object):
 
     @waits
     def set_trust(self, server: str, trust: Literal["ask", "always", "never"]) -> dict[str, Any]:
-        """Sets a stored row's trust. `ask` also forgets an `always`. Returns the row."""
+        """Sets a stored row's trust. A change, or `ask`, forgets its stored answers. Returns the row."""
         return self._later("set_trust", server=server, trust=trust)
 
     @waits
@@ -164,7 +167,7 @@ class BaseHost(Object):
         return self._do("remove_server", server=server)
 
     def assistants(self) -> list[dict[str, Any]]:
-        """The stored assistants."""
+        """The stored assistants. One that is mistyped has `problems`."""
         return self._now("assistants")
 
     @waits
@@ -178,12 +181,12 @@ class BaseHost(Object):
         return self._do("remove_assistant", id=id)
 
     def answers(self) -> list[RememberedAnswer]:
-        """The servers that the person answered `always` for."""
+        """The answers `always` and `always_tool` that are on record."""
         return self._now("answers", each(RememberedAnswer))
 
     @waits
     def revoke_answer(self, server: str) -> None:
-        """Forgets an `always`, so that the server is asked about again."""
+        """Forgets a server's stored answers, so that it is asked about again."""
         return self._do("revoke_answer", server=server)
 
     def export_backup(self) -> dict[str, Any]:

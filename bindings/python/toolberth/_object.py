@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ._errors import NotFoundError
-from ._values import CallRecord, Progress, Prompt
+from ._values import CallRecord, Deny, Progress, Prompt
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,8 +28,8 @@ QUIET_ENDS = ("cancelled", "closed")
 
 
 def form_answer(answer: object) -> object:
-    """Anything but a word or `None` is a form's values."""
-    return answer if isinstance(answer, str | None) else {"accept": answer}
+    """Anything but a word, a yes or no, or `None` is a form's values."""
+    return answer if isinstance(answer, str | bool | Deny | None) else {"accept": answer}
 
 
 class Object:
@@ -52,6 +52,10 @@ class Object:
 
     def _later(self, method: str, convert: Callable[[Any], T] | None = None, /, **arguments: object) -> T:
         return self._finish(self._handle.start, (method, arguments), convert)
+
+    def _start_calls(self, method: str, arguments: dict[str, object]) -> Operation:
+        """Starts a method that waits for the chat's other calls, which the core refuses to one of their handlers."""
+        return self._handle.start(method, arguments)
 
     def _do(self, method: str, desk: Desk | None = None, /, **arguments: object) -> None:
         """`_later` for a method that gives nothing."""
@@ -81,7 +85,7 @@ class Desk:
             # Openers such as `webbrowser.open` return something that is no answer.
             answer = {"callback": answer} if isinstance(answer, str) else "accept"
         elif prompt.kind == "form":
-            answer = form_answer(answer)
+            answer = {"accept": answer} if isinstance(answer, bool) else form_answer(answer)
         self._send(prompt, answer)
 
     def dismiss(self, prompt: Prompt) -> None:

@@ -6,7 +6,7 @@ from typing import Any, Concatenate, Generic, Literal, ParamSpec, TypeAlias, Typ
 
 from ._awaited import Awaited
 from ._blocking import Blocking
-from ._values import Prompt
+from ._values import Deny, Prompt
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
@@ -24,7 +24,7 @@ Path: TypeAlias = str | PathLike[str]
 Row: TypeAlias = Mapping[str, Any]
 Servers: TypeAlias = Mapping[str, Row] | Sequence[Row]
 
-Approval: TypeAlias = Literal["always", "chat", "deny"] | None
+Approval: TypeAlias = Literal["once", "chat_tool", "chat", "always_tool", "always", "deny"] | bool | Deny | None
 Elicited: TypeAlias = Mapping[str, Any] | Literal["accept", "decline", "dismiss"] | None
 Approver: TypeAlias = Callable[[Prompt], Approval]
 Elicitor: TypeAlias = Callable[[Prompt], Elicited]
@@ -61,6 +61,7 @@ class HostOptions(TypedDict, total=False):
     max_result_bytes: int
     max_reply_bytes: int
     max_image_bytes: int
+    max_tool_bytes: int
     max_message_bytes: int
     max_pages: int
     max_tools: int
@@ -80,11 +81,14 @@ class ChatOptions(TypedDict, total=False):
     mode: Literal["disabled", "manual", "auto"] | None
     servers: Sequence[str] | None
     pin_tools: bool | None
+    parallel: bool | None
     state: Mapping[str, Any] | None
 
 class ReplyOptions(TypedDict, total=False):
     app_tools: Sequence[str]
     strict: bool
+    parallel: bool | None
+    reset_images: bool
     max_tools: int | None
     max_tool_bytes: int | None
     max_rounds: int | None

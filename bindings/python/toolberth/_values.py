@@ -37,7 +37,8 @@ class ToolCost(View):
 class Prompt(View):
     """A question for a person.
 
-    An `approval` has `tool`, `arguments`, `annotations` and perhaps the `reason` why it is asked again.
+    An `approval` has `tool`, `arguments`, `annotations` and perhaps the `reason` why it is asked again. Answer it with
+    `"once"` or `True`, `"chat_tool"`, `"chat"`, `"always_tool"`, `"always"`, `"deny"` or `False`, or a `Deny`.
     A `form` has `message` and `schema`, and a `url` has `message` and `url`.
     """
 
@@ -45,6 +46,9 @@ class Prompt(View):
     kind: Literal["approval", "form", "url", "sign_in"]
     server: str
     title: str
+    chat_id: str | None
+    call_id: str | None
+    record_id: str | None
     tool: str | None
     arguments: Any
     annotations: dict[str, Any] | None
@@ -52,6 +56,15 @@ class Prompt(View):
     message: str | None
     schema: dict[str, Any] | None
     url: str | None
+
+
+class Deny(View):
+    """The answer that refuses one call, and tells the model why."""
+
+    reason: str = field("deny_because")
+
+    def __init__(self, reason: str) -> None:
+        super().__init__({"deny_because": reason})
 
 
 class Progress(View):
@@ -99,7 +112,9 @@ class _Sentence(View):
 class Notice(_Sentence):
     """What a person may want to know about a reply. It prints as a sentence."""
 
-    kind: Literal["no_tools", "skipped", "late", "failed", "withheld", "pinned", "search", "approval"]
+    kind: Literal[
+        "no_tools", "skipped", "late", "failed", "withheld", "pinned", "search", "approval", "unmatched", "restarted"
+    ]
     server: str | None
 
 
@@ -127,6 +142,15 @@ class ServerInfo(View):
     tool_count: int
 
 
+class RememberedAnswer(View):
+    """What the person has allowed for good on the server with this `id`: by `always`, or only by `always_tool`."""
+
+    id: str
+    title: str
+    tools: list[str]
+    whole_server: bool
+
+
 class ServerStatus(View):
     """One line of an app's server list."""
 
@@ -142,6 +166,8 @@ class ServerStatus(View):
     error: Error | None = field("error", error_from)
     tool_count: int | None
     problems: list[Problem] = field("problems", each(Problem))
+    unknown_keys: list[str]
+    answer: RememberedAnswer | None = field("answer", RememberedAnswer)
 
 
 class Status(View):
@@ -166,14 +192,6 @@ class Event(View):
     line: str | None
     skipped: int | None
     record: CallRecord | None = field("record", CallRecord)
-
-
-class RememberedAnswer(View):
-    """An `always` that is on record, with the server's id and the tools that it covers."""
-
-    id: str
-    title: str
-    tools: list[str]
 
 
 class FoundList(View):

@@ -24,9 +24,9 @@ impl BridgeObject {
         guard(|| bridge::open(options).map(Self::Host))
     }
 
-    /// Starts a method.
-    fn start(&self, method: &str, arguments: &str) -> Result<BridgeOperation, BridgeFailure> {
-        guard(|| Ok(BridgeOperation::Method(self.operation(method, arguments))))
+    /// Starts a method, from a handler of the operation with the id `handled`, or of none if that is zero.
+    fn start(&self, method: &str, arguments: &str, handled: u64) -> Result<BridgeOperation, BridgeFailure> {
+        guard(|| Ok(BridgeOperation::Method(bridge::while_handling(handled, || self.operation(method, arguments)))))
     }
 
     /// Runs a method that ends at once.

@@ -23,6 +23,14 @@ impl BridgeOperation {
         }
     }
 
+    /// Unique in this process.
+    fn id(&self) -> Result<u64, BridgeFailure> {
+        Ok(match self {
+            Self::Method(operation) => operation.id(),
+            Self::Listing(operation) => operation.id(),
+        })
+    }
+
     /// Stops the work. `next` then fails as cancelled.
     fn cancel(&self) -> Result<(), BridgeFailure> {
         guard(|| {

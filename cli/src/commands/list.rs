@@ -30,10 +30,24 @@ impl Context<'_> {
             for problem in &server.problems {
                 output::note(&format!("`{}`: {}", server.name, translated(&problem.message, Some(&server.name))));
             }
+            remarks(server).for_each(|remark| output::note(&format!("`{}`: {remark}", server.name)));
         }
         self.say_if_empty();
         self.note_if_off()
     }
+}
+
+/// What the table cannot show.
+fn remarks(server: &ServerStatus) -> impl Iterator<Item = String> {
+    let answer = server.answer.as_ref().map(|answer| {
+        let tools =
+            if answer.whole_server { output::count(answer.tools.len(), "tool") } else { answer.tools.join(", ") };
+        let name = output::command_line([server.name.as_str()]);
+        format!("A person has allowed {tools} for good. `toolberth trust {name} ask` forgets that.")
+    });
+    let has_unknown_keys = !server.unknown_keys.is_empty() && server.problems.is_empty();
+    let unknown = has_unknown_keys.then(|| format!("These keys change nothing: {}.", server.unknown_keys.join(", ")));
+    answer.into_iter().chain(unknown)
 }
 
 /// This process has started nothing, so a connection's state would always read "stopped".

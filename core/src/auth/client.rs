@@ -85,7 +85,7 @@ impl Client {
         }
         let client: Self = serde_json::from_slice(response.body())
             .map_err(|_| refused(format!("{} answered a registration with no usable client", issuer.name)))?;
-        client.client_secret.iter().for_each(|secret| setup.masker.learn(secret));
+        client.client_secret.iter().for_each(|secret| setup.masker.learn_token(secret));
         Ok(client)
     }
 

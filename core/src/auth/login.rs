@@ -44,7 +44,7 @@ pub(super) async fn login(session: &Arc<Session>, waiter: &Waiter) -> Result<()>
     let invitation = issuer.invite(&client.client_id, redirect, &scopes).await?;
     issuer.web.admit(&invitation.url).await?;
     let code = issuer.code_in(&visit(setup, waiter, &invitation, &callback).await?)?;
-    setup.masker.learn(&code);
+    setup.masker.learn_token(&code);
     let grant = [
         ("grant_type", "authorization_code"),
         ("code", &code),
@@ -66,7 +66,7 @@ async fn visit(setup: &Setup, waiter: &Waiter, invitation: &Invitation, callback
     let answer = tokio::select! {
         biased;
         url = &mut arrival => return url,
-        answer = waiter.ask(&setup.name, &setup.title, question) => answer,
+        answer = waiter.ask(&setup.name, &setup.title, question, None) => answer,
     };
     match answer {
         Answer::Accept(_) if callback.is_listening() => arrival.await,

@@ -48,7 +48,7 @@ pub(crate) struct Authorizer(Arc<Session>);
 
 impl Authorizer {
     pub(crate) fn new(setup: Setup) -> Self {
-        client::configured_secret(&setup.oauth).into_iter().for_each(|secret| setup.masker.learn(secret));
+        client::configured_secret(&setup.oauth).into_iter().for_each(|secret| setup.masker.learn_token(secret));
         Self(Arc::new(Session::new(setup)))
     }
 
@@ -125,6 +125,12 @@ impl Authorizer {
 /// Changes whenever someone signs in or out, in any process. Empty if nobody has, or without a `home`. Blocks.
 pub(crate) fn account(options: &HostOptions, id: &str) -> Result<String> {
     Place::new(options, id).account()
+}
+
+/// The tokens that a sign-in left in the secret store. Blocks.
+pub(crate) fn stored_tokens(options: &HostOptions, vault: &Vault, id: &str) -> Result<Vec<String>> {
+    let record = Place::new(options, id).load(vault)?;
+    Ok(record.iter().flat_map(store::Record::secrets).cloned().collect())
 }
 
 /// Removes what a sign-in left, when its server is removed. Blocks.

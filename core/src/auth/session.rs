@@ -254,10 +254,7 @@ impl Session {
             record = Some(unsaved);
         }
         let record = record.filter(|record| record.binding == self.binding);
-        if let Some(record) = &record {
-            let tokens = record.tokens.iter().flat_map(|tokens| tokens.refresh.iter().chain([&tokens.access]));
-            tokens.chain(&record.endpoint.client.client_secret).for_each(|secret| self.setup.masker.learn(secret));
-        }
+        record.iter().flat_map(Record::secrets).for_each(|secret| self.setup.masker.learn_token(secret));
         Ok((account, record))
     }
 

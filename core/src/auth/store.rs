@@ -27,6 +27,13 @@ pub(super) struct Record {
     pub(super) tokens: Option<Tokens>,
 }
 
+impl Record {
+    pub(super) fn secrets(&self) -> impl Iterator<Item = &String> {
+        let tokens = self.tokens.iter().flat_map(|tokens| tokens.refresh.iter().chain([&tokens.access]));
+        tokens.chain(&self.endpoint.client.client_secret)
+    }
+}
+
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Registration {
     pub(super) client: Client,

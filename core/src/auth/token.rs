@@ -98,7 +98,7 @@ impl Endpoint {
                 let encode = |text: &str| form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();
                 // Every decoder reads `%20` as a space, and only some read `+`.
                 let credential = STANDARD.encode(format!("{}:{}", encode(id), encode(secret)).replace('+', "%20"));
-                setup.masker.learn(&credential);
+                setup.masker.learn_token(&credential);
                 request = request.header(AUTHORIZATION, format!("Basic {credential}"));
             }
         }
@@ -109,7 +109,10 @@ impl Endpoint {
     fn read(&self, setup: &Setup, response: &Response) -> Result<Result<Tokens, Denial>> {
         let body: Value = serde_json::from_slice(response.body()).unwrap_or_default();
         let text = |field: &str| body[field].as_str().filter(|text| !text.is_empty());
-        ["access_token", "refresh_token"].into_iter().filter_map(text).for_each(|token| setup.masker.learn(token));
+        ["access_token", "refresh_token"]
+            .into_iter()
+            .filter_map(text)
+            .for_each(|token| setup.masker.learn_token(token));
         let status = response.status();
         let Some(access) = text("access_token").filter(|_| status.is_success()) else {
             let (code, description) =

@@ -140,6 +140,7 @@ methods! {
         message() => value Ok(reply.message());
         user_message() => now Ok(reply.user_message());
         tools() => now Ok(reply.tools().clone());
+        request() => now Ok(reply.request());
         done() => value Ok(reply.is_done());
         stopped() => value Ok(reply.stopped());
         notices() => value Ok(reply.notices());

@@ -10,6 +10,7 @@ pub use methods::{METHODS, Method, chat, host, reply};
 pub use output::Output;
 use serde::de::DeserializeOwned;
 
+pub use crate::operation::{set_handling, while_handling};
 use crate::{Answer, CallOptions, Error, Host, Json, Operation, Result};
 
 /// Opens a host. `options` is [`HostOptions`](crate::HostOptions) as a JSON object.
@@ -27,11 +28,14 @@ pub fn call(host: &Host, server: &str, tool: &str, arguments: String, options: &
     start().unwrap_or_else(|error| Operation::ready(Err(error))).erase()
 }
 
-/// Reads an [`Answer`]: `"always"`, `"chat"`, `"deny"`, `"accept"`, `"decline"`, `"dismiss"` or `null`,
-/// `{"accept": VALUES}`, or an address, alone or as `{"callback": ADDRESS}`.
+/// Reads an [`Answer`]: `"once"` or `true`, `"chat_tool"`, `"chat"`, `"always_tool"`, `"always"`, `"deny"` or `false`,
+/// `{"deny_because": REASON}`, `"accept"`, `"decline"`, `"dismiss"` or `null`, `{"accept": VALUES}`, or an address,
+/// alone or as `{"callback": ADDRESS}`.
 pub fn answer(json: &str) -> Result<Answer> {
     match json.trim() {
         "null" => Ok(Answer::Dismiss),
+        "true" => Ok(Answer::Once),
+        "false" => Ok(Answer::Deny),
         "\"accept\"" => Ok(Answer::Accept(None)),
         // No word has a colon, and every address does.
         json if json.starts_with('"') && json.contains(':') => read(json, "the answer").map(Answer::Callback),

@@ -4,5 +4,5 @@ pub(crate) mod disk;
 mod rendered;
 mod snapshot;
 
-pub(crate) use rendered::OfferedTool;
+pub(crate) use rendered::{OfferedTool, Rendered};
 pub use snapshot::Catalog;

@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use crate::policy::model_name;
 use crate::provider::{Definition, define};
+use crate::secrets::ModelMask;
 use crate::{Format, Tool};
 
 /// A tool as the model sees it, and the way back to the real one.
 pub(crate) struct OfferedTool {
     pub(crate) server_id: String,
     pub(crate) server: String,
+    /// With its credentials masked.
     pub(crate) tool: Tool,
     pub(crate) definition: Definition,
 }
@@ -33,20 +35,40 @@ impl OfferedTool {
 pub(crate) struct Rendered {
     /// Sorted by name, because servers do not list in a steady order.
     pub(crate) tools: Vec<Arc<OfferedTool>>,
-    /// Each tool that cannot be offered, and why.
-    pub(crate) withheld: Vec<(String, String)>,
+    /// Each tool that is left out or cut short, and a phrase that says so.
+    pub(crate) remarks: Vec<(String, String)>,
 }
 
 impl Rendered {
-    pub(super) fn new(tools: &[Tool], format: Format, prefix: &str, server_id: &str, server: &str) -> Self {
+    pub(super) fn new(
+        tools: &[Tool],
+        format: Format,
+        mask: &ModelMask,
+        prefix: &str,
+        server_id: &str,
+        server: &str,
+    ) -> Self {
         let mut rendered = Self::default();
-        for tool in tools {
-            match OfferedTool::new(format, &model_name(prefix, server, tool.name()), server_id, server, tool) {
-                Ok(offered) => rendered.tools.push(offered),
-                Err(why) => rendered.withheld.push((tool.name().into(), why)),
-            }
+        for tool in tools.iter().filter(|tool| tool.is_for_models()) {
+            let name = model_name(prefix, server, tool.name());
+            let offered = masked(tool, mask).and_then(|tool| OfferedTool::new(format, &name, server_id, server, &tool));
+            let remark = match &offered {
+                Ok(offered) if offered.definition.is_description_cut() => Some("has its description cut short".into()),
+                Ok(_) => None,
+                Err(why) => Some(format!("is left out: {why}")),
+            };
+            rendered.remarks.extend(remark.map(|remark| (tool.name().into(), remark)));
+            rendered.tools.extend(offered);
         }
         rendered.tools.sort_by(|a, b| a.definition.name.cmp(&b.definition.name));
         rendered
     }
+}
+
+fn masked(tool: &Tool, mask: &ModelMask) -> Result<Tool, String> {
+    if !mask.finds_any_in(tool.json().as_str()) {
+        return Ok(tool.clone());
+    }
+    let masked = mask.json(tool.json()).object().and_then(Tool::read);
+    masked.filter(|masked| masked.name() == tool.name()).ok_or_else(|| "its name holds a credential".into())
 }

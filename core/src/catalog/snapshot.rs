@@ -3,20 +3,26 @@
 use std::collections::HashMap;
 use std::fmt;
 use std::ops::Deref;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::rendered::Rendered;
+use crate::secrets::ModelMask;
 use crate::{Format, Json, Object, Tool};
 
 /// A server's tools, in its own order. Clones share one list, which never changes.
 #[derive(Clone)]
 pub struct Catalog(Arc<Snapshot>);
 
+/// A rendering, and the latest mask that it is known to be right for.
+type MaskedRendering = (ModelMask, Arc<Rendered>);
+
 struct Snapshot {
     tools: Vec<Tool>,
     places: HashMap<String, usize>,
     notices: Vec<String>,
-    rendered: [OnceLock<Rendered>; Format::COUNT],
+    rendered: [Mutex<Option<MaskedRendering>>; Format::COUNT],
 }
 
 impl Catalog {
@@ -60,9 +66,26 @@ impl Catalog {
         &self.0.notices
     }
 
-    /// Done once for each format. A catalog belongs to one server of one host, so the other arguments never differ.
-    pub(crate) fn rendered(&self, format: Format, prefix: &str, server_id: &str, server: &str) -> &Rendered {
-        self.0.rendered[format as usize].get_or_init(|| Rendered::new(self, format, prefix, server_id, server))
+    /// Done once for each format, and again only if a new credential turns out to be in it. A catalog belongs to one
+    /// server of one host, so the last three arguments never differ.
+    pub(crate) fn rendered(
+        &self,
+        format: Format,
+        mask: &ModelMask,
+        prefix: &str,
+        server_id: &str,
+        server: &str,
+    ) -> Arc<Rendered> {
+        let mut known = self.0.rendered[format as usize].lock();
+        let still_holds = |(old, rendered): &MaskedRendering| {
+            old.is_same(mask) || !rendered.tools.iter().any(|offered| mask.finds_any_in(offered.tool.json().as_str()))
+        };
+        let rendered = match known.take().filter(still_holds) {
+            Some((_, rendered)) => rendered,
+            None => Arc::new(Rendered::new(self, format, mask, prefix, server_id, server)),
+        };
+        *known = Some((mask.clone(), rendered.clone()));
+        rendered
     }
 }
 

@@ -1,24 +1,25 @@
 //! A chat, and the beginning of each of its replies.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
 use super::gate::Gate;
+use super::gather::{gather, warm};
 use super::ledger::Entry;
-use super::offer::{self, Offer};
+use super::offer::Offer;
+use super::order::Queue;
+use super::pin::{Lists, Pinning, Stock};
 use super::selection::{Chosen, Selection};
 use super::state::Saved;
 use super::{ChatOptions, Mention, Notice, NoticeKind, Reply, ReplyOptions};
-use crate::catalog::OfferedTool;
-use crate::digest::fresh_id;
 use crate::host::Engine;
 use crate::operation::{PromptHandler, Waiter};
-use crate::policy::mention;
 use crate::pool::Server;
-use crate::{CallRecord, Error, Format, Host, Mode, Operation, Result, Start, State};
+use crate::provider::SentImages;
+use crate::{CallRecord, Error, Format, Host, Operation, Result, Start, State};
 
 /// One conversation with a model: its servers, its format and what the person has allowed in it.
 #[derive(Clone)]
@@ -29,36 +30,49 @@ pub(super) struct Conversation {
     pub(super) id: String,
     pub(super) format: Format,
     pub(super) selection: Selection,
-    pub(super) pin_tools: bool,
+    /// As the app gave it.
+    pub(super) pin_tools: Option<bool>,
+    pub(super) is_parallel: bool,
     pub(super) gate: Gate,
+    pub(super) queue: Arc<Queue>,
     on_prompt: Option<PromptHandler>,
-    /// The pinned list; or else the last one, which the next reply takes over if nothing has changed.
-    pub(super) offer: Mutex<Option<Arc<Offer>>>,
+    pub(super) lists: Mutex<Lists>,
     /// What `tools` last gave a framework.
-    pub(super) handed_out: Mutex<Option<Arc<Offer>>>,
+    pub(super) handed_out: Mutex<Option<Offer>>,
     pub(super) records: Mutex<Vec<Arc<Entry>>>,
+    pub(super) sent_images: Mutex<SentImages>,
+    /// For each server's id, the connection that the chat's last call went to.
+    pub(super) connections_used: Mutex<BTreeMap<String, String>>,
+}
+
+/// A message, and the server that its `@name` chose.
+pub(super) struct Addressed {
+    pub(super) typed: String,
+    /// What the model gets.
+    pub(super) message: String,
+    pub(super) server_id: Option<String>,
 }
 
 impl Host {
     /// Opens a chat, and starts its servers in the background.
     pub fn chat(&self, options: ChatOptions) -> Result<Chat> {
-        let saved = options.state.as_ref().map(Saved::read).transpose()?;
-        let format = options.format.or(saved.as_ref().map(|saved| saved.format)).unwrap_or_default();
-        let pin_tools =
-            options.pin_tools.or(saved.as_ref().map(|saved| saved.pin_tools)).unwrap_or(format.pins_tools());
-        let selection =
-            Selection::from_options(&options, self.engine())?.or(saved.as_ref().map(|saved| saved.selection.clone()));
+        let saved = options.state.as_ref().map_or_else(|| Ok(Saved::blank()), Saved::read)?;
+        let (format, pin_tools) = (options.format.unwrap_or(saved.format), options.pin_tools.or(saved.pin_tools));
         let chat = Chat(Arc::new(Conversation {
             host: self.clone(),
-            id: saved.as_ref().map_or_else(fresh_id, |saved| saved.id.clone()),
             format,
-            selection: selection.unwrap_or(Selection::Direct { mode: Mode::default(), links: Vec::new() }),
+            lists: Mutex::new(Lists::new(format, Pinning::of(pin_tools, format), saved.pinned_list(format))),
+            selection: Selection::from_options(&options, self.engine())?.unwrap_or(saved.selection),
+            id: saved.id,
             pin_tools,
+            is_parallel: options.parallel.unwrap_or(saved.parallel),
             gate: Gate::new(options.approver || options.on_prompt.is_some()),
+            queue: Arc::default(),
             on_prompt: options.on_prompt,
-            offer: Mutex::new(saved.as_ref().filter(|_| pin_tools).and_then(|saved| saved.pinned_offer(format))),
             handed_out: Mutex::default(),
-            records: Mutex::new(saved.map(Saved::into_records).unwrap_or_default()),
+            records: Mutex::new(saved.records.into_iter().map(Entry::reopened).collect()),
+            sent_images: Mutex::new(saved.images),
+            connections_used: Mutex::new(saved.connections),
         }));
         let eager = self.engine().options.start == Start::OnChat;
         let is_due =
@@ -81,33 +95,33 @@ impl Chat {
 
     /// [`reply`](Self::reply) with options of its own.
     pub fn reply_with(&self, message: &str, options: ReplyOptions) -> Operation<Reply> {
-        let servers = match self.servers() {
-            Ok(servers) => servers,
+        let needed = match self.chosen() {
+            Ok(chosen) => self.servers_to_list(&chosen, self.address(&chosen, message).server_id.as_deref()),
             Err(error) => return Operation::ready(Err(error)),
         };
-        let (only, message) = self.narrow(message, &servers);
-        let (chat, message, only) = (self.clone(), message.to_owned(), only.map(|server| server.listed().id.clone()));
-        let needed: Vec<_> = servers.into_iter().filter(|server| self.lists(server, only.as_deref())).collect();
-        let is_warm = needed.iter().all(|server| server.known_tools().is_some());
+        let (chat, message) = (self.clone(), message.to_owned());
         let begin = move || {
-            let (offer, notices) = chat.offer(only.as_deref(), &options)?;
-            Ok(Reply::new(chat, message, offer, only, notices, options))
+            let addressed = chat.address(&chat.chosen()?, &message);
+            let (offer, notices) = chat.offer(addressed.server_id.as_deref(), &options)?;
+            if options.reset_images {
+                *chat.0.sent_images.lock() = SentImages::default();
+            }
+            Ok(Reply::new(chat, addressed, offer, notices, options))
         };
-        if is_warm {
+        if !needed.iter().any(|server| server.is_worth_waiting_for()) {
             return Operation::ready(begin());
         }
-        let host = self.engine().options.clone();
         self.start(|_| async move {
-            offer::warm(&needed, &host).await;
+            warm(&needed).await;
             begin()
         })
     }
 
     /// What `@name` would do to a message, for a composer to show.
     pub fn preview(&self, message: &str) -> Result<Mention> {
-        let servers = self.servers()?;
-        let (server, message) = self.narrow(message, &servers);
-        Ok(Mention { server: server.map(|server| server.context.name.clone()), message: message.into() })
+        let chosen = self.chosen()?;
+        let Addressed { message, server_id, .. } = self.address(&chosen, message);
+        Ok(Mention { server: server_id.and_then(|id| chosen.name_of(&id)), message })
     }
 
     /// Every call of this chat so far, in order.
@@ -135,75 +149,69 @@ impl Chat {
         operation
     }
 
-    pub(super) fn servers(&self) -> Result<Vec<Arc<Server>>> {
-        Ok(self.servers_of(&self.0.selection.now(self.engine())?))
+    fn chosen(&self) -> Result<Chosen> {
+        let chosen = self.0.selection.now(self.engine())?;
+        Ok(if self.0.format == Format::None { chosen.without_servers() } else { chosen })
     }
 
-    fn servers_of(&self, chosen: &Chosen) -> Vec<Arc<Server>> {
-        if self.0.format == Format::None { Vec::new() } else { chosen.servers() }
+    pub(super) fn servers(&self) -> Result<Vec<Arc<Server>>> {
+        Ok(self.chosen()?.servers())
     }
 
     /// With a pinned list the model still sees every tool, so it has to see the handle too.
-    fn narrow<'s, 'm>(&self, message: &'m str, servers: &'s [Arc<Server>]) -> (Option<&'s Arc<Server>>, &'m str) {
-        match mention(message, servers.iter().map(|server| server.context.name.as_str())) {
-            Some((place, rest)) => (Some(&servers[place]), if self.0.pin_tools { message } else { rest }),
-            None => (None, message),
+    fn address(&self, chosen: &Chosen, typed: &str) -> Addressed {
+        let (server_id, rest) = chosen.mention(typed).unzip();
+        let message = rest.filter(|_| !self.0.lists.lock().is_pinned()).unwrap_or(typed);
+        Addressed { typed: typed.into(), message: message.into(), server_id }
+    }
+
+    /// Those whose tools a reply that is narrowed to `only` gathers.
+    fn servers_to_list(&self, chosen: &Chosen, only: Option<&str>) -> Vec<Arc<Server>> {
+        let mut servers = chosen.servers();
+        if let Some(only) = only.filter(|_| !self.0.lists.lock().is_pinned()) {
+            servers.retain(|server| server.listed().id == only);
         }
+        servers
     }
 
-    /// Whether a reply that is narrowed to `only` lists the server's tools.
-    fn lists(&self, server: &Server, only: Option<&str>) -> bool {
-        self.0.pin_tools || only.is_none_or(|id| server.listed().id == id)
-    }
-
-    pub(super) fn offer(&self, only: Option<&str>, options: &ReplyOptions) -> Result<(Arc<Offer>, Vec<Notice>)> {
-        let Conversation { format, pin_tools, .. } = *self.0;
-        let chosen = self.0.selection.now(self.engine())?;
-        if let Some(error) = chosen.first_absence().filter(|_| options.strict && format != Format::None) {
+    pub(super) fn offer(&self, only: Option<&str>, options: &ReplyOptions) -> Result<(Offer, Vec<Notice>)> {
+        let (format, engine, chosen) = (self.0.format, self.engine(), self.chosen()?);
+        if format == Format::None {
+            return Ok((Offer::empty(format), Vec::new()));
+        }
+        if let Some(error) = chosen.first_absence().filter(|_| options.strict) {
             return Err(error);
         }
-        let mut notices = if format == Format::None { Vec::new() } else { chosen.notices() };
+        let mut notices = chosen.notices();
         // The switch is stronger than a pin, which holds again once it is back on.
         if chosen.is_switched_off() {
-            return Ok((Arc::new(Offer::new(format, Vec::new(), false)), notices));
+            return Ok((Offer::empty(format), notices));
         }
-        let servers: Vec<_> = self.servers_of(&chosen).into_iter().filter(|server| self.lists(server, only)).collect();
-        let tools = offer::gather(&servers, format, options.strict, &mut notices)?;
-        let by_search = Offer::needs_search(format, &tools, options);
+        notices.extend(only.and_then(|id| chosen.why_unusable(id)));
+        // The credentials of all rows are learned here, before any description is masked.
+        engine.pool.mask();
+        let gathered = gather(&self.servers_to_list(&chosen, only), format, options.strict, &mut notices)?;
+        let all = chosen.servers();
+        let names = || all.iter().map(|server| server.context.name.clone()).collect();
+        let incomplete = (gathered.known_servers < all.len()).then(names);
 
-        let mut last = self.0.offer.lock();
-        let offer = match last.clone() {
-            Some(last)
-                if last.search.is_some() == by_search
-                    && last.tools.iter().map(Arc::as_ptr).eq(tools.iter().map(Arc::as_ptr)) =>
-            {
-                last
-            }
-            Some(pinned) if pin_tools => {
-                notices.extend(waiting_changes(&pinned, &tools));
-                pinned
-            }
-            _ => last.insert(Arc::new(Offer::new(format, tools, by_search))).clone(),
-        };
-        if let Some(name) = options.app_tools.iter().find(|name| offer.listed().any(|ours| ours.name == **name)) {
+        let mut lists = self.0.lists.lock();
+        let offer =
+            lists.offer(Stock { tools: gathered.tools, incomplete, options, host: &engine.options }, &mut notices);
+        if let Some(name) =
+            options.app_tools.iter().find(|name| offer.list.definitions().any(|ours| ours.name == **name))
+        {
             return Err(Error::invalid(format!("the app's tool `{name}` has the name of an MCP tool"))
                 .with_hint("Rename it, or set `tool_prefix`."));
         }
-        if offer.search.is_some() {
+        lists.hand_out(&offer.list);
+        if offer.list.tools.all.is_empty() && !offer.searchable.all.is_empty() {
             let message =
-                format!("{} tools are too many to send, so the model finds them by search.", offer.tools.len());
+                format!("The list lacks {} tools, so the model finds them by search.", offer.searchable.all.len());
             notices.push(Notice { kind: NoticeKind::Search, server: None, message });
         }
         Ok((offer, notices))
     }
-}
-
-fn waiting_changes(pinned: &Offer, current: &[Arc<OfferedTool>]) -> Vec<Notice> {
-    let known: HashSet<_> = pinned.tools.iter().map(|tool| &tool.definition.json).collect();
-    let changed = current.iter().filter(|tool| !known.contains(&tool.definition.json));
-    let servers: BTreeSet<_> = changed.map(|tool| tool.server.as_str()).collect();
-    let phrase = "its new or changed tools wait for a new chat, because this one keeps its first list";
-    servers.into_iter().map(|server| Notice::about(NoticeKind::Pinned, server, phrase)).collect()
 }
 
 impl fmt::Debug for Chat {

@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::dispatch::Dispatch;
-use super::{Chat, ReplyOptions, offer};
+use super::gather::warm;
+use super::{Chat, ReplyOptions};
 use crate::provider::{Definition, ModelCall, result_messages};
-use crate::{Error, Format, Json, Operation, ToolResult};
+use crate::{Error, Format, Json, Operation, Result, ToolResult};
 
 /// A tool under its safe name and with its repaired schema. Call it with [`Chat::call_tool`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,32 +24,44 @@ impl Chat {
     pub fn tools(&self) -> Operation<Vec<ChatTool>> {
         let chat = self.clone();
         self.start(|_| async move {
-            offer::warm(&chat.servers()?, &chat.engine().options).await;
+            warm(&chat.servers()?).await;
             let (offer, _) = chat.offer(None, &ReplyOptions::default())?;
             let tool = |definition: &Definition| ChatTool {
                 name: definition.name.clone(),
                 description: definition.description().into(),
                 input_schema: definition.schema(),
             };
-            Ok(chat.0.handed_out.lock().insert(offer).listed().map(tool).collect())
+            Ok(chat.0.handed_out.lock().insert(offer).list.definitions().map(tool).collect())
         })
     }
 
-    /// Calls one of [`tools`](Self::tools) for the model, under trust and the limit on a result's size. A refusal or a
-    /// failure is a result that says so. `arguments` is an object, or a string that holds the model's text.
+    /// Calls one of [`tools`](Self::tools) for the model, under trust and the limit on a result's size. Calls take
+    /// effect in the order in which they are made. A refusal or a failure is a result that says so. `arguments` is an
+    /// object, or a string that holds the model's text.
     pub fn call_tool(&self, name: &str, arguments: impl Into<Json>) -> Operation<ToolResult> {
-        let arguments = arguments.into();
-        let arguments = arguments.string().map_or_else(|| arguments.to_string(), String::from);
-        let (chat, call) = (self.clone(), ModelCall { id: String::new(), name: name.into(), arguments });
-        self.start(|waiter| async move {
-            let offer = chat.0.handed_out.lock().clone();
-            let offer = offer
-                .ok_or_else(|| Error::invalid("this chat has handed out no tools").with_hint("Call `tools` first."))?;
-            let outcome =
-                Dispatch::new(chat, offer, Format::Mcp, &ReplyOptions::default()).call(&call, None, &waiter).await;
-            let result =
-                result_messages(Format::Mcp, &[(&call, &outcome.told)]).pop().and_then(|result| result.object());
-            ToolResult::read(result.expect("one call has one result"))
+        let dispatch = match self.dispatch_for_framework() {
+            Ok(dispatch) => dispatch,
+            Err(error) => return Operation::ready(Err(error)),
+        };
+        let call = ModelCall { name: name.into(), arguments: arguments.into().as_text(), ..ModelCall::default() };
+        self.start(|waiter| {
+            let accepted = dispatch.accept(&call, None, &waiter);
+            async move {
+                let mut outcome = dispatch.carry_out(accepted).await;
+                dispatch.show_images(&mut outcome).await?;
+                let result =
+                    result_messages(Format::Mcp, &[(&call, &outcome.told)]).pop().and_then(|result| result.object());
+                ToolResult::read(result.expect("one call has one result"))
+            }
         })
+    }
+
+    fn dispatch_for_framework(&self) -> Result<Dispatch> {
+        self.check_process()?;
+        self.0.queue.refuse_own_handler()?;
+        let offer = self.0.handed_out.lock().clone();
+        let offer = offer
+            .ok_or_else(|| Error::invalid("this chat has handed out no tools").with_hint("Call `tools` first."))?;
+        Ok(Dispatch::new(self.clone(), offer, Format::Mcp, &ReplyOptions::default()))
     }
 }

@@ -5,121 +5,62 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::dispatch::{Dispatch, Failure};
-use super::ledger::Ledger;
+use super::dispatch::Dispatch;
+use super::outcome::Failure;
 use super::{Notice, NoticeKind};
 use crate::catalog::OfferedTool;
 use crate::operation::{Waiter, blocking};
-use crate::options::FOREVER;
-use crate::policy::{Remembered, Verdict, decide};
+use crate::policy::{Consent, Verdict, decide, visible_json, visible_name};
 use crate::pool::Server;
-use crate::settings::Listed;
-use crate::turns::Turns;
-use crate::{Answer, CallState, Json, Question, Trust};
+use crate::provider::clipped;
+use crate::settings::{Listed, Scope};
+use crate::turns::Turn;
+use crate::{Answer, Json, Question, Tool};
+
+const LONGEST_REASON: usize = 2000;
 
 /// What the person has said in one chat.
 pub(super) struct Gate {
     has_approver: bool,
-    /// Each server's id, with the target that it had at the time.
-    grants: Mutex<HashSet<(String, String)>>,
-    /// One prompt at a time for each server.
-    turns: Turns,
+    /// Each with its tool, or with none if it is for the whole server.
+    grants: Mutex<HashSet<(Grantee, Option<String>)>>,
+    /// Held from before a prompt until its answer is in force, so that the answer covers the calls that wait.
+    pub(super) approval_turn: tokio::sync::Mutex<()>,
+    /// Held while any prompt of the chat is open, a server's form too.
+    pub(super) prompt_turn: Turn,
+}
+
+/// A server as it was when the person said yes. The yes does not outlast a change of its trust or of what it runs.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Grantee {
+    server_id: String,
+    trust_period: u64,
+    identity: String,
+}
+
+impl Grantee {
+    fn of(server: &Server) -> Option<Self> {
+        let (listed, identity) = (server.listed(), server.known_identity()?);
+        Some(Self { server_id: listed.id.clone(), trust_period: listed.trust_period, identity })
+    }
 }
 
 impl Gate {
     pub(super) fn new(has_approver: bool) -> Self {
-        Self { has_approver, grants: Mutex::default(), turns: Turns::default() }
-    }
-
-    fn has_granted(&self, server: &Listed) -> bool {
-        server.row.trust == Trust::Ask && self.grants.lock().contains(&(server.id.clone(), server.target()))
-    }
-
-    fn grant(&self, server: &Listed) {
-        self.grants.lock().insert((server.id.clone(), server.target()));
+        Self { has_approver, grants: Mutex::default(), approval_turn: Default::default(), prompt_turn: Turn::default() }
     }
 }
 
-const DENIED: &str = "The user did not allow this call.";
+fn verdict(listed: &Listed, tool: &str, consent: Consent) -> Verdict {
+    decide(listed.row.trust, listed.tool_trust(tool), consent)
+}
+
+/// Whether the settings leave the tool to the person.
+pub(super) fn needs_consent(server: &Server, tool: &str) -> bool {
+    verdict(&server.listed(), tool, Consent::default()) != Verdict::Allow
+}
 
 impl Dispatch {
-    /// The server to call, once the settings and the person allow it.
-    pub(super) async fn admit(
-        &self,
-        tool: &OfferedTool,
-        arguments: &Json,
-        ledger: &mut Ledger,
-        waiter: &Waiter,
-    ) -> Result<Arc<Server>, Failure> {
-        let gate = &self.chat.0.gate;
-        let (server, verdict) = self.judge(tool, ledger).await?;
-        if verdict == Verdict::Allow {
-            return Ok(server);
-        }
-        if !gate.has_approver {
-            let phrase = "a call was refused because the chat has no approver; give it one, or set the server's trust to `always`";
-            self.notice(Notice::about(NoticeKind::Approval, &tool.server, phrase));
-            return Err(Failure::Refused("This call needs the user's approval, and nobody can be asked.".into()));
-        }
-        ledger.enter(CallState::Waiting);
-        let turn = gate.turns.of(&tool.server_id);
-        let _turn = turn.lock().await;
-        // The answer to an earlier prompt may cover this call.
-        let (server, Verdict::Ask(reason)) = self.judge(tool, ledger).await? else { return self.server_for(tool) };
-
-        let asked_about = server.listed();
-        let question = Question::Approval {
-            tool: tool.tool.name().into(),
-            arguments: arguments.clone(),
-            annotations: tool.tool.annotations(),
-            reason: reason.map(Into::into),
-        };
-        // What `always` would cover is what was listed when the person was asked.
-        let shown = server.known_tools();
-        let patience = server.context.options.prompt_timeout.unwrap_or(FOREVER);
-        let asking = tokio::time::timeout(patience, waiter.ask(&asked_about.name, asked_about.title(), question));
-        let answer = server.context.stopped.run_until_cancelled(asking).await;
-        // A cancellation from before the answer must win, and it is only noticed between polls.
-        tokio::task::yield_now().await;
-
-        let server = self.server_for(tool)?;
-        if answer.is_none() || server.listed().target() != asked_about.target() {
-            return Err(Failure::Refused("The server's settings changed while the user was asked.".into()));
-        }
-        match (answer.and_then(Result::ok), shown) {
-            (Some(Answer::Chat), _) | (Some(Answer::Always), None) => gate.grant(&asked_about),
-            (Some(Answer::Always), Some(tools)) => {
-                let (engine, listed) = (self.chat.engine().clone(), asked_about.clone());
-                if let Err(error) = blocking(move || engine.store.remember(&listed, &tools)).await {
-                    let phrase = format!("`always` holds for this chat only: {error}");
-                    self.notice(Notice::about(NoticeKind::Approval, &tool.server, phrase));
-                    gate.grant(&asked_about);
-                }
-            }
-            _ => return Err(Failure::Refused(DENIED.into())),
-        }
-        Ok(server)
-    }
-
-    /// `Allow` or `Ask`, by the settings as they are now.
-    async fn judge(&self, tool: &OfferedTool, ledger: &mut Ledger) -> Result<(Arc<Server>, Verdict), Failure> {
-        let (server, store) = (self.server_for(tool)?, &self.chat.engine().store);
-        let listed = server.listed();
-        let granted = self.chat.0.gate.has_granted(&listed);
-        let mut remembered = Remembered::Nothing;
-        if listed.row.trust == Trust::Ask && !granted && store.has_answer(&listed) {
-            if !server.is_ready() {
-                ledger.enter(CallState::Running);
-            }
-            let live = server.live_tools(false).await?;
-            remembered = store.recall(&listed, live.tool(tool.tool.name()).ok_or_else(Failure::gone)?);
-        }
-        // Again, because the listing may have had to wait for a start.
-        let server = self.server_for(tool)?;
-        let verdict = decide(server.listed().row.trust, granted, remembered);
-        Ok((server, verdict))
-    }
-
     /// The tool's server, if the settings let this reply use the tool at all.
     pub(super) fn server_for(&self, tool: &OfferedTool) -> Result<Arc<Server>, Failure> {
         let refused = |why: &str| Failure::Refused(format!("This tool cannot be used: {why}."));
@@ -128,12 +69,112 @@ impl Dispatch {
         }
         let server = self.chat.0.selection.now(self.chat.engine()).and_then(|chosen| chosen.server(&tool.server_id));
         let server = server.map_err(|error| refused(error.cause()))?;
-        let listed = server.listed();
-        if decide(listed.row.trust, false, Remembered::Nothing) == Verdict::Refuse
-            || !listed.allows_tool(tool.tool.name())
-        {
+        if !server.listed().allows_tool(tool.tool.name()) {
             return Err(refused("the user's settings forbid it"));
         }
         Ok(server)
+    }
+
+    /// By the settings and answers as they are now. `allowed_once` is whom this very call was allowed for. Stored
+    /// answers count only with `live`, the tool as the running server lists it.
+    pub(super) fn judge(
+        &self,
+        server: &Server,
+        tool: &str,
+        allowed_once: Option<&Grantee>,
+        live: Option<&Tool>,
+    ) -> Verdict {
+        let listed = server.listed();
+        let mut consent = Consent::default();
+        if let Some(grantee) = needs_consent(server, tool).then(|| Grantee::of(server)).flatten() {
+            let engine = self.chat.engine();
+            if let Some(live) = live {
+                if engine.store.learn_identity(&listed, &grantee.identity) {
+                    engine.write_amended_answers();
+                }
+                (consent.always_tool, consent.always) = engine.store.recall(&listed, &grantee.identity, live);
+            }
+            let grants = self.chat.0.gate.grants.lock();
+            consent.once = allowed_once == Some(&grantee);
+            consent.chat_tool = grants.contains(&(grantee.clone(), Some(tool.into())));
+            consent.chat = grants.contains(&(grantee, None));
+        }
+        verdict(&listed, tool, consent)
+    }
+
+    pub(super) fn refuse_without_approver(&self, tool: &OfferedTool) -> Result<(), Failure> {
+        if self.chat.0.gate.has_approver {
+            return Ok(());
+        }
+        let phrase =
+            "a call was refused because the chat has no approver; give it one, or set the server's trust to `always`";
+        self.notice(Notice::about(NoticeKind::Approval, &tool.server, phrase));
+        Err(Failure::Refused("This call needs the user's approval, and nobody can be asked.".into()))
+    }
+
+    /// Asks the person, and puts the answer in force. Gives whom the call is now allowed for, which is nobody if the
+    /// server's trust changed meanwhile.
+    pub(super) async fn ask(
+        &self,
+        server: &Arc<Server>,
+        tool: &OfferedTool,
+        arguments: &Json,
+        reason: Option<&str>,
+        waiter: &Waiter,
+    ) -> Result<Option<Grantee>, Failure> {
+        let (listed, grantee, name) = (server.listed(), Grantee::of(server), tool.tool.name());
+        // A stored answer covers what was listed when the person was asked.
+        let catalog = server.known_tools();
+        let current = catalog.as_ref().and_then(|catalog| catalog.tool(name)).unwrap_or(&tool.tool).clone();
+        let hints = current.annotations().map(|hints| self.chat.engine().pool.mask().json(&hints));
+        let question = Question::Approval {
+            tool: visible_name(name).into(),
+            arguments: arguments.clone(),
+            annotations: hints
+                .filter(|hints| hints.flaw().is_none())
+                .map(|hints| hints.with_texts(&visible_name))
+                .map(visible_json),
+            reason: reason.map(Into::into),
+        };
+        let asking = waiter.ask(&listed.name, listed.title(), question, server.context.options.prompt_timeout);
+        let answer = server.context.stopped.run_until_cancelled(asking).await;
+        // A cancellation from before the answer must win, and it is only noticed between polls.
+        tokio::task::yield_now().await;
+
+        let is_same_server = Arc::ptr_eq(&self.server_for(tool)?, server);
+        let Some(answer) = answer.filter(|_| is_same_server) else {
+            return Err(Failure::Refused("The server's settings changed while the user was asked.".into()));
+        };
+        let (only_tool, is_stored) = match answer {
+            Answer::Once => return Ok(grantee),
+            Answer::ChatTool => (Some(name.to_owned()), false),
+            Answer::Chat => (None, false),
+            Answer::AlwaysTool => (Some(name.to_owned()), true),
+            Answer::Always => (None, true),
+            Answer::DenyBecause(why) if !why.trim().is_empty() => {
+                let why = clipped(why.trim(), LONGEST_REASON);
+                return Err(Failure::Refused(format!("The user did not allow this call, and says: {why}")));
+            }
+            _ => return Err(Failure::Refused("The user did not allow this call.".into())),
+        };
+        let Some(grantee) = grantee.filter(|grantee| Grantee::of(server).as_ref() == Some(grantee)) else {
+            return Ok(None);
+        };
+        if let Some(catalog) = catalog.filter(|_| is_stored) {
+            let (engine, identity, is_for_tool) =
+                (self.chat.engine().clone(), grantee.identity.clone(), only_tool.is_some());
+            let stored = blocking(move || {
+                let scope = if is_for_tool { Scope::Tool(&current) } else { Scope::Server(&catalog) };
+                engine.remember(&listed, &identity, scope)
+            });
+            let Err(error) = stored.await else { return Ok(Some(grantee)) };
+            self.notice(Notice::about(
+                NoticeKind::Approval,
+                &tool.server,
+                format!("the answer holds for this chat only: {error}"),
+            ));
+        }
+        self.chat.0.gate.grants.lock().insert((grantee.clone(), only_tool));
+        Ok(Some(grantee))
     }
 }

@@ -7,7 +7,38 @@ use tokio::time::Instant;
 
 use crate::connection::ProgressSink;
 use crate::operation::{Events, Waiter};
-use crate::{CallRecord, CallState, Error, Event, Update};
+use crate::policy::visible_name;
+use crate::secrets::ModelMask;
+use crate::{CallRecord, CallState, Error, Event, Json, Update};
+
+// A record is saved with its chat, so each of its parts has a limit and is masked.
+const LONGEST_NAME: usize = 300;
+const LONGEST_OUTCOME: usize = 300;
+const LONGEST_ARGUMENTS: usize = 64 * 1024;
+const LONGEST_ERROR_DATA: usize = 8 * 1024;
+
+/// The model's argument text as JSON. Text that programs would read in different ways, or not at all, becomes a string.
+pub(super) fn arguments_to_show(text: &str) -> Json {
+    match text.trim() {
+        "" | "null" => Json::EMPTY_OBJECT,
+        text => Json::parse(text).ok().filter(|json| json.flaw().is_none()).unwrap_or_else(|| Json::of(text)),
+    }
+}
+
+pub(super) fn arguments_to_keep(arguments: &Json, mask: &ModelMask) -> Json {
+    json_to_keep(arguments, LONGEST_ARGUMENTS, mask)
+}
+
+pub(super) fn name_to_keep(name: &str, mask: &ModelMask) -> String {
+    visible_name(&mask.excerpt(name, LONGEST_NAME)).into()
+}
+
+fn json_to_keep(json: &Json, limit: usize, mask: &ModelMask) -> Json {
+    if json.as_str().len() <= limit && json.flaw().is_none() {
+        return mask.json(json);
+    }
+    Json::of(&mask.excerpt(&json.string().unwrap_or(json.as_str().into()), limit))
+}
 
 /// A record that its chat and its reply share.
 pub(super) struct Entry(Mutex<CallRecord>);
@@ -15,6 +46,12 @@ pub(super) struct Entry(Mutex<CallRecord>);
 impl Entry {
     pub(super) fn new(record: CallRecord) -> Arc<Self> {
         Arc::new(Self(Mutex::new(record)))
+    }
+
+    /// A saved call that had not finished never will.
+    pub(super) fn reopened(record: CallRecord) -> Arc<Self> {
+        let state = if record.state.is_final() { record.state } else { CallState::Cancelled };
+        Self::new(CallRecord { state, ..record })
     }
 
     pub(super) fn record(&self) -> CallRecord {
@@ -60,8 +97,9 @@ impl Ledger {
         }
     }
 
-    pub(super) fn has_run(&self) -> bool {
-        self.running_since.is_some()
+    /// Those that the server would get. The next change tells the app.
+    pub(super) fn set_arguments(&self, arguments: &Json, mask: &ModelMask) {
+        self.reporter.entry.0.lock().arguments = arguments_to_keep(arguments, mask);
     }
 
     pub(super) fn progress_sink(&self) -> ProgressSink {
@@ -69,7 +107,15 @@ impl Ledger {
         Arc::new(move |progress| reporter.change(|record| record.progress = Some(progress)))
     }
 
-    pub(super) fn finish(&self, state: CallState, outcome: Option<String>, error: Option<Error>) {
+    pub(super) fn finish(&self, state: CallState, told: &str, error: Option<Error>, mask: &ModelMask) {
+        let error = error.map(|error| {
+            let data = error.data().map(|data| json_to_keep(data, LONGEST_ERROR_DATA, mask));
+            error.with_data(data).map_cause(|cause| mask.text(cause).into())
+        });
+        self.end(state, Some(mask.excerpt(told, LONGEST_OUTCOME)), error);
+    }
+
+    fn end(&self, state: CallState, outcome: Option<String>, error: Option<Error>) {
         self.reporter.change(|record| {
             record.duration = self.running_since.map(|since| since.elapsed().as_secs_f64());
             (record.state, record.outcome, record.error) = (state, outcome, error);
@@ -79,6 +125,6 @@ impl Ledger {
 
 impl Drop for Ledger {
     fn drop(&mut self) {
-        self.finish(CallState::Cancelled, None, None);
+        self.end(CallState::Cancelled, None, None);
     }
 }

@@ -1,14 +1,19 @@
 //! The model's side of a host: which tools a message gets, and what becomes of the calls that come back.
 
+mod attempt;
 mod budget;
 mod conversation;
 mod dispatch;
 mod framework;
 mod gate;
+mod gather;
 mod ledger;
 mod notice;
 mod offer;
 mod options;
+mod order;
+mod outcome;
+mod pin;
 mod reply;
 mod round;
 mod selection;

@@ -5,12 +5,13 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::policy::visible_text;
 
 /// What a [`Notice`] is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum NoticeKind {
-    /// The chat has no tools at all.
+    /// The chat, or this message, has no tools at all.
     NoTools,
     /// A server is switched off or has problems.
     Skipped,
@@ -18,14 +19,18 @@ pub enum NoticeKind {
     Late,
     /// A server failed or needs a sign-in.
     Failed,
-    /// A tool could not be offered.
+    /// A tool could not be offered, or not whole.
     Withheld,
-    /// The chat keeps its first list, so a change has to wait.
+    /// The chat keeps its list, so a change has to wait.
     Pinned,
-    /// There are too many tools to send, so the model searches for them.
+    /// The list has only the search tools, as when there are too many to send.
     Search,
     /// A call could not be asked about, or its answer could not be stored.
     Approval,
+    /// An entry of a row's lists of tools matches no tool.
+    Unmatched,
+    /// A server that the chat had used has started anew, and lost what it kept in memory.
+    Restarted,
 }
 
 /// Something that a person may want to know about a reply. It prints as a sentence.
@@ -42,7 +47,7 @@ pub struct Notice {
 impl Notice {
     pub(super) fn about(kind: NoticeKind, server: &str, phrase: impl fmt::Display) -> Self {
         let phrase = phrase.to_string();
-        let stop = if phrase.ends_with('.') { "" } else { "." };
+        let (phrase, stop) = (visible_text(&phrase), if phrase.ends_with(['.', '?']) { "" } else { "." });
         Self { kind, server: Some(server.into()), message: format!("Server `{server}`: {phrase}{stop}") }
     }
 

@@ -1,111 +1,109 @@
-//! The tools that one reply offers, and how their catalogs are gathered.
+//! The tools that one reply offers: those in its list, and those that the model can search for.
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use futures_util::future::join_all;
-
-use super::{Notice, NoticeKind, ReplyOptions};
 use crate::catalog::OfferedTool;
-use crate::pool::Server;
-use crate::provider::{Definition, Index, search, tool_list};
-use crate::{Error, ErrorKind, Format, HostOptions, Json, Result, State};
+use crate::policy::nearest;
+use crate::provider::{Definition, Index, clipped, search, tool_list};
+use crate::{Format, Json};
 
+const LONGEST_QUOTED_NAME: usize = 300;
+const MOST_SUGGESTIONS: usize = 3;
+
+#[derive(Clone)]
 pub(super) struct Offer {
-    /// Every tool that may be called, whether it is listed or has to be searched for.
-    pub(super) tools: Vec<Arc<OfferedTool>>,
-    /// What the provider gets.
-    pub(super) json: Json,
-    /// The two tools that stand in for all the others.
+    pub(super) list: Arc<List>,
+    /// Empty unless the list has the search tools.
+    pub(super) searchable: Arc<ToolSet>,
+}
+
+/// What the provider gets.
+pub(super) struct List {
+    pub(super) tools: Arc<ToolSet>,
     pub(super) search: Option<[Definition; 2]>,
+    /// The servers that the search tools name.
+    pub(super) searched_servers: Vec<String>,
+    pub(super) json: Json,
+}
+
+#[derive(Default)]
+pub(super) struct ToolSet {
+    pub(super) all: Vec<Arc<OfferedTool>>,
     places: OnceLock<HashMap<String, usize>>,
     index: OnceLock<Index>,
 }
 
 impl Offer {
-    pub(super) fn new(format: Format, tools: Vec<Arc<OfferedTool>>, by_search: bool) -> Self {
-        let search = by_search.then(|| {
-            let mut servers: Vec<_> = tools.iter().map(|tool| tool.server.as_str()).collect();
-            servers.dedup();
-            search::definitions(format, &servers)
-        });
-        let mut offer = Self { tools, json: Json::NULL, search, places: OnceLock::new(), index: OnceLock::new() };
-        offer.json = tool_list(format, offer.listed().map(|definition| &definition.json));
-        offer
+    pub(super) fn empty(format: Format) -> Self {
+        Self { list: Arc::new(List::new(format, Arc::default(), Vec::new())), searchable: Arc::default() }
     }
 
-    /// Whether the provider or the app's budget cannot take the whole list.
-    pub(super) fn needs_search(format: Format, tools: &[Arc<OfferedTool>], options: &ReplyOptions) -> bool {
-        let count = tools.len() + options.app_tools.len();
-        let bytes = || tools.iter().map(|tool| tool.definition.json.as_str().len() + 1).sum::<usize>() + 1;
-        let too_many = options.max_tools.or(format.max_tools()).is_some_and(|limit| count > limit);
-        !tools.is_empty() && (too_many || options.max_tool_bytes.is_some_and(|limit| bytes() > limit))
+    /// For a call by name. Models also call what they found that way. `Err` is a message for the model.
+    pub(super) fn listed_tool(&self, name: &str) -> Result<&Arc<OfferedTool>, String> {
+        self.list.tools.get(name).or_else(|| self.searchable.get(name)).ok_or_else(|| self.unknown(name))
     }
 
-    /// The definitions that the provider gets.
-    pub(super) fn listed(&self) -> impl Iterator<Item = &Definition> {
-        let direct = if self.search.is_some() { &[] } else { &self.tools[..] };
-        direct.iter().map(|tool| &tool.definition).chain(self.search.iter().flatten())
+    /// For a call through tool search, which shows a tool as it is now and not as a pinned list has it.
+    pub(super) fn found_tool(&self, name: &str) -> Result<&Arc<OfferedTool>, String> {
+        self.searchable.get(name).map_or_else(|| self.listed_tool(name), Ok)
     }
 
-    pub(super) fn tool(&self, name: &str) -> Option<&Arc<OfferedTool>> {
+    fn unknown(&self, name: &str) -> String {
+        let tools = || self.list.tools.all.iter().chain(&self.searchable.all);
+        // Models leave out the server, or join it in their own way.
+        let is_own_name = |tool: &&Arc<OfferedTool>| {
+            name.strip_suffix(tool.tool.name()).is_some_and(|rest| rest.is_empty() || rest.ends_with(['.', '/', ':']))
+        };
+        let mut likely: Vec<_> = tools().filter(is_own_name).map(|tool| tool.definition.name.as_str()).collect();
+        likely.sort_unstable();
+        likely.dedup();
+        likely.truncate(MOST_SUGGESTIONS);
+        if likely.is_empty() {
+            likely.extend(nearest(name, tools().map(|tool| tool.definition.name.as_str())));
+        }
+        let name = clipped(name, LONGEST_QUOTED_NAME);
+        if likely.is_empty() {
+            format!("There is no tool `{name}`. Use only the tools that you were given.")
+        } else {
+            format!("There is no tool `{name}`. Did you mean `{}`?", likely.join("` or `"))
+        }
+    }
+}
+
+impl List {
+    /// It has the search tools if there are `searched_servers`.
+    pub(super) fn new(format: Format, tools: Arc<ToolSet>, searched_servers: Vec<String>) -> Self {
+        let search = (!searched_servers.is_empty()).then(|| search::definitions(format, &searched_servers));
+        let mut list = Self { tools, search, searched_servers, json: Json::NULL };
+        list.json = tool_list(format, list.definitions().map(|definition| &definition.json));
+        list
+    }
+
+    pub(super) fn definitions(&self) -> impl Iterator<Item = &Definition> {
+        self.tools.all.iter().map(|tool| &tool.definition).chain(self.search.iter().flatten())
+    }
+}
+
+impl ToolSet {
+    pub(super) fn new(all: Vec<Arc<OfferedTool>>) -> Arc<Self> {
+        Arc::new(Self { all, ..Self::default() })
+    }
+
+    pub(super) fn is_same_as(&self, tools: &[Arc<OfferedTool>]) -> bool {
+        self.all.iter().map(Arc::as_ptr).eq(tools.iter().map(Arc::as_ptr))
+    }
+
+    fn get(&self, name: &str) -> Option<&Arc<OfferedTool>> {
         let places =
-            || self.tools.iter().enumerate().map(|(place, tool)| (tool.definition.name.clone(), place)).collect();
-        self.places.get_or_init(places).get(name).map(|place| &self.tools[*place])
+            || self.all.iter().enumerate().map(|(place, tool)| (tool.definition.name.clone(), place)).collect();
+        self.places.get_or_init(places).get(name).map(|place| &self.all[*place])
     }
 
     /// The best matches that `accept` lets through. The first search builds the index, so it blocks.
     pub(super) fn find(&self, query: &str, limit: usize, accept: impl Fn(&OfferedTool) -> bool) -> Vec<&Definition> {
-        let index = self.index.get_or_init(|| Index::new(self.tools.iter().map(|tool| &tool.definition)));
-        let ranked = index.find(query, self.tools.len()).into_iter().map(|place| &self.tools[place]);
+        let index = self.index.get_or_init(|| Index::new(self.all.iter().map(|tool| &tool.definition)));
+        let ranked = index.find(query, self.all.len()).into_iter().map(|place| &self.all[place]);
         ranked.filter(|tool| accept(tool)).take(limit).map(|tool| &tool.definition).collect()
     }
-}
-
-/// Waits for the cold catalogs side by side, for `warm_timeout` in all. Their servers carry on after that.
-pub(super) async fn warm(servers: &[Arc<Server>], options: &HostOptions) {
-    let cold: Vec<_> = servers.iter().filter(|server| server.known_tools().is_none()).map(Server::lease).collect();
-    if !cold.is_empty() {
-        _ = tokio::time::timeout(options.warm_timeout, join_all(cold)).await;
-    }
-}
-
-/// The tools that are known now. With `strict`, a late or failed server is an error instead of a notice.
-pub(super) fn gather(
-    servers: &[Arc<Server>],
-    format: Format,
-    strict: bool,
-    notices: &mut Vec<Notice>,
-) -> Result<Vec<Arc<OfferedTool>>> {
-    let mut tools = Vec::new();
-    for server in servers {
-        let (listed, options, catalog) = (server.listed(), &server.context.options, server.warm_tools());
-        let trouble = match server.state() {
-            (State::Failed | State::NeedsSignIn, Some(error)) => Some((NoticeKind::Failed, error)),
-            _ if catalog.is_none() => {
-                let cause =
-                    format!("it did not list its tools within {:?}, so they are missing here", options.warm_timeout);
-                let late = Error::new(ErrorKind::Timeout, cause)
-                    .with_hint("It is still starting; wait, or raise `warm_timeout`.");
-                Some((NoticeKind::Late, late.about(&listed.name)))
-            }
-            _ => None,
-        };
-        match trouble {
-            Some((_, error)) if strict => return Err(error),
-            Some((kind, error)) => notices.push(Notice::of_error(kind, &error)),
-            None => {}
-        }
-        let Some(catalog) = catalog else { continue };
-        let rendered = catalog.rendered(format, &options.tool_prefix, &listed.id, &listed.name);
-        tools.extend(rendered.tools.iter().filter(|offered| listed.allows_tool(offered.tool.name())).cloned());
-        let withheld = rendered.withheld.iter().filter(|(tool, _)| listed.allows_tool(tool));
-        let phrases = withheld
-            .map(|(tool, why)| format!("its tool `{tool}` is left out: {why}"))
-            .chain(catalog.notices().iter().cloned());
-        notices.extend(
-            phrases.map(|phrase| Notice::about(NoticeKind::Withheld, &listed.name, server.context.excerpt(&phrase))),
-        );
-    }
-    Ok(tools)
 }

@@ -24,8 +24,11 @@ pub struct ChatOptions {
     pub servers: Option<Vec<String>>,
     /// Whether the app answers approval prompts. If not, a call that needs one is refused.
     pub approver: bool,
-    /// Keeps the first list of tools for the whole chat. By default on for Anthropic only.
+    /// Keeps the first list of tools for the whole chat, or never keeps one. By default an Anthropic chat keeps its list
+    /// from the first answer that holds reasoning.
     pub pin_tools: Option<bool>,
+    /// Runs the model's calls side by side, so that they may take effect in any order.
+    pub parallel: Option<bool>,
     /// What [`Chat::state`](crate::Chat::state) gave, to go on from.
     pub state: Option<Json>,
     /// Answers prompts whenever one of the chat's operations is awaited or waited for.
@@ -69,9 +72,13 @@ pub struct ReplyOptions {
     pub app_tools: Vec<String>,
     /// Makes a late or failed server an error rather than a notice.
     pub strict: bool,
+    /// Replaces the chat's `parallel`.
+    pub parallel: Option<bool>,
+    /// Says that the app has dropped the earlier images from the history, so that their room is free again.
+    pub reset_images: bool,
     /// Replaces the provider's limit on the number of tools. Past it the model gets tool search.
     pub max_tools: Option<usize>,
-    /// Past this size of the tool list the model gets tool search.
+    /// Replaces the host's `max_tool_bytes`.
     pub max_tool_bytes: Option<usize>,
     /// Replaces the host's `max_rounds`.
     pub max_rounds: Option<usize>,

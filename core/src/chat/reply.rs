@@ -4,15 +4,14 @@ use std::fmt;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tokio_util::sync::CancellationToken;
 
+use super::conversation::Addressed;
 use super::dispatch::Dispatch;
 use super::offer::Offer;
 use super::round::Rounds;
 use super::{Chat, Notice, ReplyOptions};
-use crate::digest::fresh_id;
-use crate::provider::user_message;
-use crate::{CallOptions, CallRecord, Format, Json, ToolResult};
+use crate::provider::{request_fields, user_message};
+use crate::{CallRecord, Json, ToolResult};
 
 const CANCELLED: &str = "The reply was cancelled.";
 
@@ -21,6 +20,7 @@ const CANCELLED: &str = "The reply was cancelled.";
 pub struct Reply(pub(super) Arc<Exchange>);
 
 pub(super) struct Exchange {
+    typed: String,
     message: String,
     pub(super) dispatch: Dispatch,
     pub(super) app_tools: Vec<String>,
@@ -30,23 +30,6 @@ pub(super) struct Exchange {
     pub(super) turn: tokio::sync::Mutex<()>,
 }
 
-impl Dispatch {
-    pub(super) fn new(chat: Chat, offer: Arc<Offer>, format: Format, options: &ReplyOptions) -> Self {
-        Self {
-            reply_id: fresh_id(),
-            offer,
-            only: None,
-            call_options: CallOptions { timeout: options.timeout, ..CallOptions::default() },
-            format,
-            max_result_bytes: options.max_result_bytes.unwrap_or(chat.engine().options.max_result_bytes),
-            cancelled: CancellationToken::new(),
-            notices: Mutex::default(),
-            calls: Mutex::default(),
-            chat,
-        }
-    }
-}
-
 impl Reply {
     pub(crate) fn check_process(&self) -> crate::Result<()> {
         self.0.dispatch.chat.check_process()
@@ -54,14 +37,14 @@ impl Reply {
 
     pub(super) fn new(
         chat: Chat,
-        message: String,
-        offer: Arc<Offer>,
-        only: Option<String>,
+        Addressed { typed, message, server_id: only }: Addressed,
+        offer: Offer,
         notices: Vec<Notice>,
         options: ReplyOptions,
     ) -> Self {
         let (host, format) = (chat.engine().options.clone(), chat.0.format);
         Self(Arc::new(Exchange {
+            typed,
             message,
             dispatch: Dispatch { only, notices: Mutex::new(notices), ..Dispatch::new(chat, offer, format, &options) },
             max_rounds: options.max_rounds.unwrap_or(host.max_rounds),
@@ -83,12 +66,18 @@ impl Reply {
 
     /// That text as a message in the chat's format.
     pub fn user_message(&self) -> Json {
-        user_message(self.0.dispatch.format, self.message())
+        user_message(self.0.dispatch.format, self.message(), &self.0.typed)
     }
 
     /// The provider's `tools`, as a JSON array. It is the same in every round.
     pub fn tools(&self) -> &Json {
-        &self.0.dispatch.offer.json
+        &self.0.dispatch.offer.list.json
+    }
+
+    /// The request's fields for tools: `{"tools": […]}`, or `{}` when there are none, since providers refuse an empty
+    /// list.
+    pub fn request(&self) -> Json {
+        request_fields(self.tools())
     }
 
     /// Whether the model has had its last word, or the reply has stopped.

@@ -1,15 +1,19 @@
-//! One round: the model's calls run side by side, and each gets exactly one result.
+//! One round: the model's calls take effect in its order, and each gets exactly one result.
 
 use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
 
 use super::Reply;
-use super::budget::fair_share;
-use super::dispatch::{Outcome, arguments_to_show};
+use super::dispatch::{Accepted, refusal_for_mask};
+use super::ledger::arguments_to_show;
+use super::outcome::{AFTER_UNKNOWN_WRITE, Outcome};
 use crate::digest::fresh_id;
-use crate::operation::Waiter;
-use crate::provider::{ModelCall, ModelResult, Turn, read_turn, result_messages};
-use crate::{Error, Json, Operation, Result};
+use crate::operation::{Waiter, sized};
+use crate::provider::{Ending, ModelCall, ModelResult, Turn, history, read_turn};
+use crate::{Error, Format, Json, Operation, Result};
+
+const AFTER_APP_CALL: &str = "This call did not run, because it had to wait for an earlier call of yours, whose result \
+    you get only now. Send it again.";
 
 /// A call in no provider's format.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,7 +30,7 @@ pub struct Call {
 
 /// What one of the app's own tools gave. In JSON, a string alone will do.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[serde(untagged, expecting = "a string, or an object with `error`")]
+#[serde(untagged, expecting = "a string, or an object with `error` or `item`")]
 pub enum AppResult {
     /// It worked.
     Text(String),
@@ -34,6 +38,11 @@ pub enum AppResult {
     Failure {
         /// What to tell the model.
         error: String,
+    },
+    /// For a call of OpenAI's Responses whose output is not text, such as `computer_call`.
+    Item {
+        /// The whole output item, which is sent as it is.
+        item: serde_json::Value,
     },
 }
 
@@ -47,9 +56,21 @@ pub(super) struct Rounds {
 
 #[derive(Default)]
 struct Round {
-    replay: Vec<Json>,
-    /// A call to one of the app's tools has no result yet.
-    calls: Vec<(ModelCall, Option<ModelResult>)>,
+    turn: Turn,
+    /// One for each call. A call to one of the app's tools has none yet.
+    results: Vec<Option<ModelResult>>,
+}
+
+impl Round {
+    fn messages(&self, format: Format) -> Vec<Json> {
+        let pairs = self.turn.calls.iter().zip(&self.results);
+        let results: Vec<_> = pairs.filter_map(|(call, result)| Some((call, result.as_ref()?))).collect();
+        history(format, &self.turn, &results)
+    }
+
+    fn image_bytes(&self) -> usize {
+        self.results.iter().flatten().flat_map(|result| &result.images).map(|image| image.base64.len()).sum()
+    }
 }
 
 impl Rounds {
@@ -57,9 +78,13 @@ impl Rounds {
         Self { done: false, stopped: None, count: 0, bytes_left: max_bytes, last: Round::default() }
     }
 
-    /// Counts a round of calls, and says why they must not run.
-    fn begin(&mut self, cut_off: bool, max_rounds: usize) -> Option<String> {
-        self.count += 1;
+    /// Counts the answer, and says why its calls must not run.
+    fn begin(&mut self, turn: &Turn, max_rounds: usize) -> Option<String> {
+        if let Ending::Stopped(why) = &turn.ending {
+            self.stopped.get_or_insert_with(|| why.clone());
+        }
+        // A provider could pause without end too.
+        self.count += usize::from(!is_last(turn));
         if self.count > max_rounds {
             let why =
                 format!("The reply was stopped because it reached its limit of {max_rounds} rounds of tool calls.");
@@ -67,9 +92,6 @@ impl Rounds {
         }
         let why = match &self.stopped {
             Some(why) => why,
-            None if cut_off => {
-                "Your answer was cut off by the token limit, so the call may be incomplete. Send a shorter one."
-            }
             None if self.bytes_left == 0 => {
                 "This reply has used up its room for tool results. Answer with what you have."
             }
@@ -77,6 +99,17 @@ impl Rounds {
         };
         Some(format!("This call did not run. {why}"))
     }
+}
+
+fn is_last(turn: &Turn) -> bool {
+    turn.calls.is_empty() && turn.ending != Ending::Paused
+}
+
+/// Who answers a call.
+enum Answerer {
+    Host(Box<Accepted>),
+    /// With the reason, if it must not run.
+    App(Option<String>),
 }
 
 /// Cancels the reply if a round is dropped halfway, since its calls must not be run a second time.
@@ -103,100 +136,125 @@ impl Reply {
         let calls = calls.into_iter().map(|Call { id, name, arguments }| ModelCall {
             id: id.unwrap_or_else(mint_id),
             name,
-            arguments: arguments
-                .map(|json| json.string().map_or_else(|| json.to_string(), String::from))
-                .unwrap_or_default(),
+            arguments: arguments.as_ref().map(Json::as_text).unwrap_or_default(),
+            app_kind: None,
         });
-        self.start_round(Turn { replay: Vec::new(), calls: calls.collect(), cut_off: false })
+        // The rest of the answer is out of sight.
+        self.start_round(Turn { calls: calls.collect(), has_reasoning: true, ..Turn::default() })
     }
 
     /// The calls of the last round that are to the app's own tools, and so have no result yet.
     pub fn app_calls(&self) -> Vec<Call> {
+        let Round { turn, results } = &self.0.rounds.lock().last;
+        let open = turn.calls.iter().zip(results).filter(|(_, result)| result.is_none());
         let call = |call: &ModelCall| Call {
             id: Some(call.id.clone()).filter(|id| !id.is_empty()),
             name: call.name.clone(),
-            arguments: Some(arguments_to_show(&call.arguments)),
+            arguments: Some(if call.has_free_input() {
+                Json::of(&call.arguments)
+            } else {
+                arguments_to_show(&call.arguments)
+            }),
         };
-        self.0
-            .rounds
-            .lock()
-            .last
-            .calls
-            .iter()
-            .filter(|(_, result)| result.is_none())
-            .map(|(open, _)| call(open))
-            .collect()
+        open.map(|(open, _)| call(open)).collect()
     }
 
     /// Takes a result for each of [`app_calls`](Self::app_calls), in order. Gives the round's messages again, now
     /// whole: append these in place of what `run` gave.
     pub fn complete(&self, results: Vec<AppResult>) -> Result<Vec<Json>> {
+        let (format, mask) = (self.0.dispatch.format, self.0.dispatch.chat.engine().pool.mask());
         let round = &mut self.0.rounds.lock().last;
-        let open: Vec<_> = round.calls.iter_mut().map(|(_, result)| result).filter(|result| result.is_none()).collect();
+        let open: Vec<_> = round.results.iter_mut().filter(|result| result.is_none()).collect();
         if open.len() != results.len() {
             return Err(Error::invalid(format!("{} results were given for {} calls", results.len(), open.len()))
                 .with_hint("Give one for each of `app_calls`, in order."));
         }
-        for (place, result) in open.into_iter().zip(results) {
-            let (text, is_error) = match result {
-                AppResult::Text(text) => (text, false),
-                AppResult::Failure { error } => (error, true),
-            };
-            let text = if text.trim().is_empty() { "The result is empty.".into() } else { text };
-            *place = Some(ModelResult { is_error, ..ModelResult::failure(text) });
+        let words = |text: &str| {
+            if text.trim().is_empty() { "The result is empty.".into() } else { mask.text(text).into_owned() }
+        };
+        let told = results.into_iter().map(|result| match result {
+            AppResult::Text(text) => Ok(ModelResult::success(words(&text))),
+            AppResult::Failure { error } => Ok(ModelResult::failure(words(&error))),
+            AppResult::Item { item } if format == Format::OpenAiResponses => {
+                Ok(ModelResult { item: Some(mask.json(&item.into()).decode()?), ..ModelResult::success(words("")) })
+            }
+            AppResult::Item { .. } => {
+                Err(Error::invalid("only the format `openai-responses` takes an `item`").with_hint("Give text."))
+            }
+        });
+        for (place, result) in open.into_iter().zip(told.collect::<Result<Vec<_>>>()?) {
+            *place = Some(result);
         }
-        Ok(self.messages(round))
+        Ok(round.messages(format))
     }
 
     fn start_round(&self, turn: Turn) -> Operation<Vec<Json>> {
-        let reply = self.clone();
-        self.0.dispatch.chat.start(|waiter| async move { Ok(reply.round(turn, &waiter).await) })
+        let (reply, chat) = (self.clone(), &self.0.dispatch.chat);
+        if let Err(error) = chat.check_process().and_then(|()| chat.0.queue.refuse_own_handler()) {
+            return Operation::ready(Err(error));
+        }
+        if turn.has_reasoning {
+            chat.0.lists.lock().bind_to(&self.0.dispatch.offer.list);
+        }
+        chat.start(|waiter| async move { reply.round(turn, &waiter).await })
     }
 
-    async fn round(&self, Turn { replay, calls, cut_off }: Turn, waiter: &Waiter) -> Vec<Json> {
-        let _turn = self.0.turn.lock().await;
+    async fn round(&self, turn: Turn, waiter: &Waiter) -> Result<Vec<Json>> {
+        let (_turn, dispatch) = (self.0.turn.lock().await, &self.0.dispatch);
         let mut unfinished = Unfinished(Some(self));
-        let refusal = (!calls.is_empty()).then(|| self.0.rounds.lock().begin(cut_off, self.0.max_rounds)).flatten();
-        let run = |call| {
-            let refusal = refusal.as_deref();
-            async move {
-                let call: &ModelCall = call;
-                match (self.0.app_tools.contains(&call.name), refusal) {
-                    (true, refusal) => refusal.map(|why| Outcome { told: ModelResult::failure(why), whole: None }),
-                    (false, refusal) => Some(self.0.dispatch.call(call, refusal, waiter).await),
-                }
+        let refusal = self.0.rounds.lock().begin(&turn, self.0.max_rounds);
+        let answer = |answerer| async move {
+            match answerer {
+                Answerer::Host(accepted) => Some(dispatch.carry_out(*accepted).await),
+                Answerer::App(refusal) => refusal.map(Outcome::failure),
             }
         };
-        let mut outcomes = join_all(calls.iter().map(run)).await;
-        unfinished.0 = None;
-
-        let mut rounds = self.0.rounds.lock();
-        rounds.bytes_left = self.fit(outcomes.iter_mut().flatten().collect(), rounds.bytes_left);
-        rounds.done = calls.is_empty();
-        let results = outcomes.into_iter().map(|outcome| outcome.map(|outcome| outcome.told));
-        rounds.last = Round { replay, calls: calls.into_iter().zip(results).collect() };
-        self.messages(&rounds.last)
-    }
-
-    /// Cuts the tools' results to fit in `available`, and returns what is left of it.
-    fn fit(&self, outcomes: Vec<&mut Outcome>, available: usize) -> usize {
-        // Our own failures are short and must stay whole.
-        let failures = outcomes.iter().filter(|outcome| outcome.whole.is_none()).map(|outcome| outcome.told.text.len());
-        let available = available.saturating_sub(failures.sum());
-        let results: Vec<_> =
-            outcomes.into_iter().filter_map(|Outcome { told, whole }| Some((told, whole.as_ref()?))).collect();
-        let sizes = || results.iter().map(|(told, _)| told.text.len());
-        let Some(share) = fair_share(sizes(), available) else { return available - sizes().sum::<usize>() };
-        for (told, whole) in results.into_iter().filter(|(told, _)| told.text.len() > share) {
-            *told = self.0.dispatch.present(whole, share);
+        let mut outcomes = join_all(self.assign(&turn.calls, refusal, waiter).into_iter().map(answer)).await;
+        if let Some(first) =
+            outcomes.iter().position(|outcome| outcome.as_ref().is_some_and(|outcome| outcome.holds_back))
+        {
+            outcomes[first..]
+                .iter_mut()
+                .for_each(|open| _ = open.get_or_insert_with(|| Outcome::failure(AFTER_UNKNOWN_WRITE)));
         }
-        0
+        if outcomes.iter().any(Option::is_none) {
+            // For masking what the app's tools give.
+            dispatch.cancelled.run_until_cancelled(dispatch.chat.engine().pool.read_stored_credentials()).await;
+        }
+        for outcome in outcomes.iter_mut().flatten() {
+            dispatch.show_images(outcome).await?;
+        }
+        let bytes_left = self.0.rounds.lock().bytes_left;
+        let bytes_left = dispatch.share_out(outcomes.iter_mut().flatten().collect(), bytes_left).await?;
+
+        let is_done = is_last(&turn);
+        let round = Round { turn, results: outcomes.into_iter().map(|outcome| Some(outcome?.told)).collect() };
+        let format = dispatch.format;
+        let (messages, round) = sized(round.image_bytes(), move || (round.messages(format), round)).await?;
+        unfinished.0 = None;
+        let mut rounds = self.0.rounds.lock();
+        (rounds.bytes_left, rounds.done, rounds.last) = (bytes_left, is_done, round);
+        if is_done || rounds.stopped.is_some() {
+            dispatch.chat.0.lists.lock().saw_last_answer(&dispatch.offer.list);
+        }
+        Ok(messages)
     }
 
-    fn messages(&self, round: &Round) -> Vec<Json> {
-        let results: Vec<_> = round.calls.iter().filter_map(|(call, result)| Some((call, result.as_ref()?))).collect();
-        let results = (!results.is_empty()).then(|| result_messages(self.0.dispatch.format, &results));
-        round.replay.iter().cloned().chain(results.into_iter().flatten()).collect()
+    /// The app runs its own calls only after the round, so nothing that follows one of them can run now.
+    fn assign(&self, calls: &[ModelCall], mut refusal: Option<String>, waiter: &Waiter) -> Vec<Answerer> {
+        let mut follows_app_call = false;
+        let assign = |call: &ModelCall| {
+            if call.app_kind.is_some() || self.0.app_tools.contains(&call.name) {
+                let refusal = refusal.clone().or_else(|| refusal_for_mask(call));
+                follows_app_call |= refusal.is_none() && !self.0.dispatch.is_parallel;
+                return Answerer::App(refusal);
+            }
+            if follows_app_call {
+                refusal.get_or_insert_with(|| AFTER_APP_CALL.into());
+            }
+            Answerer::Host(Box::new(self.0.dispatch.accept(call, refusal.as_deref(), waiter)))
+        };
+        calls.iter().map(assign).collect()
     }
 }
 

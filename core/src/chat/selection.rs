@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{ChatOptions, Notice, NoticeKind};
 use crate::host::Engine;
+use crate::policy::mention;
 use crate::pool::{Roster, Seat, Server};
 use crate::{Error, ErrorKind, Mode, Result, Trust};
 
@@ -54,6 +55,7 @@ impl Selection {
             Self::Assistant(id) => {
                 let settings = engine.store.settings();
                 let assistant = settings.assistant(id)?;
+                assistant.check_problems()?;
                 (assistant.mode.unwrap_or_default(), assistant.servers.clone())
             }
         };
@@ -73,6 +75,39 @@ impl Chosen {
         let mut servers: Vec<_> = seats.filter_map(|seat| seat.server.as_ref().ok().cloned()).collect();
         servers.sort_by(|a, b| a.context.name.cmp(&b.context.name));
         servers
+    }
+
+    pub(super) fn without_servers(self) -> Self {
+        Self { mode: Mode::Disabled, ..self }
+    }
+
+    /// If `message` begins with the handle of one of the chat's servers, usable or not: its id, and the rest.
+    pub(super) fn mention<'m>(&self, message: &'m str) -> Option<(String, &'m str)> {
+        if !message.trim_start().starts_with('@') {
+            return None;
+        }
+        let mut seats: Vec<_> =
+            self.roster.seats.iter().filter(|seat| self.includes(seat) && !seat.listed.name.is_empty()).collect();
+        // Of two rows with one name, the one that runs is meant.
+        seats.sort_by_key(|seat| seat.server.is_err());
+        let (place, rest) = mention(message, seats.iter().map(|seat| seat.listed.name.as_str()))?;
+        Some((seats[place].listed.id.clone(), rest))
+    }
+
+    pub(super) fn name_of(&self, id: &str) -> Option<String> {
+        self.roster.by_id(id).map(|seat| seat.listed.name.clone())
+    }
+
+    /// For a message that is addressed to this server, if it cannot be used.
+    pub(super) fn why_unusable(&self, id: &str) -> Option<Notice> {
+        let seat = self.roster.by_id(id)?;
+        let why = match &seat.server {
+            Err(error) => error.cause(),
+            Ok(_) if seat.listed.row.trust == Trust::Never => "its trust is `never`",
+            Ok(_) => return None,
+        };
+        let phrase = format!("the message is addressed to it, but {why}, so no tool can be used");
+        Some(Notice::about(NoticeKind::NoTools, &seat.listed.name, phrase))
     }
 
     /// `Err` says why the chat cannot use the server now.

@@ -1,36 +1,49 @@
 //! Saving a chat, and reopening it.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::Chat;
-use super::ledger::Entry;
-use super::offer::Offer;
+use super::offer::{List, ToolSet};
 use super::selection::Selection;
 use crate::catalog::OfferedTool;
-use crate::{CallRecord, CallState, Error, Format, Json, Result, Tool};
+use crate::digest::fresh_id;
+use crate::provider::SentImages;
+use crate::{CallRecord, Error, Format, Json, Mode, Result, Tool};
 
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
-/// Grants are left out on purpose: they lapse.
+/// Grants are left out on purpose: they lapse. The fields with a default came with format 2.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Saved {
     version: u64,
     pub(super) id: String,
     pub(super) format: Format,
     pub(super) selection: Selection,
-    pub(super) pin_tools: bool,
+    pub(super) pin_tools: Option<bool>,
+    #[serde(default)]
+    pub(super) parallel: bool,
     pinned: Option<Pinned>,
-    records: Vec<CallRecord>,
+    pub(super) records: Vec<CallRecord>,
+    #[serde(default)]
+    pub(super) images: SentImages,
+    #[serde(default)]
+    pub(super) connections: BTreeMap<String, String>,
 }
 
 /// JSON is held in strings here, so that no app's own encoder can change a byte of it.
 #[derive(Serialize, Deserialize)]
 struct Pinned {
     list: String,
-    by_search: bool,
+    /// Those in the list.
     tools: Vec<PinnedTool>,
+    /// Format 1 only: the list has just the search tools, and `tools` are those behind them.
+    #[serde(default, skip_serializing)]
+    by_search: bool,
+    #[serde(default)]
+    searched_servers: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -50,24 +63,44 @@ impl Chat {
             server: offered.server.clone(),
             definition: offered.tool.json().to_string(),
         };
-        let offer = self.0.offer.lock().clone().filter(|_| self.0.pin_tools);
+        let kept = self.0.lists.lock().kept().cloned();
         Json::of(&Saved {
             version: VERSION,
             id: self.0.id.clone(),
             format: self.0.format,
             selection: self.0.selection.clone(),
             pin_tools: self.0.pin_tools,
-            pinned: offer.map(|offer| Pinned {
-                list: offer.json.to_string(),
-                by_search: offer.search.is_some(),
-                tools: offer.tools.iter().map(tool).collect(),
+            parallel: self.0.is_parallel,
+            pinned: kept.map(|list| Pinned {
+                list: list.json.to_string(),
+                by_search: false,
+                tools: list.tools.all.iter().map(tool).collect(),
+                searched_servers: list.searched_servers.clone(),
             }),
             records: self.records(),
+            images: *self.0.sent_images.lock(),
+            connections: self.0.connections_used.lock().clone(),
         })
     }
 }
 
 impl Saved {
+    /// That of a new chat.
+    pub(super) fn blank() -> Self {
+        Self {
+            version: VERSION,
+            id: fresh_id(),
+            format: Format::default(),
+            selection: Selection::Direct { mode: Mode::default(), links: Vec::new() },
+            pin_tools: None,
+            parallel: false,
+            pinned: None,
+            records: Vec::new(),
+            images: SentImages::default(),
+            connections: BTreeMap::new(),
+        }
+    }
+
     pub(super) fn read(state: &Json) -> Result<Self> {
         if state
             .get("version")
@@ -82,23 +115,24 @@ impl Saved {
     }
 
     /// `None` also if the chat goes on with another provider, to which the old list means nothing.
-    pub(super) fn pinned_offer(&self, format: Format) -> Option<Arc<Offer>> {
+    pub(super) fn pinned_list(&self, format: Format) -> Option<Arc<List>> {
         let pinned = self.pinned.as_ref().filter(|_| format == self.format)?;
         let tool = |saved: &PinnedTool| {
             let tool = Tool::read(Json::parse(saved.definition.as_str()).ok()?.object()?)?;
             OfferedTool::new(format, &saved.name, &saved.server_id, &saved.server, &tool).ok()
         };
-        let mut offer = Offer::new(format, pinned.tools.iter().filter_map(tool).collect(), pinned.by_search);
-        // As it was sent, even if this version would render it otherwise.
-        offer.json = Json::parse(pinned.list.as_str()).ok()?;
-        Some(Arc::new(offer))
-    }
-
-    pub(super) fn into_records(self) -> Vec<Arc<Entry>> {
-        let settled = |record: CallRecord| match record.state.is_final() {
-            true => record,
-            false => CallRecord { state: CallState::Cancelled, ..record },
+        let mut list = if pinned.by_search {
+            let servers: BTreeSet<_> = pinned.tools.iter().map(|tool| tool.server.clone()).collect();
+            List::new(format, Arc::default(), servers.into_iter().collect())
+        } else {
+            List::new(
+                format,
+                ToolSet::new(pinned.tools.iter().filter_map(tool).collect()),
+                pinned.searched_servers.clone(),
+            )
         };
-        self.records.into_iter().map(settled).map(Entry::new).collect()
+        // As it was sent, even if this version would render it otherwise.
+        list.json = Json::parse(pinned.list.as_str()).ok()?;
+        Some(Arc::new(list))
     }
 }

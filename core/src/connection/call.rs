@@ -12,14 +12,14 @@ use tokio::time::sleep;
 use super::deadline::Deadline;
 use super::exchange::server_error;
 use super::link::Request;
-use super::{Connection, Era, input, members, param_headers};
+use super::{Connection, Era, ServerContext, input, members, param_headers};
 use crate::operation::Waiter;
 use crate::{Error, ErrorKind, HostOptions, Json, Object, Progress, Result, Tool, Update};
 
 const DEFAULT_POLL: Duration = Duration::from_millis(500);
 const SHORTEST_POLL: Duration = Duration::from_millis(10);
 
-/// Takes a call's progress in place of the waiter.
+/// Takes the progress of a model's call in place of the waiter.
 pub(crate) type ProgressSink = Arc<dyn Fn(Progress) + Send + Sync>;
 
 /// Whom a request is made for, and how long they wait.
@@ -41,11 +41,16 @@ impl Caller {
         Arc::new(Self { waiter, deadline, sink })
     }
 
-    pub(super) fn progress(&self, progress: Progress) {
+    /// Takes the server's words as they came.
+    pub(super) fn progress(&self, context: &ServerContext, progress: Progress) {
         self.deadline.renew();
+        let words = progress.message.as_deref();
         match &self.sink {
-            Some(sink) => sink(progress),
-            None => self.waiter.post(Update::Progress(progress)),
+            Some(sink) => sink(Progress { message: words.map(|words| context.excerpt_for_model(words)), ..progress }),
+            None => {
+                let message = words.map(|words| context.excerpt(words));
+                self.waiter.post(Update::Progress(Progress { message, ..progress }));
+            }
         }
     }
 
@@ -196,8 +201,8 @@ impl Connection {
                 unfinished.0 = None;
                 return outcome;
             }
-            let message = task.string("statusMessage").map(|message| self.context().excerpt(&message));
-            caller.progress(Progress { progress: f64::from(polls), message, ..Progress::default() });
+            let message = task.string("statusMessage");
+            caller.progress(self.context(), Progress { progress: f64::from(polls), message, ..Progress::default() });
             let asked = task.get("pollIntervalMs").or_else(|| task.get("pollInterval")).and_then(|ms| ms.decode().ok());
             let pause = asked.map_or(DEFAULT_POLL, Duration::from_millis);
             sleep(pause.min(caller.deadline.quiet / 2).max(SHORTEST_POLL)).await;

@@ -44,13 +44,19 @@ struct Log {
 }
 
 impl ServerContext {
-    pub(crate) fn new(name: &str, options: Arc<HostOptions>, events: Arc<Events>, tasks: TaskTracker) -> Self {
+    pub(crate) fn new(
+        name: &str,
+        masker: Masker,
+        options: Arc<HostOptions>,
+        events: Arc<Events>,
+        tasks: TaskTracker,
+    ) -> Self {
         Self {
             name: name.into(),
             title: Mutex::default(),
             options,
             events,
-            masker: Arc::default(),
+            masker: Arc::new(masker),
             tasks,
             process_turn: Arc::default(),
             subscriptions: Mutex::default(),
@@ -80,6 +86,11 @@ impl ServerContext {
     /// The start of a server's text, without its secrets.
     pub(crate) fn excerpt(&self, text: &str) -> String {
         self.masker.excerpt(text, MAX_LINE_BYTES)
+    }
+
+    /// The same, with only credentials masked.
+    pub(crate) fn excerpt_for_model(&self, text: &str) -> String {
+        self.masker.for_model().excerpt(text, MAX_LINE_BYTES)
     }
 
     pub(crate) fn log(&self, text: &str) {
@@ -112,6 +123,6 @@ impl ServerContext {
             return error;
         }
         let tail = log.lines.range(log.lines.len() - count..);
-        error.map_cause(|cause| tail.fold(format!("{cause}{LOG_TAIL}"), |text, line| text + "\n  " + line))
+        error.map_cause(|cause| tail.clone().fold(format!("{cause}{LOG_TAIL}"), |text, line| text + "\n  " + line))
     }
 }

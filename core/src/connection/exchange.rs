@@ -200,21 +200,20 @@ impl Exchange {
     fn notified(&self, method: &str, params: Option<&Object>) {
         let context = &self.context;
         let get = |key| params.and_then(|params| params.get(key));
-        let text = |key| get(key).map(|value| value.string().map_or_else(|| value.to_string(), String::from));
+        let text = |key| get(key).map(|value| value.as_text());
         let server = || context.name.clone();
         match method.strip_prefix("notifications/").unwrap_or_default() {
             "progress" => {
                 let id = get("progressToken").as_ref().and_then(envelope::number);
                 let caller = id.and_then(|id| self.table.lock().waiting.get(&id)?.caller.clone());
                 let number = |key| get(key)?.decode().ok();
-                let message = text("message").map(|message| context.excerpt(&message));
                 let progress = Progress {
                     progress: number("progress").unwrap_or_default(),
                     total: number("total"),
-                    message,
+                    message: text("message"),
                     skipped: 0,
                 };
-                caller.inspect(|caller| caller.progress(progress));
+                caller.inspect(|caller| caller.progress(context, progress));
             }
             "message" => {
                 context.log(&format!("[{}] {}", text("level").unwrap_or_default(), text("data").unwrap_or_default()))
@@ -259,14 +258,19 @@ impl Exchange {
 pub(super) fn server_error(context: &ServerContext, error: &Json) -> Error {
     const REFUSED_BEFORE_RUNNING: [i64; 7] = [-32700, -32600, -32601, -32602, -32020, -32021, -32022];
     let message = error.get("message").unwrap_or_else(|| error.clone());
-    let message = context.excerpt(&message.string().unwrap_or_else(|| message.as_str().into()));
-    let data = error.get("data").and_then(|data| Json::parse(context.masker.mask(data.as_str())).ok());
-    let message = message.trim_end_matches('.');
-    match error.get("code").and_then(|code| code.decode().ok()) {
-        Some(code) => Error::new(ErrorKind::Server, format!("it answered with error {code}: {message}"))
-            .with_code(code)
-            .with_may_have_run(!REFUSED_BEFORE_RUNNING.contains(&code)),
-        None => Error::new(ErrorKind::Server, format!("it answered with an error: {message}")).with_may_have_run(true),
-    }
-    .with_data(data)
+    let message = message.string().unwrap_or_else(|| message.as_str().into());
+    let code = error.get("code").and_then(|code| code.decode().ok());
+    let cause = |excerpt: String| match code {
+        Some(code) => format!("it answered with error {code}: {}", excerpt.trim_end_matches('.')),
+        None => format!("it answered with an error: {}", excerpt.trim_end_matches('.')),
+    };
+    let data = error.get("data");
+    let failure = Error::new(ErrorKind::Server, cause(context.excerpt(&message)))
+        .with_data(data.as_ref().map(|data| context.masker.mask_json(data)))
+        .with_version_for_model(
+            cause(context.excerpt_for_model(&message)),
+            data.map(|data| context.masker.for_model().json(&data)),
+        )
+        .with_may_have_run(code.is_none_or(|code| !REFUSED_BEFORE_RUNNING.contains(&code)));
+    code.into_iter().fold(failure, Error::with_code)
 }

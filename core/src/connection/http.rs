@@ -197,7 +197,10 @@ impl Http {
             let error = server_error(&self.exchange.context, &error).with_may_have_run(may_have_run);
             return error.map_cause(|cause| format!("HTTP {status}: {cause}"));
         }
+        let page = String::from_utf8_lossy(&body);
+        let for_model = self.exchange.context.masker.for_model().excerpt(&page, ERROR_EXCERPT_BYTES);
         Error::new(ErrorKind::Http, format!("HTTP {status}{}", self.quote(&body)))
+            .with_version_for_model(format!("HTTP {status}{}", on_one_line(&for_model)), None)
             .with_code(status.as_u16().into())
             .with_may_have_run(may_have_run)
             .with_hint(match status.as_u16() {
@@ -211,11 +214,7 @@ impl Http {
     }
 
     fn quote(&self, body: &[u8]) -> String {
-        let excerpt = self.exchange.context.masker.excerpt(&String::from_utf8_lossy(body), ERROR_EXCERPT_BYTES);
-        excerpt
-            .split_whitespace()
-            .enumerate()
-            .fold(String::new(), |text, (index, word)| text + [": ", " "][index.min(1)] + word)
+        on_one_line(&self.exchange.context.masker.excerpt(&String::from_utf8_lossy(body), ERROR_EXCERPT_BYTES))
     }
 
     /// Names only the origin: the rest of an address often holds a key.
@@ -242,4 +241,10 @@ pub(super) fn is_event_stream(response: &Response) -> bool {
 fn challenge(response: &Response) -> Option<String> {
     let values = response.headers().get_all(header::WWW_AUTHENTICATE).iter().filter_map(|value| value.to_str().ok());
     values.map(str::to_owned).reduce(|all, next| format!("{all}, {next}"))
+}
+
+/// A page's words after a colon, or nothing if it has none.
+fn on_one_line(page: &str) -> String {
+    let words: Vec<_> = page.split_whitespace().collect();
+    if words.is_empty() { String::new() } else { format!(": {}", words.join(" ")) }
 }

@@ -8,7 +8,6 @@ use serde_json::{Map, Value, json};
 use url::Url;
 
 use super::{Caller, ServerContext};
-use crate::options::FOREVER;
 use crate::{Answer, HostOptions, Json, Object, Question};
 
 /// What we declare. Sampling is never offered.
@@ -58,22 +57,21 @@ fn question(context: &ServerContext, params: &Object) -> Option<Question> {
 
 async fn elicit(context: &ServerContext, question: Question, callers: &[Arc<Caller>]) -> Json {
     let subscriber = callers.is_empty().then(|| context.events.first_subscriber()).flatten();
-    let title = context.title.lock().clone();
+    let (title, patience) = (context.title.lock().clone(), context.options.prompt_timeout);
     let _pauses: Vec<_> = callers.iter().map(|caller| caller.deadline.pause()).collect();
     // An older server does not say which call asks, so the question passes on when a call ends without answering it.
     let asked = async {
         for waiter in callers.iter().map(|caller| &caller.waiter).chain(&subscriber) {
             tokio::select! {
                 biased;
-                answer = waiter.ask(&context.name, &title, question.clone()) => return Some(answer),
+                answer = waiter.ask(&context.name, &title, question.clone(), patience) => return Some(answer),
                 () = waiter.ended() => {}
             }
         }
         None
     };
-    let patience = context.options.prompt_timeout.unwrap_or(FOREVER);
-    let answer = context.stopped.run_until_cancelled(tokio::time::timeout(patience, asked)).await;
-    match (answer.and_then(Result::ok).flatten(), question) {
+    let answer = context.stopped.run_until_cancelled(asked).await;
+    match (answer.flatten(), question) {
         (Some(Answer::Accept(values)), Question::Form { schema, .. }) => match filled_in(values, &schema) {
             Some(content) => Json::assembled(format!(r#"{{"action":"accept","content":{content}}}"#)),
             None => {
@@ -82,7 +80,7 @@ async fn elicit(context: &ServerContext, question: Question, callers: &[Arc<Call
             }
         },
         (Some(Answer::Accept(_)), _) => json!({ "action": "accept" }).into(),
-        (Some(Answer::Decline | Answer::Deny), _) => json!({ "action": "decline" }).into(),
+        (Some(Answer::Decline | Answer::Deny | Answer::DenyBecause(_)), _) => json!({ "action": "decline" }).into(),
         _ => json!({ "action": "cancel" }).into(),
     }
 }

@@ -6,6 +6,7 @@ use tokio::sync::Notify;
 
 use super::link::{Link, Request, Stamp, Transport};
 use super::{Era, ServerContext};
+use crate::digest::fresh_id;
 use crate::{Error, Json, Object, ServerInfo};
 
 /// Dropping the last reference closes it.
@@ -15,6 +16,8 @@ pub(crate) struct Connection {
     pub(super) subscriptions_changed: Notify,
     capabilities: Json,
     pub(crate) era: Era,
+    /// Differs from that of every other connection, in any process.
+    pub(crate) id: String,
     pub(crate) info: ServerInfo,
 }
 
@@ -37,7 +40,7 @@ impl Connection {
             tool_count: 0,
         };
         let capabilities = greeting.get("capabilities").unwrap_or(Json::EMPTY_OBJECT);
-        Self { link, stamp, subscriptions_changed: Notify::new(), capabilities, era, info }
+        Self { link, stamp, subscriptions_changed: Notify::new(), capabilities, era, id: fresh_id(), info }
     }
 
     pub(super) fn context(&self) -> &Arc<ServerContext> {
@@ -62,6 +65,11 @@ impl Connection {
     /// Whether requests carry the headers that mirror their bodies.
     pub(crate) fn mirrors_headers(&self) -> bool {
         self.stamp.is_some() && matches!(self.link.transport, Transport::Http(_))
+    }
+
+    /// Whether what the server remembers ends with this connection: it is a process or a session.
+    pub(crate) fn holds_state(&self) -> bool {
+        self.stamp.is_none() || matches!(self.link.transport, Transport::Stdio(_))
     }
 
     pub(crate) fn takes_calls(&self) -> bool {

@@ -4,14 +4,16 @@ use super::Host;
 use crate::{Assistant, ErrorKind, Json, Operation, Result};
 
 impl Host {
-    /// The stored assistants.
+    /// The stored assistants. One that is mistyped is here too, with its problems.
     pub fn assistants(&self) -> Result<Vec<Assistant>> {
         self.engine().roster().map(|_| self.engine().store.settings().assistants.clone())
     }
 
     /// Adds an assistant, or replaces the one with its id.
-    pub fn save_assistant(&self, mut assistant: Assistant) -> Operation<Assistant> {
+    pub fn save_assistant(&self, assistant: Assistant) -> Operation<Assistant> {
         self.engine().on_store(move |engine| {
+            let mut assistant = assistant.checked();
+            assistant.check_problems()?;
             engine.edit(|draft| {
                 let roster = engine.roster()?;
                 let old = assistant.id.as_ref().and_then(|id| draft.before.assistant(id).ok());

@@ -38,7 +38,7 @@ impl Host {
             _ => return Operation::ready(Err(Error::invalid("a tool's arguments must be a JSON object"))),
         };
         self.engine().on_server(server, |server, waiter| async move {
-            server.call_tool(&tool, &arguments, &options, &waiter, None).await
+            server.call_tool(&tool, &arguments, &options, &waiter).await
         })
     }
 

@@ -28,9 +28,8 @@ impl Host {
                 None => server.live_tools(false).await?,
             };
             let listed = server.listed();
-            let rendered = catalog.rendered(format, &server.context.options.tool_prefix, &listed.id, &listed.name);
-            let is_trusted = listed.row.trust != crate::Trust::Never;
-            let offered = rendered.tools.iter().filter(|offered| is_trusted && listed.allows_tool(offered.tool.name()));
+            let rendered = server.rendered(&catalog, format);
+            let offered = rendered.tools.iter().filter(|offered| listed.allows_tool(offered.tool.name()));
             let sizes: Vec<_> = offered.map(|offered| offered.definition.json.as_str().len()).collect();
             let bytes = sizes.iter().sum();
             Ok(ToolCost { tool_count: sizes.len(), bytes, tokens: bytes.div_ceil(BYTES_PER_TOKEN) })

@@ -10,15 +10,18 @@ use tokio_util::sync::CancellationToken;
 use crate::operation::{Events, Operations, Waiter, blocking};
 use crate::pool::{Pool, Roster, Server, Shared};
 use crate::secrets::Vault;
-use crate::settings::{Draft, Listed, Store, Watch, merge, name_rows, watch};
+use crate::settings::{Draft, Listed, Scope, Store, Watch, merge, name_rows, watch};
+use crate::turns::Turn;
 use crate::{Error, ErrorKind, Event, HostOptions, ImportSource, ManagedServer, Operation, Result, ServerRow, Servers};
 
 pub(crate) struct Engine {
     pub(crate) options: Arc<HostOptions>,
     pub(crate) operations: Arc<Operations>,
     pub(crate) events: Arc<Events>,
-    pub(crate) store: Store,
+    pub(crate) store: Arc<Store>,
     pub(crate) pool: Pool,
+    /// Held while an image is decoded, which bounds the memory for that.
+    pub(crate) image_turn: Turn,
     /// Held while the pool reconciles, so that changes take effect in order.
     sources: Mutex<Sources>,
     pub(super) watch_error: Option<Error>,
@@ -65,7 +68,7 @@ impl Engine {
         options.home = options.home.map(absolute).transpose()?;
 
         let (vault, options, events) = (Vault::new(&options)?, Arc::new(options), Arc::<Events>::default());
-        let store = Store::open(&options, vault.clone());
+        let store = Arc::new(Store::open(&options, vault.clone()));
         let watching = options.home.as_ref().filter(|_| options.watch).map(|home| watch(&store, home));
         // For a change between the first reading and the start of the watch.
         store.reload();
@@ -78,10 +81,12 @@ impl Engine {
                 vault,
                 tasks: Default::default(),
                 process_turns: Default::default(),
+                credentials: Arc::default(),
             }),
             options,
             events,
             store,
+            image_turn: Turn::default(),
             sources: Mutex::new(sources),
             watch_error: watching.as_ref().and_then(|watching| watching.as_ref().err().cloned()),
             unsaved_ids: Mutex::default(),
@@ -115,8 +120,31 @@ impl Engine {
         };
         self.pool.reconcile(self.list(&sources, &self.store.settings().rows), off);
         if !sources.closed {
-            self.events.emit(|| Event::Settings { error: self.store.error() });
+            self.settle_answers();
         }
+    }
+
+    /// Makes the stored answers follow the rows, and tells the app.
+    fn settle_answers(&self) {
+        let roster = self.pool.roster();
+        if self.store.follow_rows(|id| roster.by_id(id).map(|seat| &*seat.listed)) {
+            self.write_amended_answers();
+        }
+        self.events.emit(|| Event::Settings { error: self.store.error() });
+    }
+
+    /// Stores a person's answer. Blocks.
+    pub(crate) fn remember(&self, server: &Listed, identity: &str, scope: Scope) -> Result<()> {
+        self.store.remember(server, identity, scope)?;
+        // The row's trust may have changed during the write.
+        self.settle_answers();
+        Ok(())
+    }
+
+    /// In the background. If it fails, the amendments still hold in this host and go with the next write.
+    pub(crate) fn write_amended_answers(&self) {
+        let (store, shared) = (self.store.clone(), &self.pool.shared);
+        shared.tasks.spawn_blocking_on(move || store.write_amendments(), &shared.runtime);
     }
 
     fn list(&self, sources: &Sources, stored: &[ServerRow]) -> Vec<Arc<Listed>> {
@@ -170,7 +198,10 @@ impl Engine {
     /// Has the pool follow a write, even one that failed: it may have read somebody else's change.
     pub(super) fn followed<T>(&self, written: Result<T>) -> Result<T> {
         self.reconcile(|_| ());
-        written
+        let amended = self.store.write_amendments().map_err(|error| {
+            error.map_cause(|cause| format!("the change was saved, but an answer that it ends remains: {cause}"))
+        });
+        written.and_then(|value| amended.map(|()| value))
     }
 
     /// Ends every operation and starts to stop every server.

@@ -1,7 +1,6 @@
 //! Looking at a host, and changing what the app itself hands it. None of this waits for a server.
 
 use super::Host;
-use crate::pool::Seat;
 use crate::{ManagedServer, Operation, Result, Servers, Status};
 
 impl Host {
@@ -10,7 +9,7 @@ impl Host {
         let engine = self.engine();
         let (roster, (enabled, suspended)) = (engine.roster()?, engine.switches());
         Ok(Status {
-            servers: roster.seats.iter().map(Seat::status).collect(),
+            servers: roster.seats.iter().map(|seat| seat.status(&engine.store)).collect(),
             enabled,
             suspended,
             settings_error: engine.store.error(),

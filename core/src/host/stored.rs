@@ -130,7 +130,9 @@ impl Host {
         let engine = self.engine();
         engine.roster()?;
         let mut others = engine.store.settings().rows.clone();
-        let row = engine.complete_row(row, &others);
+        let mut row = engine.complete_row(row, &others);
+        let stored = others.iter().find(|other| other.id == row.id);
+        seal::inherit(&mut row, stored);
         others.retain(|other| other.id != row.id);
         let Listed { name, mut problems, .. } = Listed::new(Source::Stored, row, engine.options.allow_commands);
         let others = engine.list_with(&others);
@@ -141,6 +143,7 @@ impl Host {
     }
 
     /// Adds a row, or replaces the one with its id. A row with problems is kept too, and skipped.
+    /// With `keep_secrets`, its secrets follow it to a new address or command.
     /// A key in an argument or in the address, as in `--api-key` or `?token=`, moves to `secrets`.
     pub fn save_server(&self, row: ServerRow) -> Operation<StoredServer> {
         self.engine().on_store(move |engine| {

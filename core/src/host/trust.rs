@@ -4,7 +4,8 @@ use super::Host;
 use crate::{Operation, RememberedAnswer, Result, StoredServer, Trust};
 
 impl Host {
-    /// Sets a stored row's trust. `Ask` also forgets an `always`, which would go on answering for the person.
+    /// Sets a stored row's trust. A change forgets the answers on record, and so does `Ask`, since they would go on
+    /// answering for the person.
     pub fn set_trust(&self, server: &str, trust: Trust) -> Operation<StoredServer> {
         let key = server.to_owned();
         self.engine().on_store(move |engine| {
@@ -19,12 +20,12 @@ impl Host {
         })
     }
 
-    /// The servers that the person answered `always` for.
+    /// The answers `always` and `always_tool` that are on record.
     pub fn answers(&self) -> Result<Vec<RememberedAnswer>> {
         self.engine().roster().map(|_| self.engine().store.remembered_answers())
     }
 
-    /// Forgets an `always`, so that the server is asked about again.
+    /// Forgets a server's answers, so that it is asked about again.
     pub fn revoke_answer(&self, server: &str) -> Operation<()> {
         let key = server.to_owned();
         self.engine().on_store(move |engine| {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -11,8 +12,8 @@ use super::values::Values;
 use super::variables::{self, Form};
 use super::{ImportAction, ImportedServer};
 use crate::policy::is_valid_name;
-use crate::settings::{reference, scalar};
-use crate::{Entries, Entry, OAuth, ServerRow, Transport};
+use crate::settings::{RESTRICTING_FIELDS, field_meant_by, reference, scalar};
+use crate::{Entries, Entry, OAuth, ServerRow, Transport, Trust};
 
 // Of two keys in one entry, the earlier here wins.
 pub(super) const COMMAND_KEYS: &[&str] = &["command", "cmd", "command.path", "transport.command"];
@@ -46,6 +47,8 @@ pub(super) fn read(listed: &Listed, values: &mut Values) -> Result<(ServerRow, I
         row.disabled_tools.extend(fields.texts(&[key])?.unwrap_or_default());
     }
 
+    row.tool_trust = tool_trust(&mut fields, values)?;
+
     let mut preview = ImportedServer {
         name: String::new(),
         title: row.title.clone().unwrap_or_default(),
@@ -71,13 +74,30 @@ pub(super) fn read(listed: &Listed, values: &mut Values) -> Result<(ServerRow, I
     preview.env = row.env.keys().cloned().collect();
     preview.headers = row.headers.keys().cloned().collect();
     row.secrets = std::mem::take(&mut values.secrets);
-    for key in fields.0.iter().filter(|(_, value)| !is_empty(value)).map(|(key, _)| key) {
-        values.note(match key.as_str() {
-            key if APPROVAL_KEYS.contains(&key) => format!("`{key}` is not carried over; calls need approval here"),
-            key => format!("`{key}` is not carried over"),
-        });
+    for (key, value) in fields.0.into_iter().filter(|(_, value)| !is_empty(value)) {
+        if APPROVAL_KEYS.contains(&key.as_str()) {
+            values.note(format!("`{key}` is not carried over; calls need approval here"));
+        } else if let Some(field) = field_meant_by(&key).filter(|field| RESTRICTING_FIELDS.contains(field)) {
+            // Dropping it would give the model what the list meant to keep from it.
+            values.note(format!("`{key}` looks like `{field}`, so the server does not run until that is corrected"));
+            row.other.insert(key, value);
+        } else {
+            values.note(format!("`{key}` is not carried over"));
+        }
     }
     Ok((row, preview))
+}
+
+/// A list can restrict tools, but it cannot approve them.
+fn tool_trust(fields: &mut Fields, values: &mut Values) -> Result<IndexMap<String, Trust>, Skip> {
+    let Some((key, given)) = fields.take(&["tool_trust"]) else { return Ok(IndexMap::new()) };
+    let mut entries = IndexMap::<String, Trust>::deserialize(given)
+        .map_err(|_| format!("`{key}` must be a map from tools to `ask` or `never`"))?;
+    if entries.values().any(|trust| *trust == Trust::Always) {
+        values.note(format!("`always` in `{key}` is not carried over; calls need approval here"));
+    }
+    entries.retain(|_, trust| *trust != Trust::Always);
+    Ok(entries)
 }
 
 fn is_on(fields: &mut Fields, values: &mut Values) -> bool {

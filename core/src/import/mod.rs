@@ -3,7 +3,6 @@
 mod dialect;
 mod document;
 mod entry;
-mod literals;
 mod outside;
 mod places;
 mod plan;

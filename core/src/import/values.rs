@@ -7,11 +7,13 @@ use std::path::Path;
 use indexmap::IndexSet;
 
 use super::dialect::Dialect;
-use super::literals::{self, BLANK};
 use super::variables::{self, Form, Meaning};
-use crate::secrets::MASK;
+use crate::secrets::{LOG_MASK, keyed_secrets};
 use crate::settings::reference;
 use crate::{Entries, Entry};
+
+/// Stands in for each byte of a variable, so that its own punctuation is not taken for a key's.
+const BLANK: char = '\0';
 
 /// A stretch of a text, and what takes its place.
 type Change = (Range<usize>, Piece);
@@ -54,14 +56,14 @@ impl<'a> Values<'a> {
     pub fn conceal(&mut self, field: &str, text: &str, previous: &str) -> (String, String) {
         let (mut changes, blanked) = self.variables(field, text);
         let (mut shown, mut done) = (String::new(), 0);
-        for (range, key) in literals::secrets(&blanked, previous) {
+        for (range, key) in keyed_secrets(&blanked, previous) {
             let has_variables = blanked[range.clone()].contains(BLANK);
             let mut start = range.start;
             for literal in blanked[range].split(BLANK) {
                 let range = start..start + literal.len();
                 start = range.end + 1;
                 if literal.contains(|character: char| !has_variables || character.is_alphanumeric()) {
-                    shown.extend([&text[done..range.start], MASK]);
+                    shown.extend([&text[done..range.start], LOG_MASK]);
                     done = range.end;
                     changes.push((range, Piece::Reference(self.keep(key, literal))));
                 }
@@ -107,7 +109,7 @@ impl<'a> Values<'a> {
             self.note(format!(
                 "`{field}` seems to hold a variable that the dialect `{id}` does not expand; it stays as written"
             ));
-        } else if literals::has_placeholder(&blanked) {
+        } else if has_placeholder(&blanked) {
             self.note(format!("`{field}` seems to hold a placeholder; it stays as written"));
         }
         (changes, blanked)
@@ -170,4 +172,13 @@ fn join(text: &str, changes: Vec<Change>) -> String {
         }
     }
     joined + &reference::escape(&(literal + &text[done..]))
+}
+
+/// Whether the text still holds what a README told its reader to replace.
+fn has_placeholder(text: &str) -> bool {
+    let lower = text.to_ascii_lowercase();
+    let value = lower.rsplit(['=', ' ']).next().unwrap_or_default();
+    value.starts_with("/path/to/")
+        || value.starts_with('<') && value.ends_with('>')
+        || ["your_", "your-", "<your", "replace_me", "changeme"].iter().any(|mark| lower.contains(mark))
 }

@@ -79,6 +79,11 @@ impl Json {
         (tape.len() == length).then(|| unsafe { String::from_utf8_unchecked(tape) }.into())
     }
 
+    /// The content of a string, or the text of any other value.
+    pub(crate) fn as_text(&self) -> String {
+        self.string().map_or_else(|| self.to_string(), String::from)
+    }
+
     /// The bytes that a string holds in base64, such as an image's `data` or a resource's `blob`.
     pub fn base64(&self) -> Option<Vec<u8>> {
         from_base64(&self.string()?)

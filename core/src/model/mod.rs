@@ -8,6 +8,7 @@ mod prompt;
 mod record;
 mod result;
 mod status;
+mod tokens;
 mod tool;
 
 pub use binary::from_base64;
@@ -17,4 +18,5 @@ pub use prompt::{Answer, Prompt, Question};
 pub use record::{CallRecord, CallState, Progress};
 pub use result::{Content, ToolResult};
 pub use status::{Event, Problem, ServerInfo, ServerStatus, Source, State, Status};
+pub(crate) use tokens::{DEEPEST_PORTABLE, Flaw};
 pub use tool::Tool;

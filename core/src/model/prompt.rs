@@ -11,8 +11,14 @@ pub struct Prompt {
     pub id: u64,
     /// The name of the server concerned.
     pub server: String,
-    /// That server's title.
+    /// That server's title. Here and in a tool's name, control and direction characters are spelled as `\u001b`.
     pub title: String,
+    /// The chat whose model made the call.
+    pub chat_id: Option<String>,
+    /// The provider's id for that call.
+    pub call_id: Option<String>,
+    /// The `id` of that call's record.
+    pub record_id: Option<String>,
     /// What is asked.
     #[serde(flatten)]
     pub question: Question,
@@ -22,15 +28,15 @@ pub struct Prompt {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Question {
-    /// May the model's call run? Answer `Always`, `Chat` or `Deny`.
+    /// May the model's call run? Answer `Once`, one of the wider ways to say yes, or `Deny`.
     Approval {
         /// The server's own name for the tool.
         tool: String,
-        /// The arguments that would be sent.
+        /// Exactly the arguments that would be sent.
         arguments: Json,
         /// The server's hints about the tool.
         annotations: Option<Json>,
-        /// Why an earlier `Always` does not cover this call.
+        /// Why an earlier answer does not cover this call.
         reason: Option<String>,
     },
     /// The server wants a form filled in. Answer `Accept` with the values, or `Decline`.
@@ -58,12 +64,20 @@ pub enum Question {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Answer {
-    /// Allow this server's present tools from now on.
-    Always,
+    /// Allow this one call.
+    Once,
+    /// Allow this tool for the rest of this chat.
+    ChatTool,
     /// Allow this server for the rest of this chat.
     Chat,
+    /// Allow this tool, as it is now, from now on.
+    AlwaysTool,
+    /// Allow this server's present tools from now on.
+    Always,
     /// Refuse this one call.
     Deny,
+    /// Refuse this one call, and tell the model why.
+    DenyBecause(String),
     /// Agree, with the values if a form was asked for.
     Accept(Option<Json>),
     /// Refuse a form, a page or a sign-in.

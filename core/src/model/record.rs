@@ -22,7 +22,7 @@ pub struct Progress {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum CallState {
-    /// Waiting for approval.
+    /// Waiting for approval, or for the calls before it.
     Waiting,
     /// Sent, or about to be.
     Running,
@@ -60,7 +60,7 @@ pub struct CallRecord {
     pub title: Option<String>,
     /// The server's own name for the tool, or else the name that the model used.
     pub tool: String,
-    /// The arguments. Text that was not JSON is kept as a string.
+    /// The arguments. Those that are broken or very large are kept as a string of their beginning.
     pub arguments: Json,
     /// Where it stands.
     pub state: CallState,

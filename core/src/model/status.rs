@@ -91,6 +91,10 @@ pub struct ServerStatus {
     pub tool_count: Option<usize>,
     /// Why the row is skipped.
     pub problems: Vec<Problem>,
+    /// The row's keys that toolberth does not know. They are kept, and change nothing.
+    pub unknown_keys: Vec<String>,
+    /// What the person has allowed for good, which runs without a prompt although the trust is `ask`.
+    pub answer: Option<crate::RememberedAnswer>,
 }
 
 /// The host at a glance.
@@ -127,6 +131,6 @@ pub enum Event {
     Log { server: String, line: String, skipped: u64 },
     /// A model's call changed.
     Record { record: Box<CallRecord> },
-    /// Rows, assistants or a switch changed, or the settings file became unreadable.
+    /// Rows, assistants, stored answers or a switch changed, or the settings file became unreadable.
     Settings { error: Option<Error> },
 }

@@ -63,6 +63,17 @@ impl Tool {
         Json::of(&members.collect::<indexmap::IndexMap<_, _>>())
     }
 
+    pub(crate) fn is_read_only(&self) -> bool {
+        self.annotations().and_then(|hints| hints.get("readOnlyHint")).is_some_and(|hint| hint.as_str() == "true")
+    }
+
+    /// A server can keep a tool for its own views.
+    pub(crate) fn is_for_models(&self) -> bool {
+        let audience = self.definition.get("_meta").and_then(|meta| meta.get("ui")?.get("visibility"));
+        let is_model = |one: &Json| one.string().is_some_and(|name| name == "model");
+        audience.is_none_or(|audience| is_model(&audience) || audience.elements().iter().any(is_model))
+    }
+
     pub(crate) fn description_for_model(&self) -> String {
         self.description().or_else(|| self.title()).unwrap_or_default()
     }

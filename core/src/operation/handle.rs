@@ -8,12 +8,13 @@ use std::time::{Duration, Instant};
 use futures_util::future::{BoxFuture, FutureExt, abortable};
 use futures_util::stream::{FuturesUnordered, StreamExt};
 
-use super::Update;
 use super::mailbox::{Mailbox, Outcome};
+use super::{Update, while_handling};
 use crate::{Answer, Error, Prompt, Result};
 
 /// What an operation says next.
 #[derive(Debug)]
+#[allow(clippy::large_enum_variant, reason = "apps match on the update, and a message is moved only once")]
 pub enum Message<T> {
     /// It is still running.
     Update(Update),
@@ -127,8 +128,14 @@ impl<T: Send + 'static> Operation<T> {
             match self.next().await {
                 Message::Done(outcome) => return outcome,
                 Message::Update(update @ Update::Prompt(_)) => return Box::pin(self.finish_asking(update)).await,
-                Message::Update(update) => self.on_update.iter().for_each(|handler| handler(&update)),
+                Message::Update(update) => self.report(&update),
             }
+        }
+    }
+
+    fn report(&self, update: &Update) {
+        if let Some(handler) = &self.on_update {
+            while_handling(self.id(), || handler(update));
         }
     }
 
@@ -137,12 +144,14 @@ impl<T: Send + 'static> Operation<T> {
         let mut asking = FuturesUnordered::new();
         let mut aborts = HashMap::new();
         loop {
-            self.on_update.iter().for_each(|handler| handler(&update));
+            self.report(&update);
             match update {
                 Update::Prompt(prompt) => {
                     let id = prompt.id;
                     let handler = self.on_prompt.clone();
-                    let answer = async move { Some(handler?(prompt).await) };
+                    let mut answer = Box::pin(async move { Some(handler?(prompt).await) });
+                    let operation = self.id();
+                    let answer = poll_fn(move |context| while_handling(operation, || answer.poll_unpin(context)));
                     let (answer, abort) = abortable(std::panic::AssertUnwindSafe(answer).catch_unwind());
                     aborts.insert(id, abort);
                     asking.push(answer.map(move |answer| (id, answer.ok().and_then(Result::ok).flatten())));

@@ -4,6 +4,7 @@ mod batching;
 mod bell;
 mod events;
 mod handle;
+mod handling;
 mod inbox;
 mod mailbox;
 mod registry;
@@ -13,8 +14,10 @@ pub(crate) use batching::batch_wakes_on_this_thread;
 pub use bell::Descriptor;
 pub(crate) use events::Events;
 pub use handle::{Message, Operation, PromptHandler};
+pub(crate) use handling::operation_being_handled;
+pub use handling::{set_handling, while_handling};
 pub use inbox::{Inbox, Letter};
-pub(crate) use registry::{Operations, Waiter};
+pub(crate) use registry::{ChatCall, Operations, Waiter};
 pub use update::Update;
 
 use crate::{Error, Result};
@@ -25,4 +28,10 @@ pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T>
         true => Error::panicked(),
         false => Error::closed(),
     })?
+}
+
+/// Runs work that takes longer the more `bytes` it has. Past this size it leaves the runtime's thread.
+pub(crate) async fn sized<T: Send + 'static>(bytes: usize, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    const MOST_BYTES_IN_PLACE: usize = 128 * 1024;
+    if bytes <= MOST_BYTES_IN_PLACE { Ok(work()) } else { blocking(move || Ok(work())).await }
 }

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
+use futures_util::future::OptionFuture;
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio::sync::oneshot;
@@ -11,6 +13,9 @@ use tokio::sync::oneshot;
 use super::mailbox::{Mailbox, Outcome, next_id};
 use super::{Operation, Update};
 use crate::fork::Birthplace;
+use crate::options::FOREVER;
+use crate::policy::visible_name;
+use crate::turns::Turn;
 use crate::{Answer, Error, ErrorKind, Prompt, Question, Result};
 
 pub(crate) struct Operations {
@@ -44,7 +49,7 @@ impl Operations {
         };
         let mut ending = Ending { mailbox: mailbox.clone(), outcome: None };
         // Boxed, because an async block would hold the future twice over.
-        let work = Box::pin(work(Waiter(mailbox.clone())));
+        let work = Box::pin(work(Waiter { mailbox: mailbox.clone(), call: None }));
         let task = self.runtime.spawn(async move {
             let outcome = work.await;
             ending.set(outcome.map(|value| Box::new(value) as Outcome));
@@ -111,31 +116,68 @@ impl Drop for Ending {
 
 /// Whoever waits for an operation, as its work sees them.
 #[derive(Clone)]
-pub(crate) struct Waiter(Arc<Mailbox>);
+pub(crate) struct Waiter {
+    mailbox: Arc<Mailbox>,
+    call: Option<Arc<ChatCall>>,
+}
+
+/// The model's call that prompts are about.
+pub(crate) struct ChatCall {
+    pub(crate) chat_id: String,
+    pub(crate) call_id: String,
+    pub(crate) record_id: String,
+    /// Held while one of the chat's prompts is open.
+    pub(crate) prompt_turn: Turn,
+}
 
 impl Waiter {
+    pub(crate) fn for_call(&self, call: ChatCall) -> Self {
+        Self { mailbox: self.mailbox.clone(), call: Some(Arc::new(call)) }
+    }
+
+    pub(crate) fn operation_id(&self) -> u64 {
+        self.mailbox.id
+    }
+
     pub(crate) fn post(&self, update: Update) {
-        self.0.post(update);
+        self.mailbox.post(update);
     }
 
     /// From now on a cancellation must admit that the call may have run.
     pub(crate) fn mark_sent(&self) {
-        self.0.sent.store(true, Ordering::Relaxed);
+        self.mailbox.sent.store(true, Ordering::Relaxed);
     }
 
     /// Waits until the operation has ended, after which nobody reads its prompts.
     pub(crate) async fn ended(&self) {
-        self.0.ended().await;
+        self.mailbox.ended().await;
     }
 
-    /// Waits for a person. Dropping the future withdraws the prompt.
-    pub(crate) async fn ask(&self, server: &str, title: &str, question: Question) -> Answer {
-        let Some(owner) = &self.0.owner else { return Answer::Dismiss };
+    /// Waits for a person, who has `patience` from when the prompt is raised. Dropping the future withdraws it.
+    pub(crate) async fn ask(
+        &self,
+        server: &str,
+        title: &str,
+        question: Question,
+        patience: Option<Duration>,
+    ) -> Answer {
+        let Some(owner) = &self.mailbox.owner else { return Answer::Dismiss };
+        let call = self.call.as_deref();
+        let _turn = OptionFuture::from(call.map(|call| call.prompt_turn.lock())).await;
         let (asker, answer) = oneshot::channel();
         let open = OpenPrompt { waiter: self, owner, id: next_id() };
         owner.prompts.lock().insert(open.id, asker);
-        self.post(Update::Prompt(Prompt { id: open.id, server: server.into(), title: title.into(), question }));
-        answer.await.unwrap_or_default()
+        self.post(Update::Prompt(Prompt {
+            id: open.id,
+            server: server.into(),
+            title: visible_name(title).into(),
+            chat_id: call.map(|call| call.chat_id.clone()),
+            call_id: call.map(|call| call.call_id.clone()),
+            record_id: call.map(|call| call.record_id.clone()),
+            question,
+        }));
+        let answer = tokio::time::timeout(patience.unwrap_or(FOREVER), answer).await;
+        answer.ok().and_then(Result::ok).unwrap_or_default()
     }
 }
 

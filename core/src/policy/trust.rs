@@ -15,51 +15,90 @@ pub enum Trust {
     Never,
 }
 
-/// How a tool compares with what the person answered `always` to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// How a tool compares with what a stored answer was given for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Remembered {
+    #[default]
     Nothing,
     Same,
     Added,
     Changed,
+    /// The row now runs something else.
+    Moved,
+}
+
+/// What the person has said that could cover a call.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Consent {
+    pub(crate) once: bool,
+    pub(crate) chat_tool: bool,
+    pub(crate) chat: bool,
+    pub(crate) always_tool: Remembered,
+    pub(crate) always: Remembered,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Verdict {
     Allow,
-    /// With the reason, if an earlier `always` does not cover the call.
+    /// With the reason, if an earlier answer does not cover the call.
     Ask(Option<&'static str>),
     Refuse,
 }
 
-/// A tool's annotations are no input here, because a server can lie.
-pub(crate) fn decide(trust: Trust, granted_to_chat: bool, remembered: Remembered) -> Verdict {
-    match (trust, granted_to_chat, remembered) {
-        (Trust::Never, _, _) => Verdict::Refuse,
-        (Trust::Always, _, _) | (Trust::Ask, true, _) | (Trust::Ask, _, Remembered::Same) => Verdict::Allow,
-        (Trust::Ask, false, Remembered::Nothing) => Verdict::Ask(None),
-        (Trust::Ask, false, Remembered::Added) => {
-            Verdict::Ask(Some("This tool was added after you allowed the server."))
-        }
-        (Trust::Ask, false, Remembered::Changed) => {
-            Verdict::Ask(Some("This tool's description or schema changed after you allowed the server."))
-        }
+/// `tool_trust` is the strictest of the row's entries that match the tool. Its annotations are no input here, because
+/// a server can lie.
+pub(crate) fn decide(row_trust: Trust, tool_trust: Option<Trust>, consent: Consent) -> Verdict {
+    match (row_trust, tool_trust.unwrap_or(row_trust)) {
+        (Trust::Never, _) | (_, Trust::Never) => return Verdict::Refuse,
+        (_, Trust::Always) => return Verdict::Allow,
+        (_, Trust::Ask) => {}
     }
+    let covers_tool = consent.once || consent.chat_tool || consent.always_tool == Remembered::Same;
+    let covers_server = consent.chat || consent.always == Remembered::Same;
+    if covers_tool || covers_server && tool_trust.is_none() {
+        return Verdict::Allow;
+    }
+    let remembered = [consent.always_tool, consent.always];
+    Verdict::Ask(if remembered.contains(&Remembered::Moved) {
+        Some("The server's address, command or environment changed after you allowed it.")
+    } else if remembered.contains(&Remembered::Changed) {
+        Some("This tool's description or schema changed after you allowed it.")
+    } else if remembered.contains(&Remembered::Added) {
+        Some("This tool was added after you allowed the server.")
+    } else if covers_server {
+        Some("The settings ask about this tool by itself, so allowing its server does not cover it.")
+    } else {
+        None
+    })
 }
 
 #[test]
-fn never_beats_every_grant_and_changes_ask_again() {
+fn never_beats_every_answer_and_each_answer_covers_only_its_own() {
     use {Remembered::*, Trust::*};
-    for (why, trust, granted, remembered, allowed, asks) in [
-        ("never beats a chat grant", Never, true, Same, false, false),
-        ("always is unconditional", Always, false, Changed, true, false),
-        ("a stranger is asked about", Ask, false, Nothing, false, true),
-        ("a chat grant covers the server", Ask, true, Nothing, true, false),
-        ("a remembered tool runs", Ask, false, Same, true, false),
-        ("a new tool asks again", Ask, false, Added, false, true),
-        ("a changed tool asks again", Ask, false, Changed, false, true),
+    let nothing = Consent::default();
+    let everything = Consent { once: true, chat_tool: true, chat: true, always_tool: Same, always: Same };
+    let for_server = Consent { chat: true, always: Same, ..nothing };
+    for (why, row, tool, consent, expected) in [
+        ("a row's never is final", Never, Some(Always), everything, "refuse"),
+        ("a tool's never beats its row", Always, Some(Never), everything, "refuse"),
+        ("always is unconditional", Always, None, Consent { always: Changed, ..nothing }, "allow"),
+        ("a tool's always replaces ask", Ask, Some(Always), nothing, "allow"),
+        ("a stranger is asked about", Ask, None, nothing, "ask"),
+        ("a chat's answer covers the server", Ask, None, Consent { chat: true, ..nothing }, "allow"),
+        ("a remembered tool runs", Ask, None, Consent { always: Same, ..nothing }, "allow"),
+        ("a new tool asks again", Ask, None, Consent { always: Added, ..nothing }, "ask with a reason"),
+        ("a changed tool asks again", Ask, None, Consent { always_tool: Changed, ..nothing }, "ask with a reason"),
+        ("a moved server asks again", Ask, None, Consent { always: Moved, ..nothing }, "ask with a reason"),
+        ("a tool's ask needs its own answer", Always, Some(Ask), for_server, "ask with a reason"),
+        ("which may be for the chat", Always, Some(Ask), Consent { chat_tool: true, ..nothing }, "allow"),
+        ("or stored", Ask, Some(Ask), Consent { always_tool: Same, ..nothing }, "allow"),
     ] {
-        let verdict = decide(trust, granted, remembered);
-        assert_eq!((verdict == Verdict::Allow, matches!(verdict, Verdict::Ask(_))), (allowed, asks), "{why}");
+        let verdict = match decide(row, tool, consent) {
+            Verdict::Allow => "allow",
+            Verdict::Ask(None) => "ask",
+            Verdict::Ask(Some(_)) => "ask with a reason",
+            Verdict::Refuse => "refuse",
+        };
+        assert_eq!(verdict, expected, "{why}");
     }
 }

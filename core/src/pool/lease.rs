@@ -7,9 +7,10 @@ use tokio::time::Instant;
 
 use super::Server;
 use crate::connection::Connection;
-use crate::{ErrorKind, Result, ServerInfo};
+use crate::{Result, ServerInfo};
 
-struct InUse<'a>(&'a Server);
+/// Keeps a server from stopping for want of use. It starts nothing.
+pub(crate) struct InUse<'a>(&'a Server);
 
 impl Drop for InUse<'_> {
     fn drop(&mut self) {
@@ -35,6 +36,11 @@ impl Deref for Lease<'_> {
 }
 
 impl Server {
+    pub(crate) fn in_use(&self) -> InUse<'_> {
+        self.standing.lock().leases += 1;
+        InUse(self)
+    }
+
     pub(crate) fn is_ready(&self) -> bool {
         self.standing.lock().connection.as_ref().is_some_and(|connection| connection.takes_calls())
     }
@@ -86,10 +92,7 @@ impl Server {
         let mut repeated = false;
         loop {
             match work(self.lease().await?).await {
-                Err(error)
-                    if error.kind() == ErrorKind::Disconnected
-                        && !error.may_have_run()
-                        && !std::mem::replace(&mut repeated, true) => {}
+                Err(error) if error.never_arrived() && !repeated => repeated = true,
                 outcome => return outcome.map_err(|error| error.about(&self.context.name)),
             }
         }

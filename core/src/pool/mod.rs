@@ -1,5 +1,6 @@
 //! Wanted servers against running ones.
 
+mod credentials;
 mod expand;
 mod lease;
 mod reconcile;
@@ -12,9 +13,11 @@ mod stored_catalog;
 mod supervisor;
 mod tool_call;
 mod tools;
+mod warming;
 
 use std::sync::Arc;
 
+pub(crate) use lease::Lease;
 pub(crate) use reconcile::Pool;
 pub(crate) use roster::{Roster, Seat};
 pub(crate) use server::Server;
@@ -22,7 +25,7 @@ use tokio_util::task::TaskTracker;
 
 use crate::HostOptions;
 use crate::operation::Events;
-use crate::secrets::Vault;
+use crate::secrets::{HeldCredentials, Vault};
 use crate::turns::Turns;
 
 /// What all servers of a host share.
@@ -31,6 +34,7 @@ pub(crate) struct Shared {
     pub(crate) runtime: tokio::runtime::Handle,
     pub(crate) events: Arc<Events>,
     pub(crate) vault: Vault,
+    pub(crate) credentials: Arc<HeldCredentials>,
     pub(crate) tasks: TaskTracker,
     /// One process at a time for each id, also through an edit or a flip of the switch.
     pub(crate) process_turns: Turns,

@@ -1,6 +1,6 @@
 //! The one comparison of what is wanted with what runs.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
@@ -14,11 +14,18 @@ pub(crate) struct Pool {
     pub(crate) shared: Arc<Shared>,
     roster: Mutex<Arc<Roster>>,
     trials: Mutex<Vec<Weak<Server>>>,
+    /// The entries of the secret store that have been read for their credentials.
+    pub(super) read_secrets: Arc<Mutex<HashSet<String>>>,
 }
 
 impl Pool {
     pub(crate) fn new(shared: Shared) -> Self {
-        Self { shared: Arc::new(shared), roster: Mutex::default(), trials: Mutex::default() }
+        Self {
+            shared: Arc::new(shared),
+            roster: Mutex::default(),
+            trials: Mutex::default(),
+            read_secrets: Arc::default(),
+        }
     }
 
     pub(crate) fn roster(&self) -> Arc<Roster> {

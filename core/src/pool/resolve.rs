@@ -8,16 +8,46 @@ use super::expand::Expander;
 use crate::connection::{Address, Credentials, Endpoint};
 use crate::operation::blocking;
 use crate::settings::seal;
-use crate::{Error, Result, Source, Transport, net};
+use crate::{Error, Result, ServerRow, Source, Transport, net};
 
 impl Server {
-    pub(super) async fn resolve(&self) -> Result<Endpoint> {
+    /// See [`Listed::identity`](crate::settings::Listed::identity). `None` if it would take the secret store.
+    pub(crate) fn known_identity(&self) -> Option<String> {
+        let (mut known, listed) = (self.identity.lock(), self.listed());
+        if known.is_none() && !seal::has_markers(&listed.row) {
+            *known = Some(listed.identity(&listed.row));
+        }
+        known.clone()
+    }
+
+    /// That of the running server, or else of the one that would start.
+    pub(crate) async fn identity(&self) -> Result<String> {
+        if self.known_identity().is_none() {
+            self.open_row().await.map_err(|error| error.about(&self.context.name))?;
+        }
+        Ok(self.known_identity().unwrap_or_default())
+    }
+
+    /// The row with its secrets, which are masked from now on.
+    async fn open_row(&self) -> Result<ServerRow> {
         let (listed, vault) = (self.listed(), self.shared.vault.clone());
-        let may_read_environment = listed.source == Source::Declared || self.context.options.allow_commands;
-        let row = match seal::has_markers(&listed.row) {
-            true => blocking(move || seal::unseal(&listed.row, &vault)).await?,
-            false => listed.row.clone(),
+        let row = if seal::has_markers(&listed.row) {
+            let sealed = listed.clone();
+            blocking(move || seal::unseal(&sealed.row, &vault)).await?
+        } else {
+            listed.row.clone()
         };
+        let credentials = row.credentials();
+        credentials.iter().for_each(|credential| self.context.masker.learn(&credential.text));
+        self.shared.credentials.learn(&listed.id, credentials);
+        self.shared.learn_inherited_credentials();
+        *self.identity.lock() = Some(listed.identity(&row));
+        Ok(row)
+    }
+
+    pub(super) async fn resolve(&self) -> Result<Endpoint> {
+        let may_read_environment = self.listed().source == Source::Declared || self.context.options.allow_commands;
+        let row = self.open_row().await?;
         let expander = Expander { row: &row, may_read_environment, masker: &self.context.masker };
         match &row.command {
             Some(command) => expander.launch(command).map(Endpoint::Process),

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::Server;
-use crate::settings::Listed;
+use super::credentials::Learning;
+use crate::settings::{Listed, Store};
 use crate::{Error, ErrorKind, Result, ServerStatus};
 
 pub(crate) struct Seat {
@@ -18,6 +19,7 @@ pub(crate) struct Roster {
     pub(crate) seats: Vec<Seat>,
     /// Why no server at all is active.
     pub(crate) off: Option<Error>,
+    pub(super) learning: Learning,
     by_name: HashMap<String, usize>,
     by_id: HashMap<String, usize>,
 }
@@ -29,7 +31,7 @@ impl Roster {
         places.sort_by_key(|place| seats[*place].listed.problems.is_empty());
         let by_name = places.iter().map(|place| (seats[*place].listed.name.clone(), *place)).collect();
         let by_id = places.iter().map(|place| (seats[*place].listed.id.clone(), *place)).collect();
-        Self { seats, off, by_name, by_id }
+        Self { seats, off, learning: Learning::default(), by_name, by_id }
     }
 
     pub(crate) fn by_id(&self, id: &str) -> Option<&Seat> {
@@ -75,7 +77,7 @@ impl Seat {
         listed.check_problems()
     }
 
-    pub(crate) fn status(&self) -> ServerStatus {
+    pub(crate) fn status(&self, store: &Store) -> ServerStatus {
         let Listed { source, id, name, row, problems, .. } = &*self.listed;
         let server = self.server.as_ref().ok();
         let (state, error) = server.map(|server| server.state()).unwrap_or_default();
@@ -91,6 +93,8 @@ impl Seat {
             error,
             tool_count: server.and_then(|server| server.known_tools()).map(|tools| tools.len()),
             problems: problems.clone(),
+            unknown_keys: row.unknown_keys().cloned().collect(),
+            answer: store.answer_in_force(&self.listed, || server?.known_identity()),
         }
     }
 }

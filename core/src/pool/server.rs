@@ -11,6 +11,7 @@ use super::Shared;
 use super::tools::Tools;
 use crate::auth::Authorizer;
 use crate::connection::{Bearer, Connection, Era, ServerContext};
+use crate::secrets::Masker;
 use crate::settings::Listed;
 use crate::{Error, Event, State, net};
 
@@ -23,6 +24,8 @@ pub(crate) struct Server {
     pub(super) in_roster: bool,
     pub(super) bearer: Arc<Mutex<Bearer>>,
     pub(super) authorizer: Mutex<Option<Arc<Authorizer>>>,
+    /// See [`Listed::identity`]. It is known once the row's secrets have been read.
+    pub(super) identity: Mutex<Option<String>>,
     pub(super) standing: Mutex<Standing>,
     pub(super) changed: Notify,
     /// Ends the pause before a retry.
@@ -44,6 +47,10 @@ pub(super) struct Standing {
     pub(super) endings: u64,
     pub(super) leases: usize,
     pub(super) last_used: Option<Instant>,
+    /// When replies stop waiting for this start. The first one that waits sets it.
+    pub(super) awaited_until: Option<Instant>,
+    /// Why the last start failed, while a new one is under way that nobody waits for.
+    pub(super) retried_after: Option<Error>,
 }
 
 impl Server {
@@ -54,7 +61,9 @@ impl Server {
         in_roster: bool,
     ) -> Arc<Self> {
         let events = if in_roster { shared.events.clone() } else { Arc::default() };
-        let mut context = ServerContext::new(&listed.name, shared.options.clone(), events, shared.tasks.clone());
+        let masker = Masker::new(shared.credentials.clone(), &listed.id);
+        let mut context =
+            ServerContext::new(&listed.name, masker, shared.options.clone(), events, shared.tasks.clone());
         if in_roster {
             context.process_turn = shared.process_turns.of(&listed.id);
         }
@@ -68,6 +77,7 @@ impl Server {
             in_roster,
             bearer: Arc::default(),
             authorizer: Mutex::default(),
+            identity: Mutex::default(),
             standing: Mutex::default(),
             changed: Notify::new(),
             wanted_now: Notify::new(),
@@ -86,7 +96,7 @@ impl Server {
     pub(super) fn update(self: &Arc<Self>, listed: Arc<Listed>) {
         listed.title().clone_into(&mut self.context.title.lock());
         if let Some(managed) = &listed.managed {
-            managed.bearer.iter().for_each(|bearer| self.context.masker.learn(bearer));
+            managed.bearer.iter().for_each(|bearer| self.context.masker.learn_token(bearer));
             let header = managed.bearer.as_deref().and_then(net::bearer_header);
             let expires = managed
                 .expires_at
@@ -108,6 +118,7 @@ impl Server {
     pub(super) fn set_state(&self, standing: &mut Standing, state: State, error: Option<Error>) {
         // Another thread may stop the server in the middle of a step of its supervisor.
         let (state, error) = if self.context.stop_reason().is_some() { (State::Stopped, None) } else { (state, error) };
+        standing.retried_after.take_if(|_| state != State::Connecting);
         if (standing.state, &standing.error) != (state, &error) {
             (standing.state, standing.error) = (state, error);
             self.context.events.emit(|| Event::State {
@@ -138,10 +149,13 @@ impl Server {
         if self.context.stop_reason().is_some() {
             return;
         }
+        standing.retried_after = None;
         if !std::mem::replace(&mut standing.supervised, true) {
+            standing.awaited_until = None;
             self.set_state(standing, State::Connecting, None);
             self.shared.tasks.spawn(self.clone().supervise());
         } else if standing.state == State::Failed {
+            standing.awaited_until = None;
             self.set_state(standing, State::Connecting, None);
             self.wanted_now.notify_one();
         }

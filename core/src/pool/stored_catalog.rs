@@ -10,6 +10,9 @@ use crate::settings::reference::{self, Part};
 use crate::settings::seal;
 use crate::{Json, ServerRow, Source};
 
+/// Raised when more is kept out of a stored catalog, so that older ones go cold.
+const CACHE_VERSION: &str = "2";
+
 impl Server {
     /// With the era that the server spoke, and the account.
     pub(super) fn load_catalog(&self) -> Option<(Catalog, Option<Era>, String)> {
@@ -51,6 +54,7 @@ impl Server {
             Part::Env { name, .. } => Some(std::env::var(name).unwrap_or_default()),
             _ => None,
         });
-        digest([described.to_string(), listed.account().unwrap_or(signed_in).into()].into_iter().chain(variables))
+        let account = listed.account().unwrap_or(signed_in).into();
+        digest([CACHE_VERSION.into(), described.to_string(), account].into_iter().chain(variables))
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Server;
-use crate::connection::{Caller, ProgressSink};
+use crate::connection::{Caller, Connection, ProgressSink};
 use crate::operation::Waiter;
 use crate::provider::check_against;
 use crate::{CallOptions, Error, Json, Result, Tool, ToolResult};
@@ -18,43 +18,55 @@ impl Server {
         arguments: &Json,
         options: &CallOptions,
         waiter: &Waiter,
+    ) -> Result<ToolResult> {
+        self.with_connection(
+            |lease| async move { self.call_tool_on(&lease, name, arguments, options, waiter, None).await },
+        )
+        .await
+    }
+
+    /// On this connection and no other.
+    pub(crate) async fn call_tool_on(
+        &self,
+        connection: &Connection,
+        name: &str,
+        arguments: &Json,
+        options: &CallOptions,
+        waiter: &Waiter,
         sink: Option<ProgressSink>,
     ) -> Result<ToolResult> {
-        let (host, sink) = (&self.context.options, &sink);
-        self.with_connection(|connection| async move {
-            let caller = Caller::new(waiter.clone(), host, options.timeout, sink.clone());
-            let mut catalog = self.known_tools();
-            let call = async {
-                let mut relisted = false;
-                loop {
-                    let tool = catalog.as_ref().and_then(|catalog| catalog.tool(name));
-                    match connection.call_tool(name, tool, arguments, &caller).await {
-                        // The server refused before running, because our copy of the schema is old.
-                        Err(error) if error.code() == Some(HEADER_MISMATCH) && !error.may_have_run() && !relisted => {
-                            (catalog, relisted) = (Some(Box::pin(self.list_tools(&connection, true)).await?), true);
-                        }
-                        outcome => return outcome,
+        let host = &self.context.options;
+        let caller = Caller::new(waiter.clone(), host, options.timeout, sink);
+        let mut catalog = self.known_tools();
+        let call = async {
+            let mut relisted = false;
+            loop {
+                let tool = catalog.as_ref().and_then(|catalog| catalog.tool(name));
+                match connection.call_tool(name, tool, arguments, &caller).await {
+                    // The server refused before running, because our copy of the schema is old.
+                    Err(error) if error.code() == Some(HEADER_MISMATCH) && !error.may_have_run() && !relisted => {
+                        (catalog, relisted) = (Some(Box::pin(self.list_tools(connection, true)).await?), true);
                     }
+                    outcome => return outcome,
                 }
-            };
-            let result = caller.within_deadline(call).await;
-            let tools = catalog.as_deref().unwrap_or_default();
-            let tool = catalog.as_ref().and_then(|catalog| catalog.tool(name));
-            let result = result.map_err(|error| match (error.code(), tool) {
-                (Some(INVALID_PARAMS), None) => {
-                    let unknown = Error::not_found("tool", name, tools.iter().map(Tool::name));
-                    error.with_hint(format!("It lists no tool `{name}`. {}", unknown.hint().unwrap_or_default()))
-                }
-                _ => error,
-            })?;
-            let result =
-                ToolResult::read(result).and_then(|result| match options.check_output.unwrap_or(host.check_output) {
-                    true => self.check_output(tool, result),
-                    false => Ok(result),
-                });
-            result.map_err(|error| error.with_may_have_run(true))
-        })
-        .await
+            }
+        };
+        let result = caller.within_deadline(call).await;
+        let tools = catalog.as_deref().unwrap_or_default();
+        let tool = catalog.as_ref().and_then(|catalog| catalog.tool(name));
+        let result = result.map_err(|error| match (error.code(), tool) {
+            (Some(INVALID_PARAMS), None) => {
+                let unknown = Error::not_found("tool", name, tools.iter().map(Tool::name));
+                error.with_hint(format!("It lists no tool `{name}`. {}", unknown.hint().unwrap_or_default()))
+            }
+            _ => error,
+        })?;
+        let result =
+            ToolResult::read(result).and_then(|result| match options.check_output.unwrap_or(host.check_output) {
+                true => self.check_output(tool, result),
+                false => Ok(result),
+            });
+        result.map_err(|error| error.with_may_have_run(true))
     }
 
     fn check_output(&self, tool: Option<&Tool>, result: ToolResult) -> Result<ToolResult> {

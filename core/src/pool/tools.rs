@@ -6,10 +6,10 @@ use std::sync::atomic::Ordering;
 use tokio::time::Instant;
 
 use super::Server;
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Rendered};
 use crate::connection::{Connection, param_headers};
 use crate::options::FOREVER;
-use crate::{Error, ErrorKind, Event, Result, Tool};
+use crate::{Error, ErrorKind, Event, Format, Result, Tool};
 
 pub(super) struct Tools {
     catalog: Catalog,
@@ -39,11 +39,22 @@ impl Server {
         Some(catalog)
     }
 
+    /// One of this server's catalogs as a model gets it.
+    pub(crate) fn rendered(&self, catalog: &Catalog, format: Format) -> Arc<Rendered> {
+        let (listed, mask) = (self.listed(), self.context.masker.for_model());
+        catalog.rendered(format, &mask, &self.context.options.tool_prefix, &listed.id, &listed.name)
+    }
+
     /// What the running server lists, with every change that it has announced. `refresh` asks again in any case.
     pub(crate) async fn live_tools(self: &Arc<Self>, refresh: bool) -> Result<Catalog> {
         // A new connection has just listed.
         let refresh = refresh && self.standing.lock().connection.is_some();
         self.with_connection(|connection| async move { self.list_tools_in_time(&connection, refresh).await }).await
+    }
+
+    /// What the server lists on this connection, with every change that it has announced.
+    pub(crate) async fn tools_on(&self, connection: &Connection) -> Result<Catalog> {
+        self.list_tools_in_time(connection, false).await
     }
 
     pub(super) async fn list_tools_in_time(&self, connection: &Connection, always: bool) -> Result<Catalog> {

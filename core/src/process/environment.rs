@@ -31,7 +31,7 @@ const USUAL_FOLDERS: [&str; 11] = [
     "/usr/local/bin",
 ];
 
-pub(super) fn inherited(pass_env: &[String]) -> impl Iterator<Item = (OsString, OsString)> {
+pub(crate) fn inherited(pass_env: &[String]) -> impl Iterator<Item = (OsString, OsString)> {
     let names = || INHERITED.split_whitespace().chain(pass_env.iter().map(String::as_str));
     env::vars_os().filter(move |(name, _)| names().any(|allowed| name.eq_ignore_ascii_case(allowed)))
 }

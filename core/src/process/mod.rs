@@ -12,5 +12,5 @@ mod platform;
 mod platform;
 
 pub(crate) use child::{Child, Launch, Streams, spawn};
-pub(crate) use environment::expand_home;
+pub(crate) use environment::{expand_home, inherited};
 pub(crate) use platform::{Backlog, shield_thread_from_sigpipe, widen};

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::splice::{object, patched};
+use super::splice::{object, patched, without};
 use super::turn::{Arguments, Calls, Reading, all_objects, changes};
-use super::{ModelCall, ModelResult};
+use super::{Ending, Image, ModelCall, ModelResult};
 use crate::{Json, Object, Result};
 
 pub(super) fn tool(name: &Json, description: &Json, schema: &Json) -> Json {
@@ -17,6 +17,7 @@ pub(super) fn read(response: &Json, calls: &mut Calls) -> Result<Option<Reading>
     if field("role").is_some_and(|role| role != "assistant") {
         return Ok(None);
     }
+    let mut has_reasoning = false;
     let content = match body.as_ref().and_then(|body| body.get("content")) {
         Some(text) if text.is_string() => text,
         content => {
@@ -24,32 +25,48 @@ pub(super) fn read(response: &Json, calls: &mut Calls) -> Result<Option<Reading>
             let Some(blocks) = blocks.filter(|blocks| blocks.iter().all(|block| block.raw("type").is_some())) else {
                 return Ok(None);
             };
+            let is_reasoning = |block: &Object| block.string("type").is_some_and(|kind| kind.ends_with("thinking"));
+            has_reasoning = blocks.iter().any(is_reasoning);
             Json::array(&blocks.iter().map(|block| read_block(block, calls)).collect::<Vec<_>>())
         }
     };
     // The API sends empty content at times, but takes none back.
     let is_empty = matches!(content.as_str(), "[]" | "\"\"");
     let message = (!is_empty).then(|| object([("role", &Json::of("assistant")), ("content", &content)]));
-    let cut_off = matches!(field("stop_reason").as_deref(), Some("max_tokens" | "model_context_window_exceeded"));
-    Ok(Some(Reading { replay: message.into_iter().collect(), cut_off }))
+    let ending = match field("stop_reason").as_deref() {
+        // The last two come from endpoints that imitate this API.
+        None | Some("" | "end_turn" | "tool_use" | "stop_sequence" | "stop" | "tool_calls") => Ending::Normal,
+        Some("pause_turn" | "compaction") => Ending::Paused,
+        Some(trouble) => Ending::stopped(trouble),
+    };
+    Ok(Some(Reading { replay: message.into_iter().collect(), ending, has_reasoning, ..Reading::default() }))
 }
 
 fn read_block(block: &Object, calls: &mut Calls) -> Json {
     if block.string("type").is_none_or(|kind| kind != "tool_use") {
-        return block.json().clone();
+        return without(block, "parsed_output").json().clone();
     }
     let arguments = Arguments(block.get("input"));
     let id = calls.add(block.string("id"), block.string("name"), &arguments);
     patched(block, changes([("id", id), ("input", arguments.mended_object())]))
 }
 
+/// A result that is an error cannot hold an image, so its images follow the last result.
 pub(super) fn results(results: &[(&ModelCall, &ModelResult)]) -> Value {
-    let block = |(call, result): &(&ModelCall, &ModelResult)| {
+    let image = |image: &Image| json!({"type": "image", "source": {"type": "base64", "media_type": image.media_type, "data": *image.base64}});
+    let (mut blocks, mut after) = (Vec::new(), Vec::new());
+    for (call, result) in results {
         let mut content = vec![json!({"type": "text", "text": result.text})];
-        content.extend(result.images.iter().map(|image| {
-            json!({"type": "image", "source": {"type": "base64", "media_type": image.media_type, "data": image.base64}})
-        }));
-        json!({"type": "tool_result", "tool_use_id": call.id, "content": content, "is_error": result.is_error})
-    };
-    json!({"role": "user", "content": results.iter().map(block).collect::<Value>()})
+        if !result.is_error {
+            content.extend(result.images.iter().map(image));
+        } else {
+            let label = json!({"type": "text", "text": call.label_for_image()});
+            after.extend(result.images.iter().flat_map(|shown| [label.clone(), image(shown)]));
+        }
+        blocks.push(
+            json!({"type": "tool_result", "tool_use_id": call.id, "content": content, "is_error": result.is_error}),
+        );
+    }
+    blocks.append(&mut after);
+    json!({"role": "user", "content": blocks})
 }

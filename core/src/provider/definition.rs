@@ -5,7 +5,11 @@ use std::sync::OnceLock;
 use super::schema::{Checker, Renames, repair, restore};
 use super::text::clipped;
 use super::{Format, format};
-use crate::Json;
+use crate::policy::visible_json;
+use crate::{DEEPEST_PORTABLE, Flaw, Json};
+
+/// Several times the longest that real servers have.
+const LONGEST_DESCRIPTION: usize = 16 * 1024;
 
 /// A tool that the model can be offered.
 #[derive(Debug)]
@@ -14,6 +18,7 @@ pub(crate) struct Definition {
     /// One element of the provider's tool list.
     pub json: Json,
     description: String,
+    is_description_cut: bool,
     repaired: Json,
     original: Json,
     renames: Renames,
@@ -25,10 +30,13 @@ pub(crate) fn define(format: Format, name: &str, description: &str, schema: &Jso
     let (repaired, renames) = repair(schema)?;
     // Some endpoints refuse a tool without a description.
     let description = if description.trim().is_empty() { name } else { description };
+    let is_description_cut = description.len() > LONGEST_DESCRIPTION;
+    let description = &*clipped(description, LONGEST_DESCRIPTION);
     Ok(Definition {
         name: name.to_owned(),
         json: format::tool(format, name, &Json::of(description), &repaired),
         description: description.to_owned(),
+        is_description_cut,
         repaired,
         original: schema.clone(),
         renames,
@@ -39,6 +47,10 @@ pub(crate) fn define(format: Format, name: &str, description: &str, schema: &Jso
 impl Definition {
     pub fn description(&self) -> &str {
         &self.description
+    }
+
+    pub fn is_description_cut(&self) -> bool {
+        self.is_description_cut
     }
 
     /// The schema that the model sees.
@@ -55,16 +67,24 @@ impl Definition {
         if !sent.is_object() {
             return Err(retry(&format!("The arguments must be a JSON object, not {}.", clipped(sent.as_str(), 80))));
         }
+        refuse_flaws(&sent)?;
         let checker = self.checker.get_or_init(|| Checker::new(&self.original));
         let named = restore::names(checker.schema(), &self.renames, sent);
+        // A property may have come under its own name and under its stand-in.
+        if !self.renames.is_empty() {
+            refuse_flaws(&named)?;
+        }
         let verdict = checker.check(&named);
         if verdict == Some(Ok(())) {
-            return Ok(named);
+            return Ok(visible_json(named));
         }
-        let trimmed = restore::without_stray_nulls(checker.schema(), named.clone());
-        match if trimmed == named { verdict } else { checker.check(&trimmed) } {
+        // What was JSON in a string may have stand-ins and stray nulls of its own.
+        let retyped = restore::types(checker.schema(), &self.renames, named.clone());
+        let mended = restore::without_stray_nulls(checker.schema(), retyped);
+        refuse_flaws(&mended)?;
+        match if mended == named { verdict } else { checker.check(&mended) } {
             Some(Err(faults)) => Err(self.explain(&faults)),
-            _ => Ok(trimmed),
+            _ => Ok(visible_json(mended)),
         }
     }
 
@@ -74,6 +94,17 @@ impl Definition {
         let aliases: String = mentioned.map(|(shown, original)| format!(" Write {original:?} as {shown:?}.")).collect();
         retry(&format!("The arguments do not fit the tool's schema: {faults}.{aliases}"))
     }
+}
+
+/// The person and the server must read the same arguments, whichever parser each of them has.
+fn refuse_flaws(arguments: &Json) -> Result<(), String> {
+    let fault = match arguments.flaw() {
+        None => return Ok(()),
+        Some(Flaw::RepeatedKey(key)) => format!("The key {:?} stands twice in the arguments.", clipped(&key, 80)),
+        Some(Flaw::TooDeep) => format!("The arguments are nested past the limit of {DEEPEST_PORTABLE} levels."),
+        Some(Flaw::HugeNumber) => "The arguments hold a number beyond the range of a double.".into(),
+    };
+    Err(retry(&fault))
 }
 
 fn retry(fault: &str) -> String {

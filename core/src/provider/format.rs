@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::splice::object;
-use super::{ModelCall, ModelResult, anthropic, gemini, mcp, openai, responses};
+use super::{ModelCall, ModelResult, Turn, anthropic, gemini, mcp, openai, responses};
 use crate::{Error, Json, Result};
 
 /// The shape of the tools, calls and results that a chat exchanges with its model.
@@ -43,8 +43,8 @@ impl Format {
         }
     }
 
-    /// Whether the provider binds earlier reasoning to the tool list, so that a chat must keep its first list.
-    pub(crate) fn pins_tools(self) -> bool {
+    /// Whether the provider binds earlier reasoning to the tool list, so that a chat with any must keep its list.
+    pub(crate) fn binds_reasoning_to_tools(self) -> bool {
         self == Self::Anthropic
     }
 }
@@ -112,11 +112,26 @@ pub(crate) fn tool_list<'a>(format: Format, definitions: impl Iterator<Item = &'
     }
 }
 
-pub(crate) fn user_message(format: Format, text: &str) -> Json {
+/// A request's fields for `tools`. Providers refuse an empty list.
+pub(crate) fn request_fields(tools: &Json) -> Json {
+    if tools.as_str() == "[]" { Json::EMPTY_OBJECT } else { object([("tools", tools)]) }
+}
+
+/// `typed` stands in for a `text` of which nothing is left, where the provider refuses an empty message.
+pub(crate) fn user_message(format: Format, text: &str, typed: &str) -> Json {
+    let text = if text.is_empty() && matches!(format, Format::Anthropic | Format::Gemini) { typed } else { text };
     Json::from(match format {
         Format::Gemini => json!({"role": "user", "parts": [{"text": text}]}),
         _ => json!({"role": "user", "content": text}),
     })
+}
+
+/// The model's turn as it must be replayed, and then its results.
+pub(crate) fn history(format: Format, turn: &Turn, results: &[(&ModelCall, &ModelResult)]) -> Vec<Json> {
+    match format {
+        Format::OpenAi => openai::history(turn, results),
+        _ => turn.replay.iter().cloned().chain(result_messages(format, results)).collect(),
+    }
 }
 
 /// What follows the model's turn in the history: one result for each call, in the order given.

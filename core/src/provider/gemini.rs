@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::splice::{object, patched};
 use super::text::clipped;
 use super::turn::{Arguments, Calls, Reading, all_objects, changes, no_answer};
-use super::{ModelCall, ModelResult};
+use super::{Ending, ModelCall, ModelResult};
 use crate::{Json, Object, Result};
 
 pub(super) fn tool(name: &Json, description: &Json, schema: &Json) -> Json {
@@ -27,7 +27,7 @@ pub(super) fn read(response: &Json, calls: &mut Calls) -> Result<Option<Reading>
     let candidate = first.unwrap_or(body);
     let finish = either(&candidate, ["finishReason", "finish_reason"]).map(|(_, reason)| reason);
     let finish = finish.as_ref().and_then(Json::string);
-    let cut_off = finish.as_deref() == Some("MAX_TOKENS");
+    let ending = finish.as_deref().filter(|reason| *reason != "STOP").map_or(Ending::Normal, Ending::stopped);
     let content = candidate.get("content").and_then(|content| content.object()).unwrap_or(candidate);
     let role = content.string("role");
     let parts = match content.get("parts") {
@@ -36,16 +36,14 @@ pub(super) fn read(response: &Json, calls: &mut Calls) -> Result<Option<Reading>
     };
     let Some(parts) = parts.filter(|_| role.as_ref().is_none_or(|role| role == "model")) else { return Ok(None) };
     if parts.is_empty() {
-        return match finish.as_deref() {
-            Some("MALFORMED_FUNCTION_CALL") => Err(no_answer("the model wrote a call that Gemini could not parse")),
-            // A turn without parts would be refused.
-            _ => Ok(Some(Reading { replay: Vec::new(), cut_off })),
-        };
+        // A turn without parts would be refused.
+        return Ok(Some(Reading { ending, ..Reading::default() }));
     }
     let replayed: Vec<_> = parts.iter().map(|part| read_part(part, calls)).collect();
     let mended = replayed.iter().ne(parts.iter().map(Object::json)).then(|| Json::array(&replayed));
     let role = role.is_none().then(|| Json::of("model"));
-    Ok(Some(Reading { replay: vec![patched(&content, changes([("role", role), ("parts", mended)]))], cut_off }))
+    let replay = vec![patched(&content, changes([("role", role), ("parts", mended)]))];
+    Ok(Some(Reading { replay, ending, ..Reading::default() }))
 }
 
 fn read_part(part: &Object, calls: &mut Calls) -> Json {
@@ -75,7 +73,7 @@ pub(super) fn results(results: &[(&ModelCall, &ModelResult)]) -> Value {
         if !result.images.is_empty() {
             let images = result.images.iter();
             response["parts"] = images
-                .map(|image| json!({"inlineData": {"mimeType": image.media_type, "data": image.base64}}))
+                .map(|image| json!({"inlineData": {"mimeType": image.media_type, "data": *image.base64}}))
                 .collect();
         }
         json!({"functionResponse": response})

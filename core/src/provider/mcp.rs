@@ -20,7 +20,7 @@ pub(super) fn read(response: &Json, calls: &mut Calls) -> Result<Option<Reading>
         let id = calls.add(given, call.string("name"), &Arguments(call.get("arguments")));
         patched(call, changes([("id", id)]))
     };
-    Ok(Some(Reading { replay: sent.iter().map(read_call).collect(), cut_off: false }))
+    Ok(Some(Reading { replay: sent.iter().map(read_call).collect(), ..Reading::default() }))
 }
 
 pub(super) fn results(results: &[(&ModelCall, &ModelResult)]) -> Vec<Value> {
@@ -28,7 +28,7 @@ pub(super) fn results(results: &[(&ModelCall, &ModelResult)]) -> Vec<Value> {
         let mut content = vec![json!({"type": "text", "text": result.text})];
         let images = result.images.iter();
         content
-            .extend(images.map(|image| json!({"type": "image", "data": image.base64, "mimeType": image.media_type})));
+            .extend(images.map(|image| json!({"type": "image", "data": *image.base64, "mimeType": image.media_type})));
         json!({"id": call.id, "content": content, "isError": result.is_error})
     };
     results.iter().map(message).collect()

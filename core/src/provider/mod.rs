@@ -2,6 +2,7 @@
 
 mod anthropic;
 mod definition;
+mod ending;
 mod format;
 mod gemini;
 mod image;
@@ -19,9 +20,12 @@ mod text;
 mod turn;
 
 pub(crate) use definition::{Definition, define};
+pub(crate) use ending::Ending;
 pub use format::Format;
-pub(crate) use format::{result_messages, tool_list, user_message};
-pub(crate) use present::{ModelResult, present};
+pub(crate) use format::{history, request_fields, result_messages, tool_list, user_message};
+pub(crate) use image::{Image, SentImages};
+pub(crate) use present::{ModelResult, Presenter};
 pub(crate) use ranking::Index;
 pub(crate) use schema::check_against;
+pub(crate) use text::clipped;
 pub(crate) use turn::{ModelCall, Turn, read_turn};

@@ -2,10 +2,15 @@
 
 use serde_json::{Value, json};
 
-use super::splice::{object, patched};
+use super::splice::{object, patched, without};
 use super::turn::{Arguments, Calls, Reading, changes, refuse_failure};
-use super::{ModelCall, ModelResult};
+use super::{Ending, ModelCall, ModelResult, Turn};
 use crate::{Json, Object, Result};
+
+/// The finish reasons that mean trouble. Endpoints have too many words for a normal end to list those.
+const TROUBLE: [&str; 7] =
+    ["length", "model_length", "content_filter", "sensitive", "error", "abort", "insufficient_system_resource"];
+const MOST_CALLS_IN_A_MESSAGE: usize = 128;
 
 pub(super) fn tool(name: &Json, description: &Json, schema: &Json) -> Json {
     let function = object([("name", name), ("description", description), ("parameters", schema)]);
@@ -19,8 +24,14 @@ pub(super) fn read(response: &Json, calls: &mut Calls) -> Result<Option<Reading>
     };
     let Some(choice) = choice else { return Ok(None) };
     refuse_failure(&choice)?;
-    let cut_off = choice.string("finish_reason").is_some_and(|reason| reason == "length");
-    let message = choice.get("message").and_then(|message| message.object()).unwrap_or(choice);
+    let is_ollama = choice.raw("done").is_some() && choice.raw("message").is_some();
+    let reason = choice.string("finish_reason").or_else(|| choice.string("done_reason"));
+    let message = without(&choice.get("message").and_then(|message| message.object()).unwrap_or(choice), "parsed");
+    let ending = match reason.filter(|reason| TROUBLE.contains(&reason.as_str())) {
+        Some(trouble) => Ending::stopped(&trouble),
+        None if message.string("refusal").is_some_and(|words| !words.is_empty()) => Ending::stopped("refusal"),
+        None => Ending::Normal,
+    };
     let sent = message.get("tool_calls");
     let role = message.string("role");
     if role.as_ref().map_or(sent.is_none(), |role| role != "assistant") || sent.as_ref().is_some_and(|s| !s.is_array())
@@ -28,18 +39,22 @@ pub(super) fn read(response: &Json, calls: &mut Calls) -> Result<Option<Reading>
         return Ok(None);
     }
     let mended = sent.and_then(|sent| {
-        let replayed: Vec<_> = sent.objects().iter().flatten().map(|call| read_call(call, calls)).collect();
+        let replayed: Vec<_> = sent.objects().iter().flatten().map(|call| read_call(call, is_ollama, calls)).collect();
         (replayed != sent.elements()).then(|| Json::array(&replayed))
     });
     let role = role.is_none().then(|| Json::of("assistant"));
-    Ok(Some(Reading { replay: vec![patched(&message, changes([("role", role), ("tool_calls", mended)]))], cut_off }))
+    // A message with nothing in it would be refused.
+    let has_anything =
+        ["content", "tool_calls", "refusal", "audio", "function_call"].iter().any(|key| message.raw(key).is_some());
+    let replay = has_anything.then(|| patched(&message, changes([("role", role), ("tool_calls", mended)])));
+    Ok(Some(Reading { replay: replay.into_iter().collect(), ending, is_ollama, ..Reading::default() }))
 }
 
-fn read_call(call: &Object, calls: &mut Calls) -> Json {
+fn read_call(call: &Object, is_ollama: bool, calls: &mut Calls) -> Json {
     let part = |key| call.get(key)?.object();
     // The input of a custom tool is free text, so there is nothing to mend.
     if let Some(custom) = part("custom") {
-        let id = calls.add(call.string("id"), custom.string("name"), &Arguments(custom.get("input")));
+        let id = calls.add_for_app("custom", call.string("id"), custom.string("name"), &Arguments(custom.get("input")));
         return patched(call, changes([("id", id)]));
     }
     // llama.cpp has sent the name and arguments without their wrapper.
@@ -47,9 +62,12 @@ fn read_call(call: &Object, calls: &mut Calls) -> Json {
     let function = wrapper.as_ref().unwrap_or(call);
     let arguments = Arguments(function.get("arguments"));
     let id = calls.add(call.string("id"), function.string("name"), &arguments);
-    let mended = arguments.mended_string();
+    let mended = if is_ollama { arguments.mended_object() } else { arguments.mended_string() };
     let function = match &wrapper {
-        Some(wrapper) => mended.map(|mended| patched(wrapper, [("arguments", mended)])),
+        Some(wrapper) => {
+            let replayed = patched(&without(wrapper, "parsed_arguments"), changes([("arguments", mended)]));
+            (replayed != *wrapper.json()).then_some(replayed)
+        }
         None => Some(object([
             ("name", &Json::of(&call.string("name").unwrap_or_default())),
             ("arguments", &mended.unwrap_or_else(|| Json::of(&arguments.text()))),
@@ -66,13 +84,50 @@ pub(super) fn results(results: &[(&ModelCall, &ModelResult)]) -> Vec<Value> {
     for (call, result) in results {
         messages.push(json!({"role": "tool", "tool_call_id": call.id, "content": result.text_with_error_mark()}));
         for image in &result.images {
-            let label = format!("An image from the result of tool call {}. The user did not send it.", call.id);
-            images.push(json!({"type": "text", "text": label}));
+            images.push(json!({"type": "text", "text": call.label_for_image()}));
             images.push(json!({"type": "image_url", "image_url": {"url": image.data_url()}}));
         }
     }
     if !images.is_empty() {
         messages.push(json!({"role": "user", "content": images}));
     }
+    messages
+}
+
+/// The turn and its results. A turn with more calls than a request may repeat is told as several.
+pub(super) fn history(turn: &Turn, results: &[(&ModelCall, &ModelResult)]) -> Vec<Json> {
+    let write = |results: &[_]| {
+        let messages = if turn.is_ollama { ollama_results(results) } else { self::results(results) };
+        messages.into_iter().map(Json::from)
+    };
+    let is_too_long = turn.calls.len() > MOST_CALLS_IN_A_MESSAGE && results.len() == turn.calls.len();
+    let Some(message) = turn.replay.first().filter(|_| is_too_long).and_then(Json::object) else {
+        return turn.replay.iter().cloned().chain(write(results)).collect();
+    };
+    let calls = message.get("tool_calls").map(|calls| calls.elements()).unwrap_or_default();
+    let mut history = Vec::new();
+    for (calls, results) in calls.chunks(MOST_CALLS_IN_A_MESSAGE).zip(results.chunks(MOST_CALLS_IN_A_MESSAGE)) {
+        let calls = Json::array(calls);
+        history.push(if history.is_empty() {
+            patched(&message, [("tool_calls", calls)])
+        } else {
+            object([("role", &Json::of("assistant")), ("tool_calls", &calls)])
+        });
+        history.extend(write(results));
+    }
+    history
+}
+
+/// Ollama's own API pairs by name, and takes only text as content.
+fn ollama_results(results: &[(&ModelCall, &ModelResult)]) -> Vec<Value> {
+    let (mut messages, mut images) = (Vec::new(), Vec::new());
+    for (call, result) in results {
+        let content = result.text_with_error_mark();
+        messages.push(json!({"role": "tool", "tool_call_id": call.id, "tool_name": call.name, "content": content}));
+        for image in &result.images {
+            images.push(json!({"role": "user", "content": call.label_for_image(), "images": [*image.base64]}));
+        }
+    }
+    messages.append(&mut images);
     messages
 }

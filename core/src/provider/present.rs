@@ -5,9 +5,9 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::Format;
-use super::image::Image;
-use super::text::{Budgeted, clipped};
+use super::text::Budgeted;
+use super::{Format, Image};
+use crate::secrets::ModelMask;
 use crate::{Content, Json, ToolResult};
 
 const ERROR_MARK: &str = "Error: ";
@@ -23,11 +23,17 @@ pub(crate) struct ModelResult {
     pub text: String,
     pub images: Vec<Image>,
     pub is_error: bool,
+    /// The whole item, if the app wrote it itself.
+    pub item: Option<Value>,
 }
 
 impl ModelResult {
+    pub fn success(text: impl Into<String>) -> Self {
+        Self { text: text.into(), images: Vec::new(), is_error: false, item: None }
+    }
+
     pub fn failure(text: impl Into<String>) -> Self {
-        Self { text: text.into(), images: Vec::new(), is_error: true }
+        Self { is_error: true, ..Self::success(text) }
     }
 
     /// For the formats that have no flag for an error.
@@ -39,62 +45,92 @@ impl ModelResult {
     }
 }
 
-/// The text is at most `max_text_bytes` long, unless that is too little for the note that it was cut.
-pub(crate) fn present(
-    format: Format,
-    result: &ToolResult,
-    max_text_bytes: usize,
-    max_image_bytes: usize,
-) -> ModelResult {
-    let is_error = result.is_error();
-    let is_marked = is_error && matches!(format, Format::OpenAi | Format::OpenAiResponses);
-    let budget = max_text_bytes.saturating_sub(if is_marked { ERROR_MARK.len() } else { 0 });
-    let mut page = Page {
-        format,
-        max_image_bytes,
-        text: Budgeted::new(budget),
-        images: Vec::new(),
-        texts: Vec::new(),
-        binaries: Vec::new(),
-    };
-    result.content().iter().for_each(|block| page.add(block));
-    // Once the text is cut nothing more would show, and comparing would mean decoding it all.
-    if let Some(structured) = result.structured().filter(|_| !page.text.is_cut())
-        && !is_carried(&structured, &page.texts)
-    {
-        page.text.line(&without_binaries(&structured, &page.binaries));
-    }
-    let text = match (page.text.is_blank(), is_error) {
-        (false, _) => page.text.finish(),
-        (true, false) => "[The result is empty.]".into(),
-        (true, true) => "[The tool gave no details.]".into(),
-    };
-    ModelResult { text, images: page.images, is_error }
+/// Turns results into what the model gets.
+#[derive(Clone)]
+pub(crate) struct Presenter {
+    pub format: Format,
+    pub mask: ModelMask,
+    /// The text is at most this long, unless that is too little for our own notes.
+    pub max_text_bytes: usize,
 }
 
-struct Page {
-    format: Format,
-    max_image_bytes: usize,
-    text: Budgeted,
-    images: Vec<Image>,
+impl Presenter {
+    /// Also gives the data of the result's images, which are only named until they are passed back in `images`, each
+    /// fitted or with the reason why not.
+    pub fn present(&self, result: &ToolResult, images: &[Result<Image, String>]) -> (ModelResult, Vec<Json>) {
+        let is_error = result.is_error();
+        let is_marked = is_error && matches!(self.format, Format::OpenAi | Format::OpenAiResponses);
+        // After the text, because a cut must not take these away.
+        let sizes = scaling_notes(images);
+        let budget = self.max_text_bytes.saturating_sub(sizes.len() + if is_marked { ERROR_MARK.len() } else { 0 });
+        let mut page = Page {
+            mask: &self.mask,
+            whereabouts: match self.format {
+                Format::OpenAi => "It follows in the next user message.",
+                Format::Anthropic if is_error => "It follows the results.",
+                _ => "It is attached.",
+            },
+            images,
+            text: Budgeted::new(budget, &self.mask),
+            image_data: Vec::new(),
+            texts: Vec::new(),
+            binaries: Vec::new(),
+        };
+        result.content().iter().for_each(|block| page.add(block));
+        // Once the text is cut nothing more would show, and comparing would mean decoding it all.
+        if let Some(structured) = result.structured().filter(|_| !page.text.is_cut())
+            && !is_carried(&structured, &page.texts)
+        {
+            page.text.line(&without_binaries(&structured, &page.binaries));
+        }
+        let text = match (page.text.is_blank(), is_error) {
+            (false, _) => page.text.finish(),
+            (true, false) => "[The result is empty.]".into(),
+            (true, true) => "[The tool gave no details.]".into(),
+        };
+        let images = images.iter().flatten().cloned().collect();
+        (ModelResult { text: text + &sizes, images, is_error, item: None }, page.image_data)
+    }
+}
+
+fn scaling_notes(images: &[Result<Image, String>]) -> String {
+    let note = |(place, image): (usize, &Image)| {
+        let ((width, height), (shown_width, shown_height)) = image.scaled?;
+        let factor = f64::from(width.max(height)) / f64::from(shown_width.max(shown_height));
+        Some(format!(
+            "\n[Image {} is {width}x{height} pixels, and is shown at {shown_width}x{shown_height}. Multiply \
+             coordinates in it by {factor:.3} to get the original's.]",
+            place + 1
+        ))
+    };
+    images.iter().flatten().enumerate().filter_map(note).collect()
+}
+
+struct Page<'a> {
+    mask: &'a ModelMask,
+    /// Where the model finds an image.
+    whereabouts: &'static str,
+    images: &'a [Result<Image, String>],
+    text: Budgeted<'a>,
+    image_data: Vec<Json>,
     /// The strings of text and of base64 seen so far, which the structured part may repeat.
     texts: Vec<Json>,
     binaries: Vec<Json>,
 }
 
-impl Page {
+impl Page<'_> {
     fn add(&mut self, block: &Content) {
         let string = |key| block.get(key).filter(Json::is_string);
         match (block.kind().as_str(), string("text"), string("data")) {
             ("text", text, _) => text.into_iter().for_each(|text| self.add_text(text)),
-            ("image", _, Some(data)) => self.add_binary(&label("Image", [string("mimeType")]), data, true),
-            ("audio", _, Some(data)) => self.add_binary(&label("Audio", [string("mimeType")]), data, false),
+            ("image", _, Some(data)) => self.add_binary(&self.label("Image", [string("mimeType")]), data, true),
+            ("audio", _, Some(data)) => self.add_binary(&self.label("Audio", [string("mimeType")]), data, false),
             ("resource_link", ..) => {
-                let label = label("Link to a resource", ["uri", "name", "mimeType", "description"].map(string));
+                let label = self.label("Link to a resource", ["uri", "name", "mimeType", "description"].map(string));
                 self.text.line(&format!("[{label}]"));
             }
             ("resource", ..) => self.add_resource(block),
-            _ => self.text.line(&format!("[{}. Not shown.]", label("Content of type", [string("type")]))),
+            _ => self.text.line(&format!("[{}. Not shown.]", self.label("Content of type", [string("type")]))),
         }
     }
 
@@ -106,7 +142,7 @@ impl Page {
     fn add_resource(&mut self, block: &Content) {
         let resource = block.get("resource").and_then(|resource| resource.object());
         let string = |key| resource.as_ref()?.get(key).filter(Json::is_string);
-        let label = label("Resource", ["uri", "mimeType"].map(string));
+        let label = self.label("Resource", ["uri", "mimeType"].map(string));
         if let (None, Some(blob)) = (string("text"), string("blob")) {
             let is_image = string("mimeType").is_some_and(|kind| kind.as_str().starts_with("\"image"));
             return self.add_binary(&label, blob, is_image);
@@ -116,27 +152,31 @@ impl Page {
     }
 
     fn add_binary(&mut self, label: &str, data: Json, is_image: bool) {
-        let image = match is_image {
-            false => Err("only text and images can be passed on".into()),
-            true if self.images.len() == MOST_IMAGES => Err(format!("a result shows at most {MOST_IMAGES} images")),
-            true => Image::read(self.format, &data, self.max_image_bytes),
+        let not_shown =
+            |why: &str| format!("[{label}, about {} bytes. Not shown: {why}.]", (data.as_str().len() - 2) / 4 * 3);
+        let line = if !is_image {
+            not_shown("only text and images can be passed on")
+        } else if self.image_data.len() == MOST_IMAGES {
+            not_shown(&format!("a result shows at most {MOST_IMAGES} images"))
+        } else {
+            self.image_data.push(data.clone());
+            match self.images.get(self.image_data.len() - 1) {
+                Some(Ok(_)) => format!("[{label}. {}]", self.whereabouts),
+                Some(Err(why)) => not_shown(why),
+                None => format!("[{label}.]"),
+            }
         };
-        self.text.line(&match &image {
-            Ok(_) if self.format == Format::OpenAi => format!("[{label}. It follows in the next user message.]"),
-            Ok(_) => format!("[{label}. It is attached.]"),
-            Err(why) => format!("[{label}, about {} bytes. Not shown: {why}.]", (data.as_str().len() - 2) / 4 * 3),
-        });
-        self.images.extend(image);
+        self.text.line(&line);
         self.binaries.push(data);
     }
-}
 
-fn label<const N: usize>(kind: &str, details: [Option<Json>; N]) -> String {
-    let detail = |detail: Json| match detail.as_str() {
-        url if url.starts_with("\"data:") => " (a data URL)".to_owned(),
-        quoted => format!(" {}", clipped(quoted, LONGEST_LABEL)),
-    };
-    std::iter::once(kind.to_owned()).chain(details.into_iter().flatten().map(detail)).collect()
+    fn label<const N: usize>(&self, kind: &str, details: [Option<Json>; N]) -> String {
+        let detail = |detail: Json| match detail.as_str() {
+            url if url.starts_with("\"data:") => " (a data URL)".to_owned(),
+            quoted => format!(" {}", self.mask.excerpt(quoted, LONGEST_LABEL)),
+        };
+        std::iter::once(kind.to_owned()).chain(details.into_iter().flatten().map(detail)).collect()
+    }
 }
 
 /// Whether the text blocks say what the structured part says.

@@ -1,11 +1,12 @@
-//! Tool search: two fixed tools that stand in for a catalog too large to send.
+//! Tool search: two fixed tools through which a model reaches the tools that its list lacks.
 
 use serde_json::json;
 
 use super::text::Budgeted;
 use super::turn::Arguments;
-use super::{Definition, Format, ModelResult, define, mcp};
+use super::{Definition, Format, define, mcp};
 use crate::Json;
+use crate::secrets::ModelMask;
 
 // A server's tools have `__` in their names or end in a digest, so these two are always free.
 pub(crate) const SEARCH_TOOL: &str = "mcp_search_tools";
@@ -15,7 +16,7 @@ const DEFAULT_LIMIT: usize = 5;
 const HIGHEST_LIMIT: usize = 20;
 
 /// The search tool and the call tool.
-pub(crate) fn definitions(format: Format, servers: &[&str]) -> [Definition; 2] {
+pub(crate) fn definitions(format: Format, servers: &[String]) -> [Definition; 2] {
     let search = format!(
         "Finds tools on these servers: {}. Returns the name, description and input schema of the best matches. \
          Search before you conclude that something cannot be done, then run a tool with {CALL_TOOL}.",
@@ -61,8 +62,8 @@ pub(crate) fn read_call(arguments: &Json) -> (String, String) {
 }
 
 /// One definition on each line, best first, for as long as they fit whole.
-pub(crate) fn found(tools: &[&Definition], max_text_bytes: usize) -> ModelResult {
-    let mut text = Budgeted::new(max_text_bytes);
+pub(crate) fn found(tools: &[&Definition], max_text_bytes: usize, mask: &ModelMask) -> String {
+    let mut text = Budgeted::new(max_text_bytes, mask);
     let left_out = |count: usize| format!("[{count} more did not fit. Search with narrower words to see them.]");
     let mut used = 0;
     for (place, tool) in tools.iter().enumerate() {
@@ -81,5 +82,5 @@ pub(crate) fn found(tools: &[&Definition], max_text_bytes: usize) -> ModelResult
     if tools.is_empty() {
         text.line("No tool matches. Search again with other words.");
     }
-    ModelResult { text: text.finish(), images: Vec::new(), is_error: false }
+    text.finish()
 }

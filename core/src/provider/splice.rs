@@ -25,3 +25,21 @@ pub(super) fn patched<'a>(original: &'a Object, changes: impl IntoIterator<Item 
     let members: IndexMap<_, _> = original.members().chain(changes).collect();
     object(members.iter().map(|(key, value)| (&**key, value)))
 }
+
+/// `original` without a member, such as one that an SDK's helper added and its API refuses.
+pub(super) fn without(original: &Object, key: &str) -> Object {
+    let kept: Vec<_> = original.members().filter(|(name, _)| name != key).collect();
+    if kept.len() == original.members().count() {
+        return original.clone();
+    }
+    object(kept.iter().map(|(name, value)| (&**name, value))).object().expect("it was just made an object")
+}
+
+/// The list with that member gone from each element. `None` if none has it.
+pub(super) fn without_in_list(list: &Json, key: &str) -> Option<Json> {
+    let strip =
+        |element: &Json| element.object().map_or(element.clone(), |element| without(&element, key).json().clone());
+    let elements = list.elements();
+    let stripped: Vec<_> = elements.iter().map(strip).collect();
+    (stripped != elements).then(|| Json::array(&stripped))
+}

@@ -3,22 +3,24 @@
 use std::borrow::Cow;
 
 use crate::Json;
+use crate::secrets::ModelMask;
 
 /// At most `limit` bytes of `text`, and an ellipsis if there was more.
-pub(super) fn clipped(text: &str, limit: usize) -> Cow<'_, str> {
+pub(crate) fn clipped(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() <= limit { text.into() } else { format!("{}…", &text[..text.floor_char_boundary(limit)]).into() }
 }
 
-/// Lines of text. What passes the budget is counted, but neither decoded nor kept.
-pub(super) struct Budgeted {
+/// Lines of text, masked before they are cut. What passes the budget is counted, but neither decoded nor kept.
+pub(super) struct Budgeted<'a> {
+    mask: &'a ModelMask,
     kept: String,
     budget: usize,
     total: usize,
 }
 
-impl Budgeted {
-    pub fn new(budget: usize) -> Self {
-        Self { kept: String::new(), budget, total: 0 }
+impl<'a> Budgeted<'a> {
+    pub fn new(budget: usize, mask: &'a ModelMask) -> Self {
+        Self { mask, kept: String::new(), budget, total: 0 }
     }
 
     pub fn is_cut(&self) -> bool {
@@ -38,7 +40,8 @@ impl Budgeted {
     pub fn json_line(&mut self, string: &Json) {
         self.start_line();
         let escaped = &string.as_str()[1..string.as_str().len() - 1];
-        let (end, length) = measure(escaped, self.room());
+        let (end, length) =
+            measure(escaped, if self.room() == 0 { 0 } else { self.room().saturating_add(self.mask.reach()) });
         let start = Json::assembled(format!("\"{}\"", &escaped[..end]));
         self.append(&start.string().unwrap_or_default(), length);
     }
@@ -56,7 +59,7 @@ impl Budgeted {
     }
 
     fn room(&self) -> usize {
-        self.budget.saturating_sub(self.total)
+        if self.is_cut() { 0 } else { self.budget - self.total }
     }
 
     fn start_line(&mut self) {
@@ -67,8 +70,10 @@ impl Budgeted {
 
     /// `start` is the beginning of a text of `length` bytes.
     fn append(&mut self, start: &str, length: usize) {
-        self.kept.push_str(&start[..start.floor_char_boundary(self.room())]);
-        self.total += length;
+        let room = self.room();
+        let (masked, covered) = if room == 0 { ("".into(), 0) } else { self.mask.start(start, room) };
+        self.kept.push_str(&masked[..masked.floor_char_boundary(room)]);
+        self.total += masked.len() + (length - covered);
     }
 }
 

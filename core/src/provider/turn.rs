@@ -5,17 +5,31 @@ use std::collections::HashSet;
 use serde_json::json;
 
 use super::text::clipped;
-use super::{Format, anthropic, gemini, mcp, openai, responses};
-use crate::{Error, Json, Object, Result};
+use super::{Ending, Format, anthropic, gemini, mcp, openai, responses};
+use crate::{Error, Flaw, Json, Object, Result};
 
 /// A call, as the model made it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct ModelCall {
     /// Unique in its turn. Only Gemini's may be empty.
     pub id: String,
     pub name: String,
     /// The text that the model sent, which may be broken.
     pub arguments: String,
+    /// The provider's name for this kind of call, if it is one that only the app can have offered.
+    pub app_kind: Option<&'static str>,
+}
+
+impl ModelCall {
+    /// Whether its input is text for the app to read as it likes, and not JSON.
+    pub fn has_free_input(&self) -> bool {
+        self.app_kind.is_some_and(|kind| kind.starts_with("custom"))
+    }
+
+    /// For an image that has to stand outside its result.
+    pub(super) fn label_for_image(&self) -> String {
+        format!("An image from the result of tool call {}. The user did not send it.", self.id)
+    }
 }
 
 /// One answer of the model.
@@ -24,8 +38,11 @@ pub(crate) struct Turn {
     /// What goes into the history ahead of the results.
     pub replay: Vec<Json>,
     pub calls: Vec<ModelCall>,
-    /// The token limit ended the answer, so its calls must not run.
-    pub cut_off: bool,
+    pub ending: Ending,
+    /// Whether it holds, or may hold, reasoning that the provider binds to the list of tools.
+    pub has_reasoning: bool,
+    /// Whether it came from Ollama's own API, which spells some things its own way.
+    pub is_ollama: bool,
 }
 
 /// Reads a whole response, or just its message, output or content.
@@ -39,7 +56,9 @@ pub(crate) fn read_turn(format: Format, response: &Json, mut mint_id: impl FnMut
         Format::None => return Ok(without_calls(response)),
     };
     let top = response.object().or_else(|| response.objects().into_iter().next()?);
-    top.as_ref().map_or(Ok(()), refuse_failure)?;
+    // A response of OpenAI's that failed is still an answer, and may have output.
+    let is_error_body = |top: &&Object| top.raw("status") != Some("\"failed\"") || top.raw("output").is_none();
+    top.as_ref().filter(is_error_body).map_or(Ok(()), refuse_failure)?;
     if let Some(other) = evident_format(response).filter(|other| *other != format) {
         return Err(Error::invalid(format!("this response is in the format `{other}`, but the chat's is `{format}`"))
             .with_hint(format!("Open the chat with the format `{other}`.")));
@@ -51,7 +70,8 @@ pub(crate) fn read_turn(format: Format, response: &Json, mut mint_id: impl FnMut
             "Pass the provider's whole response. If you decode a stream yourself, pass its calls to `run_calls`.",
         )
     })?;
-    Ok(Turn { replay: answer.replay, calls: calls.list, cut_off: answer.cut_off })
+    let Reading { replay, ending, has_reasoning, is_ollama } = answer;
+    Ok(Turn { replay, calls: calls.list, ending, has_reasoning, is_ollama })
 }
 
 fn without_calls(response: &Json) -> Turn {
@@ -99,9 +119,12 @@ fn evident_format(response: &Json) -> Option<Format> {
 }
 
 /// What a provider's reader finds besides the calls. It gives `None` for a response of another shape.
+#[derive(Default)]
 pub(super) struct Reading {
     pub replay: Vec<Json>,
-    pub cut_off: bool,
+    pub ending: Ending,
+    pub has_reasoning: bool,
+    pub is_ollama: bool,
 }
 
 /// Collects a turn's calls, and gives each an id of its own.
@@ -123,13 +146,26 @@ impl Calls<'_> {
         minted
     }
 
+    /// [`add`](Self::add) for a call of the provider's own `kind`, which goes to the app whatever its name.
+    pub fn add_for_app(
+        &mut self,
+        kind: &'static str,
+        id: Option<String>,
+        name: Option<String>,
+        input: &Arguments,
+    ) -> Option<Json> {
+        let minted = self.add(id, name, input);
+        self.list.last_mut().into_iter().for_each(|call| call.app_kind = Some(kind));
+        minted
+    }
+
     /// For a call that is paired with its result by position.
     pub fn add_without_id(&mut self, name: Option<String>, arguments: &Arguments) {
         self.push(String::new(), name, arguments);
     }
 
     fn push(&mut self, id: String, name: Option<String>, arguments: &Arguments) {
-        self.list.push(ModelCall { id, name: name.unwrap_or_default(), arguments: arguments.text() });
+        self.list.push(ModelCall { id, name: name.unwrap_or_default(), arguments: arguments.text(), app_kind: None });
     }
 }
 
@@ -138,13 +174,12 @@ pub(super) struct Arguments(pub Option<Json>);
 
 impl Arguments {
     pub fn text(&self) -> String {
-        let text = |sent: &Json| sent.string().map_or_else(|| sent.to_string(), Into::into);
-        self.0.as_ref().map(text).unwrap_or_default()
+        self.0.as_ref().map(Json::as_text).unwrap_or_default()
     }
 
     /// What to replay instead, if the provider wants an object and would refuse what was sent.
     pub fn mended_object(&self) -> Option<Json> {
-        let is_fine = self.0.as_ref().is_some_and(Json::is_object);
+        let is_fine = self.0.as_ref().is_some_and(is_replayable);
         (!is_fine).then(|| self.parsed().unwrap_or(Json::EMPTY_OBJECT))
     }
 
@@ -157,8 +192,13 @@ impl Arguments {
     }
 
     fn parsed(&self) -> Option<Json> {
-        Json::parse(self.text()).ok().filter(Json::is_object)
+        Json::parse(self.text()).ok().filter(is_replayable)
     }
+}
+
+/// An app must be able to decode, save and send it again.
+fn is_replayable(arguments: &Json) -> bool {
+    arguments.is_object() && !matches!(arguments.flaw(), Some(Flaw::TooDeep | Flaw::HugeNumber))
 }
 
 /// The elements of an array, if all are objects.

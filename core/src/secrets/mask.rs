@@ -1,61 +1,88 @@
-//! Keeping secrets out of text that a server wrote.
+//! Keeping secrets out of the logs and errors that an app gets about one server.
 
-use parking_lot::RwLock;
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use parking_lot::Mutex;
+
+use super::credential::is_plain_word;
+use super::finder::{Finder, Place, excerpt, masked_start};
+use super::held::UNMISTAKABLE;
+use super::{Credential, HeldCredentials, ModelMask};
+use crate::Json;
 
 /// Shorter values, such as `1` or `true`, would blot out ordinary words.
 const SHORTEST_SECRET: usize = 5;
-const LONGEST_WORD: usize = 11;
-pub(crate) const MASK: &str = "[secret]";
+pub(crate) const LOG_MASK: &str = "[secret]";
 
-/// The secrets that one server was given.
+/// Hides every value that one server was given, and the credentials of all servers.
+pub(crate) struct Masker {
+    held: Arc<HeldCredentials>,
+    /// Under this name `held` keeps the server's tokens.
+    token_owner: String,
+    own: Mutex<Own>,
+}
+
 #[derive(Default)]
-pub(crate) struct Masker(RwLock<Vec<String>>);
+struct Own {
+    values: IndexSet<String>,
+    /// `None` after a change.
+    finder: Option<Arc<Finder>>,
+}
 
 impl Masker {
-    /// Also learns the forms in which servers echo it: without its scheme word, line by line, and escaped.
-    pub(crate) fn learn(&self, secret: &str) {
-        let quoted = serde_json::Value::from(secret).to_string();
-        let encoded: String = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
-        let credential = secret.split_once(' ').map_or("", |(_, credential)| credential);
-        let forms = [secret, credential, &quoted[1..quoted.len() - 1], &encoded, &encoded.replace('+', "%20")];
-        let mut known = self.0.write();
-        for form in forms.into_iter().chain(secret.lines()).map(str::trim) {
-            if form.len() >= SHORTEST_SECRET && form != "false" && !known.iter().any(|known| known == form) {
-                known.push(form.to_owned());
+    pub(crate) fn new(held: Arc<HeldCredentials>, server_id: &str) -> Self {
+        Self { held, token_owner: format!("tokens of {server_id}"), own: Mutex::default() }
+    }
+
+    /// Also learns the parts that servers echo alone: the value without its scheme word, and each line.
+    pub(crate) fn learn(&self, value: &str) {
+        let bare = value.split_once(' ').map_or("", |(_, bare)| bare);
+        let mut own = self.own.lock();
+        for form in [value, bare].into_iter().chain(value.lines()).map(str::trim) {
+            if form.len() >= SHORTEST_SECRET && form != "false" && own.values.insert(form.into()) {
+                own.finder = None;
             }
         }
-        // Longest first, so that a secret which contains another goes whole.
-        known.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+    }
+
+    /// For what an issuer or an account gave.
+    pub(crate) fn learn_token(&self, token: &str) {
+        self.held.learn(&self.token_owner, [Credential::token(token)]);
+        // A model's mask passes over short values in places where a log must not.
+        if token.len() < UNMISTAKABLE {
+            self.learn(token);
+        }
+    }
+
+    pub(crate) fn for_model(&self) -> ModelMask {
+        self.held.mask()
     }
 
     /// Passes over values such as `error` or `production`, which any text may hold by chance.
     pub(crate) fn finds_secret_in(&self, text: &str) -> bool {
-        let is_word = |value: &str| value.len() <= LONGEST_WORD && value.bytes().all(|byte| byte.is_ascii_alphabetic());
-        self.0.read().iter().any(|secret| !is_word(secret) && text.contains(secret))
+        let found = self.own_finder().find(text);
+        found.into_iter().any(|secret| !text.get(secret).is_some_and(is_plain_word))
+            || self.held.mask().finds_any_in(text)
     }
 
     pub(crate) fn mask(&self, text: &str) -> String {
-        self.0.read().iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASK))
+        masked_start(text, usize::MAX, &[&self.own_finder(), &self.held.mask().0], LOG_MASK).0.into_owned()
+    }
+
+    pub(crate) fn mask_json(&self, json: &Json) -> Json {
+        let has_secret = self.mask(json.as_str()) != json.as_str();
+        if has_secret { json.with_texts(&|text| self.mask(text).into()) } else { json.clone() }
     }
 
     /// The start of `text`, masked before it is cut so that no half of a secret shows.
     pub(crate) fn excerpt(&self, text: &str, max_bytes: usize) -> String {
-        let known = self.0.read();
-        let mut excerpt = String::new();
-        let mut rest = text.trim();
-        if !known.iter().any(|secret| rest[..rest.floor_char_boundary(max_bytes + secret.len())].contains(secret)) {
-            let (start, cut) = rest.split_at(rest.floor_char_boundary(max_bytes));
-            (excerpt, rest) = (start.to_owned(), cut);
-        }
-        while let Some(character) = rest.chars().next().filter(|next| excerpt.len() + next.len_utf8() <= max_bytes) {
-            let secret = known.iter().find(|secret| rest.starts_with(*secret));
-            let (taken, after) = rest.split_at(secret.map_or(character.len_utf8(), String::len));
-            excerpt.push_str(if secret.is_some() { MASK } else { taken });
-            rest = after;
-        }
-        if !rest.is_empty() {
-            excerpt.push('…');
-        }
-        excerpt
+        excerpt(text, max_bytes, &[&self.own_finder(), &self.held.mask().0], LOG_MASK)
+    }
+
+    fn own_finder(&self) -> Arc<Finder> {
+        let Own { values, finder } = &mut *self.own.lock();
+        let build = || Arc::new(Finder::new(values.iter().map(|value| (value.as_str(), Place::Anywhere))));
+        finder.get_or_insert_with(build).clone()
     }
 }

@@ -1,9 +1,17 @@
 //! Storing secrets, and hiding them.
 
+mod credential;
+mod finder;
+mod held;
 mod mask;
+mod spelling;
+mod spotting;
 mod system;
 mod vault;
 
-pub(crate) use mask::{MASK, Masker};
+pub(crate) use credential::{Credential, Label, credentials_in};
+pub(crate) use held::{HeldCredentials, MODEL_MASK, ModelMask};
+pub(crate) use mask::{LOG_MASK, Masker};
+pub(crate) use spotting::keyed_secrets;
 pub use vault::SecretStore;
 pub(crate) use vault::{Change, Vault};

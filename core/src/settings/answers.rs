@@ -1,48 +1,101 @@
-//! The servers that a person answered `always` for, with the tool definitions in force at the time.
+//! The answers `always` and `always_tool`, with the server and the tool definitions that they were given for.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::document::{Contents, list, list_mut, upsert};
-use super::{Listed, Store};
+use super::document::{Contents, list, list_mut};
+use super::{Listed, Store, seal};
 use crate::digest::digest;
 use crate::policy::Remembered;
 use crate::{Json, Result, Tool};
 
-/// An `always` that is on record.
+/// What the person has allowed for good on one server.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RememberedAnswer {
     /// The server's id.
     pub id: String,
     /// Its title when the answer was given.
     pub title: String,
-    /// The tools that the answer covers.
+    /// The tools that are covered.
     pub tools: Vec<String>,
+    /// Whether the person answered `always`, and not only `always_tool`.
+    pub whole_server: bool,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Entry {
+/// Tools by name, each with its fingerprint.
+type Fingerprints = BTreeMap<String, String>;
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Entry {
     id: String,
     title: String,
+    /// What format 1 bound an answer to. It counts until the entry has an `identity`.
     target: String,
-    tools: BTreeMap<String, String>,
+    /// Those that `always` covers.
+    tools: Fingerprints,
+    /// Those that `always_tool` covers.
+    #[serde(default)]
+    single_tools: Fingerprints,
+    /// The row's `trust_digest` at the time.
+    #[serde(default)]
+    trust: String,
+    #[serde(default)]
+    identity: Option<String>,
+    /// Stands in for `identity` in an entry of format 1, until the row's secrets are first read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    sealed_row: Option<String>,
 }
 
+/// An entry of the file, and what replaces it. It holds in this host at once, however long the write takes.
+pub(super) type Amendment = (Entry, Option<Entry>);
+
 #[derive(Default)]
-pub(super) struct Answers(Vec<Entry>);
+pub(super) struct Answers(Vec<Arc<Entry>>);
 
 impl Contents for Answers {
     fn read(root: &Map<String, Value>) -> Result<Self, String> {
-        Ok(Self(list(root, "answers")?.iter().filter_map(|entry| Entry::deserialize(entry).ok()).collect()))
+        let entries = list(root, "answers")?.iter().filter_map(|entry| Entry::deserialize(entry).ok());
+        Ok(Self(entries.map(Arc::new).collect()))
     }
 }
 
-impl Answers {
-    fn about(&self, server: &Listed) -> Option<&Entry> {
-        self.0.iter().find(|entry| entry.id == server.id && entry.target == server.target())
+impl Entry {
+    fn summary(&self) -> RememberedAnswer {
+        let tools: BTreeSet<_> = self.tools.keys().chain(self.single_tools.keys()).cloned().collect();
+        let (id, title) = (self.id.clone(), self.title.clone());
+        RememberedAnswer { id, title, tools: tools.into_iter().collect(), whole_server: !self.tools.is_empty() }
     }
+
+    fn is_for(&self, server: &Listed, identity: &str) -> bool {
+        match &self.identity {
+            Some(known) => known == identity,
+            None => self.target == server.target() && self.sealed_row.as_ref() == Some(&sealed_row(server)),
+        }
+    }
+
+    /// What the entry must become now that its row is `server`, if it cannot stay as it is.
+    fn following(&self, server: &Listed) -> Option<Option<Self>> {
+        if self.trust != server.trust_digest() {
+            return Some(None);
+        }
+        // Format 1 did not bind an answer to the environment, so it is bound to the first one that is seen.
+        if self.identity.is_some() || self.sealed_row.is_some() || self.target != server.target() {
+            return None;
+        }
+        Some(Some(if seal::has_markers(&server.row) {
+            Self { sealed_row: Some(sealed_row(server)), ..self.clone() }
+        } else {
+            Self { identity: Some(server.identity(&server.row)), ..self.clone() }
+        }))
+    }
+}
+
+/// Changes with every value of the row, and needs no secret store.
+fn sealed_row(server: &Listed) -> String {
+    digest([&server.identity(&server.row), seal::revision(&server.row).unwrap_or_default()])
 }
 
 /// Covers what the model reads of a tool. Key order and spacing may differ from one run of a server to the next.
@@ -57,46 +110,147 @@ fn fingerprint(tool: &Tool) -> String {
     digest([tool.description_for_model(), canonical(tool.input_schema())])
 }
 
+/// Which tools an answer is for.
+pub(crate) enum Scope<'a> {
+    Server(&'a [Tool]),
+    Tool(&'a Tool),
+}
+
 impl Store {
+    /// The file's entries, with the amendments that are not yet written.
+    fn answer_entries(&self) -> Vec<Arc<Entry>> {
+        let amendments = self.amendments.lock();
+        let mut entries = self.answers.contents().0.clone();
+        for (old, new) in amendments.iter() {
+            let amend = |entry: Arc<Entry>| if *entry == *old { new.clone().map(Arc::new) } else { Some(entry) };
+            entries = entries.into_iter().filter_map(amend).collect();
+        }
+        entries
+    }
+
+    fn answer_entry(&self, server: &Listed) -> Option<Arc<Entry>> {
+        self.answer_entries().into_iter().find(|entry| entry.id == server.id && entry.trust == server.trust_digest())
+    }
+
     pub(crate) fn remembered_answers(&self) -> Vec<RememberedAnswer> {
-        let summary = |Entry { id, title, tools, .. }: &Entry| RememberedAnswer {
-            id: id.clone(),
-            title: title.clone(),
-            tools: tools.keys().cloned().collect(),
-        };
-        self.answers.contents().0.iter().map(summary).collect()
+        self.answer_entries().iter().map(|entry| entry.summary()).collect()
     }
 
     pub(crate) fn has_answer(&self, server: &Listed) -> bool {
-        self.answers.contents().about(server).is_some()
+        self.answer_entry(server).is_some()
     }
 
-    pub(crate) fn recall(&self, server: &Listed, tool: &Tool) -> Remembered {
-        match self.answers.contents().about(server).map(|entry| entry.tools.get(tool.name())) {
-            None => Remembered::Nothing,
-            Some(None) => Remembered::Added,
-            Some(Some(known)) if *known == fingerprint(tool) => Remembered::Same,
-            Some(Some(_)) => Remembered::Changed,
-        }
+    /// The answer on record for the server, unless the identity that it is known to have is another.
+    pub(crate) fn answer_in_force(
+        &self,
+        server: &Listed,
+        identity: impl FnOnce() -> Option<String>,
+    ) -> Option<RememberedAnswer> {
+        let entry = self.answer_entry(server)?;
+        identity().is_none_or(|identity| entry.is_for(server, &identity)).then(|| entry.summary())
     }
 
-    pub(crate) fn remember(&self, server: &Listed, tools: &[Tool]) -> Result<()> {
-        let tools = tools.iter().map(|tool| (tool.name().to_owned(), fingerprint(tool))).collect();
-        let entry = Entry { id: server.id.clone(), title: server.title().into(), target: server.target(), tools };
-        self.answers.edit(|_, root| {
-            upsert(list_mut(root, "answers"), json!(entry));
-            Ok(())
+    /// How `tool` compares with the answers for it alone and for its whole server.
+    pub(crate) fn recall(&self, server: &Listed, identity: &str, tool: &Tool) -> (Remembered, Remembered) {
+        let Some(entry) = self.answer_entry(server) else { return Default::default() };
+        let compare = |known: &String| match entry.is_for(server, identity) {
+            false => Remembered::Moved,
+            true if *known == fingerprint(tool) => Remembered::Same,
+            true => Remembered::Changed,
+        };
+        let unlisted = if entry.tools.is_empty() { Remembered::Nothing } else { Remembered::Added };
+        let single = entry.single_tools.get(tool.name()).map_or(Remembered::Nothing, compare);
+        (single, entry.tools.get(tool.name()).map_or(unlisted, compare))
+    }
+
+    /// Binds an entry of format 1 to what its row has turned out to run. Whether there is something to write.
+    pub(crate) fn learn_identity(&self, server: &Listed, identity: &str) -> bool {
+        let unbound = |entry: &Arc<Entry>| entry.identity.is_none() && entry.is_for(server, identity);
+        let Some(entry) = self.answer_entry(server).filter(unbound) else { return false };
+        let bound = Entry { identity: Some(identity.into()), sealed_row: None, ..Entry::clone(&entry) };
+        self.amendments.lock().push((Entry::clone(&entry), Some(bound)));
+        true
+    }
+
+    /// Forgets the answers for rows whose trust has changed. Whether there is something to write.
+    pub(crate) fn follow_rows<'a>(&self, row_of: impl Fn(&str) -> Option<&'a Listed>) -> bool {
+        let amendment = |entry: &Arc<Entry>| Some((Entry::clone(entry), entry.following(row_of(&entry.id)?)?));
+        let amendments: Vec<_> = self.answer_entries().iter().filter_map(amendment).collect();
+        let is_amended = !amendments.is_empty();
+        self.amendments.lock().extend(amendments);
+        is_amended
+    }
+
+    /// Blocks.
+    pub(crate) fn write_amendments(&self) -> Result<()> {
+        if self.amendments.lock().is_empty() { Ok(()) } else { self.edit_answers(|_| ()) }
+    }
+
+    /// Blocks.
+    pub(crate) fn remember(&self, server: &Listed, identity: &str, scope: Scope) -> Result<()> {
+        self.edit_answers(|entries| {
+            let place = entries.iter().position(|entry| entry["id"] == *server.id);
+            let earlier = place.and_then(|place| Entry::deserialize(&entries[place]).ok());
+            let earlier =
+                earlier.filter(|entry| entry.trust == server.trust_digest() && entry.is_for(server, identity));
+            let Entry { mut tools, mut single_tools, .. } = earlier.unwrap_or_default();
+            match scope {
+                Scope::Server(all) => tools = all.iter().map(|tool| (tool.name().into(), fingerprint(tool))).collect(),
+                Scope::Tool(tool) => _ = single_tools.insert(tool.name().into(), fingerprint(tool)),
+            }
+            let entry = Entry {
+                id: server.id.clone(),
+                title: server.title().into(),
+                target: String::new(),
+                tools,
+                single_tools,
+                trust: server.trust_digest(),
+                identity: Some(identity.into()),
+                sealed_row: None,
+            };
+            match place {
+                Some(place) => overwrite(&mut entries[place], &entry),
+                None => entries.push(json!(entry)),
+            }
         })
     }
 
+    /// Blocks.
     pub(crate) fn revoke(&self, id: &str) -> Result<()> {
         self.answers.reload();
         if self.answers.contents().0.iter().all(|entry| entry.id != id) {
             return Ok(());
         }
+        self.edit_answers(|entries| entries.retain(|entry| entry["id"] != id))
+    }
+
+    /// Writes the amendments, and then `change`.
+    fn edit_answers(&self, change: impl FnOnce(&mut Vec<Value>)) -> Result<()> {
+        let _one_writer = self.answers_writer.lock();
+        let amendments = self.amendments.lock().clone();
         self.answers.edit(|_, root| {
-            list_mut(root, "answers").retain(|entry| entry["id"] != id);
+            let entries = list_mut(root, "answers");
+            for (old, new) in &amendments {
+                let is_old = |entry: &Value| Entry::deserialize(entry).is_ok_and(|entry| entry == *old);
+                match new {
+                    Some(new) => {
+                        entries.iter_mut().filter(|entry| is_old(entry)).for_each(|entry| overwrite(entry, new))
+                    }
+                    None => entries.retain(|entry| !is_old(entry)),
+                }
+            }
+            change(entries);
             Ok(())
-        })
+        })?;
+        self.amendments.lock().drain(..amendments.len());
+        Ok(())
+    }
+}
+
+/// Keeps the keys that toolberth does not know.
+fn overwrite(stored: &mut Value, entry: &Entry) {
+    if let (Value::Object(stored), Value::Object(members)) = (stored, json!(entry)) {
+        stored.shift_remove("sealed_row");
+        stored.extend(members);
     }
 }

@@ -3,45 +3,26 @@
 use reqwest::header::{HeaderName, HeaderValue};
 use url::Url;
 
+use super::keys::{FIELDS, field_meant_by};
 use super::reference::{self, Part};
-use super::seal::SECRET_FIELDS;
+use super::seal::{self, SECRET_FIELDS};
 use super::{Entry, ServerRow, Transport};
 use crate::policy::is_valid_name;
 use crate::{Error, Problem, Result};
-
-const ENTRIES: &str = "a map from names to strings";
-const STRINGS: &str = "a list of strings";
-
-/// The fields of a row, and what each takes.
-pub(super) const FIELDS: [(&str, &str); 18] = [
-    ("id", "a string"),
-    ("name", "a string"),
-    ("title", "a string"),
-    ("enabled", "true or false"),
-    ("disabled", "true or false"),
-    ("trust", "`ask`, `always` or `never`"),
-    ("enabled_tools", STRINGS),
-    ("disabled_tools", STRINGS),
-    ("command", "one string, with the arguments in `args`"),
-    ("args", STRINGS),
-    ("env", ENTRIES),
-    ("cwd", "a string"),
-    ("url", "a string"),
-    ("headers", ENTRIES),
-    ("transport", "`stdio`, `http` or `sse`"),
-    ("type", "`stdio`, `http` or `sse`"),
-    (
-        "oauth",
-        "an object with `client_id`, `client_secret`, `client_metadata_url`, `scopes`, `redirect_uri` or `client_credentials`",
-    ),
-    ("secrets", ENTRIES),
-];
 
 /// `may_use_machine` says whether the row may run a command or read the environment.
 pub(crate) fn check(row: &ServerRow, may_use_machine: bool) -> Vec<Problem> {
     let mut problems = Problems { row, found: Vec::new() };
     for (field, wanted) in FIELDS.iter().filter(|(field, _)| !row.other.is_empty() && row.other.contains_key(*field)) {
         problems.found.push(Problem::new(field, "type", format!("`{field}` must be {wanted}.")));
+    }
+    for (key, field) in row.unknown_keys().filter_map(|key| Some((key, field_meant_by(key)?))) {
+        problems.found.push(Problem::new(field, "misspelled", format!("`{key}` is not a field; write `{field}`.")));
+    }
+    if seal::has_moved(row) {
+        let message = "Its secrets were given for another address or command. Enter them again with `set_secret`, \
+            or save the row with `keep_secrets`.";
+        problems.add("secrets", "moved", message);
     }
     match &row.name {
         None => problems.add("name", "missing", "Give the server a name or a title."),

@@ -1,6 +1,5 @@
 //! What `settings.json` says.
 
-use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::document::{Contents, list};
@@ -21,12 +20,10 @@ impl Contents for Settings {
         let row = |entry: &Value| ServerRow::from(entry.as_object().cloned().unwrap_or_default());
         let mut rows: Vec<_> = list(root, "servers")?.iter().map(row).collect();
         name_rows(&mut rows);
-        // One that cannot be understood is skipped, and stays in the file.
-        let assistants = list(root, "assistants")?.iter().filter_map(|entry| Assistant::deserialize(entry).ok());
         Ok(Self {
             enabled: enabled.map(|value| value.as_bool().ok_or("`enabled` must be true or false")).transpose()?,
             rows,
-            assistants: assistants.filter(|assistant| assistant.id.is_some()).collect(),
+            assistants: list(root, "assistants")?.iter().map(Assistant::read).collect(),
         })
     }
 }
@@ -55,9 +52,8 @@ impl Settings {
     }
 
     pub(crate) fn assistant(&self, id: &str) -> crate::Result<&Assistant> {
-        let ids = || self.assistants.iter().map(|assistant| assistant.id.as_deref().unwrap_or_default());
-        let place =
-            ids().position(|known| known == id).ok_or_else(|| crate::Error::not_found("assistant", id, ids()))?;
-        Ok(&self.assistants[place])
+        let found = self.assistants.iter().find(|assistant| assistant.id.as_deref() == Some(id));
+        let ids = self.assistants.iter().filter_map(|assistant| assistant.id.as_deref());
+        found.ok_or_else(|| crate::Error::not_found("assistant", id, ids))
     }
 }

@@ -1,9 +1,10 @@
-//! Where a row leads. Secrets and a person's answers hold only for the place that they were given for.
+//! Where a row leads. Secrets hold only for the place that they were given for.
 
 use url::Url;
 
 use super::reference::{self, Part};
 use super::{Entry, ServerRow};
+use crate::digest::digest;
 
 /// The origin, or the folder and command line. `sealed` gives what stands for a named secret that is in the vault.
 pub(super) fn destination(row: &ServerRow, sealed: impl Fn(&str) -> Option<String>) -> Vec<String> {
@@ -42,6 +43,17 @@ pub(super) fn destination(row: &ServerRow, sealed: impl Fn(&str) -> Option<Strin
 /// Arguments added at the end still reach the same program. Any other change might not.
 pub(super) fn covers(given_for: &[String], destination: &[String]) -> bool {
     !given_for.is_empty() && destination.starts_with(given_for)
+}
+
+/// Stands for `given_for` in the settings file: its length, and its digest.
+pub(super) fn stamp(given_for: &[String]) -> String {
+    format!("{}:{}", given_for.len(), digest(given_for))
+}
+
+/// [`covers`], for what a stamp stands for.
+pub(super) fn stamp_covers(given_for: &str, destination: &[String]) -> bool {
+    let length = given_for.split(':').next().and_then(|length| length.parse().ok());
+    length.and_then(|length: usize| destination.get(..length)).is_some_and(|start| stamp(start) == given_for)
 }
 
 /// A reference without a value stays as it is.

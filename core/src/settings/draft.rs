@@ -2,9 +2,10 @@
 
 use serde_json::{Map, Value, json};
 
-use super::check::{FIELDS, check_secret_fields};
+use super::check::check_secret_fields;
 use super::document::{list_mut, upsert};
-use super::seal::{self, REVISION, SECRET_FIELDS, Sealer};
+use super::keys::{field_meant_by, is_field};
+use super::seal::{self, BOOKKEEPING, SECRET_FIELDS, Sealer};
 use super::{Assistant, ServerRow, Settings};
 use crate::Result;
 use crate::digest::fresh_id;
@@ -55,9 +56,10 @@ impl Draft<'_, '_> {
         }
         // A malformed field with secrets is not shown to the app, so leaving it out does not delete it.
         let given = json!(row);
-        let kept = |key: &String| match FIELDS.iter().any(|(field, _)| field == key) {
+        let kept = |key: &String| match is_field(key) {
             true => SECRET_FIELDS.contains(&key.as_str()) && given.get(key).is_none(),
-            false => key != REVISION,
+            // Leaving a misspelled key out is how an app corrects it.
+            false => !BOOKKEEPING.contains(&key.as_str()) && field_meant_by(key).is_none(),
         };
         for (key, value) in stored.into_iter().flat_map(|stored| stored.other).filter(|(key, _)| kept(key)) {
             row.other.entry(key).or_insert(value);
@@ -89,7 +91,7 @@ impl Draft<'_, '_> {
 
     pub(crate) fn save_assistant(&mut self, mut assistant: Assistant) -> Assistant {
         assistant.id.get_or_insert_with(fresh_id);
-        upsert(list_mut(self.root, "assistants"), json!(assistant));
+        upsert(list_mut(self.root, "assistants"), assistant.stored());
         assistant
     }
 

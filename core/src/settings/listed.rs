@@ -1,13 +1,14 @@
 //! One list out of three sources.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::destination::destination;
 use super::{ManagedServer, ServerRow, check, seal};
 use crate::digest::digest;
-use crate::policy::Namer;
-use crate::{Error, ErrorKind, Problem, Source};
+use crate::policy::{Consent, Namer, ToolPatterns, Verdict, decide};
+use crate::{Error, ErrorKind, Json, Problem, Source, Trust};
 
 /// A row with its identity settled and its problems known.
 #[derive(Clone)]
@@ -19,17 +20,36 @@ pub(crate) struct Listed {
     pub(crate) row: ServerRow,
     pub(crate) managed: Option<ManagedServer>,
     pub(crate) problems: Vec<Problem>,
-    /// The verdict on each tool that the row names.
-    named_tools: HashMap<String, bool>,
+    /// Stays the same for as long as the row's trust does. A chat's grants end with it.
+    pub(crate) trust_period: u64,
+    enabled_tools: Option<ToolPatterns>,
+    disabled_tools: ToolPatterns,
+    /// The strictest comes first.
+    tool_trust: [(Trust, ToolPatterns); 3],
 }
 
 impl Listed {
     pub(crate) fn new(source: Source, row: ServerRow, allow_commands: bool) -> Self {
-        let problems = check(&row, allow_commands || source == Source::Declared);
-        let (id, name) = (row.id.clone().unwrap_or_default(), row.name.clone().unwrap_or_default());
-        let enabled = row.enabled_tools.iter().flatten().map(|tool| (tool.clone(), true));
-        let named_tools = enabled.chain(row.disabled_tools.iter().map(|tool| (tool.clone(), false))).collect();
-        Self { source, id, name, row, managed: None, problems, named_tools }
+        static NEXT_PERIOD: AtomicU64 = AtomicU64::new(0);
+        let given = |trust| row.tool_trust.iter().filter(move |(_, given)| **given == trust).map(|(entry, _)| entry);
+        Self {
+            source,
+            id: row.id.clone().unwrap_or_default(),
+            name: row.name.clone().unwrap_or_default(),
+            managed: None,
+            problems: check(&row, allow_commands || source == Source::Declared),
+            trust_period: NEXT_PERIOD.fetch_add(1, Ordering::Relaxed),
+            enabled_tools: row.enabled_tools.as_ref().map(ToolPatterns::new),
+            disabled_tools: ToolPatterns::new(&row.disabled_tools),
+            tool_trust: [Trust::Never, Trust::Ask, Trust::Always].map(|trust| (trust, ToolPatterns::new(given(trust)))),
+            row,
+        }
+    }
+
+    /// Takes the place of `old`, the last list's entry for its id.
+    fn succeeding(self, old: Option<&Arc<Self>>) -> Arc<Self> {
+        let old = old.filter(|old| old.trust_digest() == self.trust_digest());
+        Arc::new(Self { trust_period: old.map_or(self.trust_period, |old| old.trust_period), ..self })
     }
 
     pub(crate) fn title(&self) -> &str {
@@ -40,17 +60,42 @@ impl Listed {
         self.managed.as_ref()?.account.as_deref()
     }
 
-    /// Says which server a person's answer was given to. It changes when the row points elsewhere.
-    pub(crate) fn target(&self) -> String {
+    /// Changes with `trust` and `tool_trust`. It is stored, and empty for the defaults, under which the answers of
+    /// format 1 were given.
+    pub(super) fn trust_digest(&self) -> String {
+        let ServerRow { trust, tool_trust, .. } = &self.row;
+        if *trust == Trust::Ask && tool_trust.is_empty() {
+            return String::new();
+        }
+        digest([Json::of(&(trust, tool_trust.iter().collect::<BTreeMap<_, _>>())).as_str()])
+    }
+
+    /// What format 1 bound a person's answer to.
+    pub(super) fn target(&self) -> String {
         // The vault is not read here, so any change to it counts as a change to a secret in the origin.
         let destination = destination(&self.row, |_| Some(digest(seal::revision(&self.row))));
         let whose = [self.row.url.as_deref(), self.account()].map(Option::unwrap_or_default);
         digest(whose.into_iter().chain(destination.iter().map(String::as_str)))
     }
 
+    /// The strictest entry of `tool_trust` that matches the tool.
+    pub(crate) fn tool_trust(&self, tool: &str) -> Option<Trust> {
+        self.tool_trust.iter().find(|(_, tools)| tools.matches(tool)).map(|(trust, _)| *trust)
+    }
+
     /// Whether the model may see and call the tool.
     pub(crate) fn allows_tool(&self, tool: &str) -> bool {
-        self.named_tools.get(tool).copied().unwrap_or(self.row.enabled_tools.is_none())
+        self.enabled_tools.as_ref().is_none_or(|enabled| enabled.matches(tool))
+            && !self.disabled_tools.matches(tool)
+            && decide(self.row.trust, self.tool_trust(tool), Consent::default()) != Verdict::Refuse
+    }
+
+    /// Each entry of the row's lists of tools, with the field that it stands in.
+    pub(crate) fn tool_entries(&self) -> impl Iterator<Item = (&'static str, &String)> {
+        let ServerRow { enabled_tools, disabled_tools, tool_trust, .. } = &self.row;
+        let enabled = enabled_tools.iter().flatten().map(|entry| ("enabled_tools", entry));
+        let disabled = disabled_tools.iter().map(|entry| ("disabled_tools", entry));
+        enabled.chain(disabled).chain(tool_trust.keys().map(|entry| ("tool_trust", entry)))
     }
 
     pub(crate) fn check_problems(&self) -> Result<(), Error> {
@@ -58,7 +103,12 @@ impl Listed {
             return Ok(());
         }
         let messages: Vec<_> = self.problems.iter().map(|problem| problem.message.as_str()).collect();
-        Err(Error::new(ErrorKind::Invalid, "its row is not usable").with_hint(messages.join(" ")).about(self.title()))
+        let error = if self.problems.iter().all(|problem| problem.code == "secrets.moved") {
+            Error::new(ErrorKind::Secret, "its secrets are not sent")
+        } else {
+            Error::invalid("its row is not usable")
+        };
+        Err(error.with_hint(messages.join(" ")).about(self.title()))
     }
 }
 
@@ -70,6 +120,8 @@ pub(crate) fn name_rows(rows: &mut [ServerRow]) {
         // A row that was copied in an editor has its original's id.
         row.id.take_if(|id| !ids.insert(id.clone()));
         row.other.shift_remove("id");
+        // Only a person can say this, and only about one change. A list cannot.
+        row.keep_secrets = false;
     }
     let mut namer = Namer::default();
     for (index, row) in rows.iter_mut().enumerate() {
@@ -99,13 +151,14 @@ pub(crate) fn merge<'a>(
     let own = |source| {
         move |row: &ServerRow| match row.id.as_deref().and_then(known) {
             Some(old) if old.source == source && old.problems.is_empty() && old.row == *row => old.clone(),
-            _ => Arc::new(Listed::new(source, row.clone(), allow_commands)),
+            old => Listed::new(source, row.clone(), allow_commands).succeeding(old),
         }
     };
     let mut all: Vec<_> =
         declared.iter().map(own(Source::Declared)).chain(stored.iter().map(own(Source::Stored))).collect();
     for (row, server) in managed_rows.into_iter().zip(managed) {
-        all.push(Arc::new(Listed { managed: Some(server.clone()), ..Listed::new(Source::Managed, row, false) }));
+        let old = row.id.as_deref().and_then(known);
+        all.push(Listed { managed: Some(server.clone()), ..Listed::new(Source::Managed, row, false) }.succeeding(old));
     }
 
     // Within a source a half-typed row never takes a name from a working one.

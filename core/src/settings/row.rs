@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -72,10 +73,13 @@ pub struct ServerRow {
     pub enabled: bool,
     /// Whether the model's calls need approval.
     pub trust: Trust,
-    /// If given, the only tools that the model gets.
+    /// The trust of single tools, by name or `*` pattern. The strictest match replaces `trust`, unless that is `Never`.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub tool_trust: IndexMap<String, Trust>,
+    /// If given, the only tools that the model gets, by name or `*` pattern.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub enabled_tools: Option<Vec<String>>,
-    /// Tools that the model never gets.
+    /// Tools that the model never gets, by name or `*` pattern.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub disabled_tools: Vec<String>,
     /// The program to run. It is never split on spaces, and no shell is involved.
@@ -105,6 +109,9 @@ pub struct ServerRow {
     /// The values of `${secret:NAME}` references.
     #[serde(skip_serializing_if = "Entries::is_empty")]
     pub secrets: Entries,
+    /// For checking, testing or saving: carries the stored secrets over to a new address or command. It is not stored.
+    #[serde(skip_serializing)]
+    pub keep_secrets: bool,
     /// Keys that toolberth does not know, and known ones of the wrong type. Both survive a rewrite.
     #[serde(flatten)]
     pub other: Map<String, Value>,
@@ -193,7 +200,7 @@ fn labelled<'a, E>(
 }
 
 /// Removes and returns a field if it has the right type, and otherwise leaves it to be reported.
-fn take<T: DeserializeOwned>(fields: &mut Map<String, Value>, key: &str) -> Option<T> {
+pub(super) fn take<T: DeserializeOwned>(fields: &mut Map<String, Value>, key: &str) -> Option<T> {
     let value = Option::<T>::deserialize(fields.get(key)?).ok()?;
     fields.shift_remove(key);
     value
@@ -219,6 +226,7 @@ impl From<Map<String, Value>> for ServerRow {
             url,
             enabled: take(fields, "enabled").unwrap_or(true) & !take(fields, "disabled").unwrap_or(false),
             trust: take(fields, "trust").unwrap_or_default(),
+            tool_trust: take(fields, "tool_trust").unwrap_or_default(),
             enabled_tools: take(fields, "enabled_tools"),
             disabled_tools: take(fields, "disabled_tools")
                 .or_else(|| take(fields, "disabledTools"))
@@ -229,6 +237,7 @@ impl From<Map<String, Value>> for ServerRow {
             transport: take(fields, "transport").or(take(fields, "type")),
             oauth: take(fields, "oauth"),
             secrets: take(fields, "secrets").unwrap_or_default(),
+            keep_secrets: take(fields, "keep_secrets").unwrap_or_default(),
             other,
         }
     }

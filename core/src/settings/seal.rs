@@ -7,13 +7,17 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::destination::{covers, destination};
+use super::destination::{covers, destination, stamp, stamp_covers};
 use super::{Entry, ServerRow, reference};
 use crate::digest::fresh_id;
 use crate::secrets::{Change, Vault};
 use crate::{Error, ErrorKind, Json, Result};
 
-pub(super) const REVISION: &str = "secrets_revision";
+const REVISION: &str = "secrets_revision";
+/// Lets a check see that a row has moved, without the secret store. The store's own record still decides what is sent.
+const GIVEN_FOR: &str = "secrets_for";
+/// Our own keys in a stored row, which an app neither reads nor sets.
+pub(super) const BOOKKEEPING: [&str; 2] = [REVISION, GIVEN_FOR];
 /// The fields that hold secrets.
 pub(super) const SECRET_FIELDS: [&str; 4] = ["env", "headers", "oauth", "secrets"];
 
@@ -41,11 +45,31 @@ pub(crate) fn has_literals(row: &ServerRow) -> bool {
     row.entries().any(|(key, entry)| is_literal(&key, entry))
 }
 
+/// Whether the row is known to lead elsewhere than its secrets were given for.
+pub(super) fn has_moved(row: &ServerRow) -> bool {
+    let Some(given_for) = row.other.get(GIVEN_FOR).and_then(|stamp| stamp.as_str()) else { return false };
+    let destination = destination(row, |_| None);
+    !row.keep_secrets && has_markers(row) && !destination.is_empty() && !stamp_covers(given_for, &destination)
+}
+
+/// Notes in the row what its secrets were given for: one that it has moved away from, or else the narrowest.
+fn note_given_for(row: &mut ServerRow, bundle: &Bundle) {
+    row.other.shift_remove(GIVEN_FOR);
+    let here = destination_with(row, bundle);
+    let places = bundle.values().map(|sealed| &sealed.given_for).filter(|place| !place.is_empty());
+    let telling = places.max_by_key(|place| (!covers(place, &here), place.len()));
+    // An origin that is itself a secret cannot be compared without the store.
+    if let Some(place) = telling.filter(|_| here == destination(row, |_| None)) {
+        row.other.insert(GIVEN_FOR.into(), stamp(place).into());
+    }
+}
+
 /// The row as an app may read it.
 pub(crate) fn masked(row: &ServerRow) -> ServerRow {
     let mut row = row.clone();
     row.entries_mut().filter(|(key, entry)| is_literal(key, entry)).for_each(|(_, entry)| *entry = Entry::Secret);
-    row.other.retain(|key, _| key != REVISION && !SECRET_FIELDS.contains(&key.as_str()));
+    row.other.retain(|key, _| !BOOKKEEPING.contains(&key.as_str()) && !SECRET_FIELDS.contains(&key.as_str()));
+    row.keep_secrets = false;
     row
 }
 
@@ -55,9 +79,9 @@ pub(crate) fn inherit(row: &mut ServerRow, stored: Option<&ServerRow>) {
         entries.retain(|_, entry| *entry != Entry::Deleted);
     }
     row.oauth.iter_mut().for_each(|oauth| _ = oauth.client_secret.take_if(|entry| *entry == Entry::Deleted));
-    row.other.shift_remove(REVISION);
+    row.other.retain(|key, _| !BOOKKEEPING.contains(&key.as_str()));
     let Some(stored) = stored else { return };
-    row.other.extend(revision(stored).map(|revision| (REVISION.into(), revision.into())));
+    row.other.extend(BOOKKEEPING.iter().filter_map(|key| Some(((*key).into(), stored.other.get(*key)?.clone()))));
     // A literal in the file was read as a marker too.
     let literals: BTreeMap<_, _> = stored.entries().filter(|(key, entry)| is_literal(key, entry)).collect();
     let mut restored = row.clone();
@@ -65,8 +89,11 @@ pub(crate) fn inherit(row: &mut ServerRow, stored: Option<&ServerRow>) {
         literals.get(&key).inspect(|literal| *entry = Entry::clone(literal));
     }
     let before = destination(stored, |_| None);
-    if before.is_empty() || covers(&before, &destination(&restored, |_| None)) {
+    if row.keep_secrets || before.is_empty() || covers(&before, &destination(&restored, |_| None)) {
         *row = restored;
+    } else {
+        // A row of format 1 does not say what its secrets were given for.
+        row.other.entry(GIVEN_FOR).or_insert_with(|| stamp(&before).into());
     }
 }
 
@@ -80,12 +107,21 @@ pub(crate) fn unseal(row: &ServerRow, vault: &Vault) -> Result<ServerRow> {
                 .with_hint("Enter it again with `set_secret`.")
         };
         let sealed = bundle.remove(&key).ok_or_else(|| unusable("is not in the secret store"))?;
-        if !covers(&sealed.given_for, &destination) {
+        if !row.keep_secrets && !covers(&sealed.given_for, &destination) {
             return Err(unusable("was given for another address or command, so it is not sent"));
         }
         *entry = Entry::Text(sealed.value);
     }
     open.other.shift_remove(REVISION);
+    Ok(open)
+}
+
+/// The row with all the secrets that the store has for it, wherever it leads now. This is for masking. Blocks.
+pub(crate) fn with_stored_values(row: &ServerRow, vault: &Vault) -> Result<ServerRow> {
+    let (mut open, mut bundle) = (row.clone(), read(row, vault)?);
+    for (key, entry) in open.entries_mut().filter(|(_, entry)| **entry == Entry::Secret) {
+        bundle.remove(&key).into_iter().for_each(|sealed| *entry = Entry::Text(sealed.value));
+    }
     Ok(open)
 }
 
@@ -117,7 +153,8 @@ impl<'a> Sealer<'a> {
         };
         let leads_nowhere = |row: &ServerRow| row.command.is_none() && row.url.is_none();
         let unchanged = |stored| markers(stored) == markers(row) && leads_nowhere(stored) == leads_nowhere(row);
-        if !has_literals(row) && stored.is_none_or(unchanged) {
+        let moves = |stored| has_moved(row) && destination(stored, |_| None) != destination(row, |_| None);
+        if !has_literals(row) && !row.keep_secrets && stored.is_none_or(|stored| unchanged(stored) && !moves(stored)) {
             return Ok(());
         }
         let old = read(row, self.vault)?;
@@ -129,11 +166,15 @@ impl<'a> Sealer<'a> {
         {
             match std::mem::replace(entry, Entry::Secret) {
                 Entry::Text(value) => _ = new.insert(key, Sealed { value, given_for: given_for.clone() }),
-                _ => new.extend(old.get(&key).cloned().map(|kept| match kept.given_for.is_empty() {
-                    // It was entered before the command or address, and so for this one.
-                    true if stored.is_some_and(leads_nowhere) => (key, Sealed { given_for: given_for.clone(), ..kept }),
-                    _ => (key, kept),
-                })),
+                _ => {
+                    let Some(mut kept) = old.get(&key).cloned() else { continue };
+                    // One that was entered before the command or address was meant for this one.
+                    let came_first = kept.given_for.is_empty() && stored.is_some_and(leads_nowhere);
+                    if came_first || row.keep_secrets && !covers(&kept.given_for, &given_for) {
+                        kept.given_for.clone_from(&given_for);
+                    }
+                    new.insert(key, kept);
+                }
             }
         }
         if new != old {
@@ -145,6 +186,7 @@ impl<'a> Sealer<'a> {
             }
             self.discard(row);
         }
+        note_given_for(&mut sealed, &new);
         *row = sealed;
         Ok(())
     }

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde_json::json;
 
-use super::answers::Answers;
+use super::answers::{Amendment, Answers};
 use super::document::{Document, VERSION};
 use super::seal::Sealer;
 use super::{Assistant, Draft, Settings};
@@ -14,6 +15,8 @@ use crate::{Error, HostOptions, Json, Result};
 pub(crate) struct Store {
     settings: Document<Settings>,
     pub(super) answers: Document<Answers>,
+    pub(super) amendments: Mutex<Vec<Amendment>>,
+    pub(super) answers_writer: Mutex<()>,
     vault: Vault,
 }
 
@@ -23,6 +26,8 @@ impl Store {
         Self {
             settings: Document::open(path("settings.json"), options.max_settings_bytes),
             answers: Document::open(path("answers.json"), options.max_settings_bytes),
+            amendments: Mutex::default(),
+            answers_writer: Mutex::default(),
             vault,
         }
     }
@@ -84,7 +89,8 @@ impl Store {
 
     /// Assistants, and nothing that could run or reach a server.
     pub(crate) fn export_backup(&self) -> Json {
-        json!({ "version": VERSION, "assistants": self.settings().assistants }).into()
+        let assistants: Vec<_> = self.settings().assistants.iter().map(Assistant::stored).collect();
+        json!({ "version": VERSION, "assistants": assistants }).into()
     }
 
     pub(crate) fn restore_backup(&self, backup: &Json) -> Result<()> {

@@ -3,14 +3,11 @@
 import json
 from collections.abc import Iterator
 
-import anthropic
 import openai
 import pytest
-from google import genai
-from openai.types import chat, responses
 from pydantic import TypeAdapter
 
-from endpoint import respond
+from providers import FORMATS, ask, ask_directly
 from rules import Refusal
 from support import NODE_BIN, ROOT, VENV_BIN, run_python, stand_in
 from toolberth import Host
@@ -61,34 +58,17 @@ def test_a_loop_example(example, name):
 
 
 def test_the_terminal_chat(example):
-    typed = [f"call {SCRIPT[0]}", "d", f"@all call {SCRIPT[1]}", "c", f"call {SCRIPT[0]}", f"call {SCRIPT[2]}", "a"]
+    typed = [f"call {SCRIPT[0]}", "d", f"@all call {SCRIPT[1]}", "c", f"call {SCRIPT[1]}", f"call {SCRIPT[0]}", "o"]
+    typed += [f"call {SCRIPT[2]}", "a"]
     output = example("terminal_chat.py", input="\n".join(typed) + "\n")
     for words in ["[refused] all: get-sum", "did not allow", "images: 1", "is 5", "[failed] time: get_current_time"]:
         assert words in output
-    assert output.count("wants to run") == 3
+    assert output.count("wants to run") == 4
 
 
 def test_the_agents_sdk_example(example):
     output = example("agents_sdk.py", f"call {SCRIPT[0]}", python=ROOT / ".tools/agents/bin/python")
     assert "result: The sum of 2 and 3 is 5" in output
-
-
-def ask(format, url):
-    """A function from messages and tools to the SDK's response object, and the SDK's types for those two."""
-    if format == "anthropic":
-        create = anthropic.Anthropic(base_url=url, api_key="unused").messages.create
-        types = anthropic.types.MessageParam, anthropic.types.ToolParam
-        return lambda messages, tools: create(model="m", max_tokens=99, messages=messages, tools=tools), types
-    if format == "gemini":
-        client = genai.Client(api_key="unused", http_options={"base_url": url})
-        types = genai.types.Content, genai.types.Tool
-        return lambda m, tools: client.models.generate_content(model="m", contents=m, config={"tools": tools}), types
-    client = openai.OpenAI(base_url=f"{url}/v1", api_key="unused")
-    if format == "openai":
-        types = chat.ChatCompletionMessageParam, chat.ChatCompletionFunctionToolParam
-        return lambda messages, tools: client.chat.completions.create(model="m", messages=messages, tools=tools), types
-    types = responses.ResponseInputItemParam, responses.FunctionToolParam
-    return lambda messages, tools: client.responses.create(model="m", input=messages, tools=tools), types
 
 
 def exhaust(value):
@@ -98,16 +78,16 @@ def exhaust(value):
             exhaust(part)
 
 
-@pytest.mark.parametrize("format", ["openai", "openai-responses", "anthropic", "gemini"])
+@pytest.mark.parametrize("format", FORMATS)
 def test_two_replies_pass_the_stand_in_and_the_sdks_own_types(host, url, format, monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
     create, (message_type, tool_type) = ask(format, url)
-    conversation, messages = host.chat(format=format, mode="auto", approve=lambda prompt: "chat"), []
+    conversation, messages = host.chat(format=format, mode="auto", approve=lambda prompt: "once"), []
     for _ in range(2):
         reply = conversation.reply(QUESTION)
         messages.append(reply.user_message)
         while not reply.done:
-            messages += reply.run(create(messages, reply.tools))
+            messages += reply.run(create(messages, reply.request))
         check_answer(json.dumps(messages[-1]))
         assert not reply.notices
     for kind, values in [(message_type, messages), (tool_type, reply.tools)]:
@@ -115,20 +95,16 @@ def test_two_replies_pass_the_stand_in_and_the_sdks_own_types(host, url, format,
         exhaust(adapter.validate_python(values))
 
 
-PATHS = {"openai": "/chat/completions", "openai-responses": "/responses", "anthropic": "/messages"}
-
-
-@pytest.mark.parametrize("format", [*PATHS, "gemini"])
+@pytest.mark.parametrize("format", FORMATS)
 def test_the_stand_in_refuses_what_a_provider_would(host, format):
     def send(messages, tools):
-        key = {"openai-responses": "input", "gemini": "contents"}.get(format, "messages")
-        return respond(PATHS.get(format, ":generateContent"), {"model": "m", key: messages, "tools": tools})
+        return ask_directly(format, messages, {"tools": tools})
 
     def edited(value, old, new):
         assert old in json.dumps(value)
         return json.loads(json.dumps(value).replace(old, new))
 
-    reply = host.chat(format=format, mode="auto", approve=lambda prompt: "chat").reply(QUESTION)
+    reply = host.chat(format=format, mode="auto", approve=lambda prompt: "once").reply(QUESTION)
     tools, messages = reply.tools, [reply.user_message]
     messages += reply.run(send(messages, tools))
     send(messages, tools)
@@ -141,3 +117,49 @@ def test_the_stand_in_refuses_what_a_provider_would(host, format):
     ]:
         with pytest.raises(Refusal):
             send(faulty_messages, faulty_tools)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_chat_without_tools_is_not_refused(host, url, format, monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    reply = host.chat(format=format, mode="disabled").reply(QUESTION)
+    assert "offered 0 tools" in json.dumps(reply.run(ask(format, url)[0]([reply.user_message], reply.request)))
+
+
+@pytest.mark.parametrize(
+    ("format", "reason"),
+    [
+        ("openai", "content_filter"),
+        ("openai-responses", "content_filter"),
+        ("anthropic", "refusal"),
+        ("gemini", "SAFETY"),
+    ],
+)
+def test_a_filtered_answer_runs_nothing_and_the_chat_goes_on(host, url, format, reason, monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    create, conversation = ask(format, url)[0], host.chat(format=format, mode="auto", approve=lambda prompt: True)
+    reply = conversation.reply(f"{QUESTION}\nend {reason}")
+    messages = [reply.user_message, *reply.run(create([reply.user_message], reply.request))]
+    assert reply.done and reason in reply.stopped and {record.state for record in reply.records} == {"refused"}
+    reply = conversation.reply("@time")
+    create([*messages, reply.user_message], reply.request)
+
+
+def test_the_objects_of_openais_parsing_helper_are_replayed_without_its_fields(host, url, monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    client = openai.OpenAI(base_url=f"{url}/v1", api_key="unused")
+    reply = host.chat(format="openai-responses", mode="auto", approve=lambda prompt: True).reply(QUESTION)
+    messages = [reply.user_message]
+    while not reply.done:
+        response = client.responses.parse(model="m", input=messages, **reply.request)
+        assert '"parsed' in response.model_dump_json(exclude_unset=True, warnings=False)
+        messages += reply.run(response)
+    client.responses.create(model="m", input=messages, **reply.request)
+
+
+def test_more_calls_than_one_message_may_hold_are_replayed_as_several(host):
+    conversation = host.chat(format="openai", mode="auto", approve=lambda prompt: "chat_tool")
+    reply = conversation.reply(f"call {SCRIPT[0]}\n" * 130)
+    messages = [reply.user_message, *reply.run(ask_directly("openai", [reply.user_message], reply.request))]
+    ask_directly("openai", messages, reply.request)
+    assert [message["role"] for message in messages].count("tool") == 130

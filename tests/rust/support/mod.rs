@@ -12,7 +12,7 @@ pub use fixture::{Fixture, is_alive};
 pub use home::{all_files, new_home, switched_on};
 use serde_json::Value;
 use toolberth::{Host, HostOptions, ServerRow, ServerStatus, State};
-pub use waiting::{PATIENCE, advance, eventually, next_event, next_prompt};
+pub use waiting::{PATIENCE, advance, at_once, eventually, next_event, next_prompt};
 
 /// A host on the test's own runtime, whose clock the test can move.
 pub fn open(options: HostOptions) -> Host {

@@ -49,3 +49,11 @@ pub async fn next_prompt<T: Send + std::fmt::Debug + 'static>(call: &Operation<T
         }
     }
 }
+
+/// The outcome of an operation that must not have had to wait.
+pub fn at_once<T: Send + std::fmt::Debug + 'static>(operation: Operation<T>) -> T {
+    match operation.next_blocking(Some(Duration::ZERO)) {
+        Some(Message::Done(outcome)) => outcome.unwrap(),
+        other => panic!("it has not ended: {other:?}"),
+    }
+}

@@ -54,7 +54,7 @@ impl Listing {
 
     /// Whether this is one of the tools that only return their arguments.
     pub fn has_plain_tool(&self, name: &str) -> bool {
-        self.names_in_file.iter().any(|listed| listed == name)
+        self.names_in_file.iter().any(|listed| listed == name) && !BUILT_IN.iter().any(|tool| tool.0 == name)
             || name.starts_with("extra_")
             || name.starts_with("unlocked_") && self.unlocked.load(Ordering::Relaxed)
     }

@@ -6,6 +6,8 @@ import Toolberth
     @MainActor final class Window {
         var prompts: [Prompt] = []
         var rows: [CallRecord] = []
+        var chat: Chat?
+        var hints: [String] = []
     }
 
     @MainActor @Test func handlersRunOnTheMainActorAndRecordsCanBeSaved() async throws {
@@ -34,9 +36,49 @@ import Toolberth
 
         let saved = try JSONDecoder().decode(JSON.self, from: JSONEncoder().encode(chat.state()))
         #expect(try host.chat(state: saved).records == [record])
-        #expect(try host.answers().map(\.id) == ["fix"])
+        #expect(window.prompts.first?.recordID == record.id && window.prompts.first?.chatID == chat.id)
+        #expect(try host.answers().map(\.id) == ["fix"] && host.status().servers[0].answer?.wholeServer == true)
         try await host.revokeAnswer("fix")
         #expect(try host.answers().isEmpty)
+        try await host.shutdown()
+    }
+
+    @MainActor @Test func aHandlerCannotWaitForItsOwnChatAndMayDenyWithAReason() async throws {
+        let (fixture, window) = (try Fixture(), Window())
+        let host = try MCPHost(servers: [fixture.row()])
+        let reenter: @MainActor @Sendable () async -> Void = {
+            do { _ = try await window.chat?.callTool("fix__pid") } catch {
+                window.hints.append((error as? ToolberthError)?.hint ?? "")
+            }
+        }
+        let chat = try host.chat(format: .openAI, mode: .auto) { _ in
+            await reenter()
+            return .denyBecause("Not now.")
+        }
+        window.chat = chat
+        _ = try await chat.tools()
+        let result = try await chat.callTool("fix__pid") { if $0.state == .waiting { await reenter() } }
+        #expect(result.text.hasSuffix("Not now."))
+        #expect(window.hints.count == 2 && window.hints.allSatisfy { $0.contains("host.call") })
+        try await host.shutdown()
+    }
+
+    @Test func aRowsToolTrustKeepsItsSpellingAndTheRequestOmitsAnEmptyList() async throws {
+        let fixture = try Fixture()
+        let host = try MCPHost(HostOptions(home: fixture.home, allowCommands: true, secretStore: .file))
+        try await host.setEnabled(true)
+        var row = try fixture.row()
+        (row.toolTrust, row.env) = (["add_*": .never, "someTool": .ask], ["API_KEY": "the-key"])
+        var saved = try await host.saveServer(row).row
+        #expect(saved.toolTrust == row.toolTrust)
+        let reply = try await host.chat(mode: .auto).reply("go", options: ReplyOptions(parallel: true))
+        #expect(try reply.request["tools"]?.elements?.count == 24 && reply.notices.map(\.kind) == [.unmatched])
+        #expect(try await host.chat().reply("go").request == [:])
+
+        saved.cwd = "/"
+        #expect(try host.checkServer(saved).map(\.code) == ["secrets.moved"])
+        saved.keepSecrets = true
+        #expect(try await host.saveServer(saved).problems.isEmpty)
         try await host.shutdown()
     }
 
@@ -76,9 +118,9 @@ import Toolberth
                 ModelCall(id: "a", name: "mine", arguments: ["x": 1]),
                 ModelCall(id: "b", name: "fix__echo", arguments: ["text": "theirs"]),
             ]
-            _ = try await reply.runCalls(calls)
+            _ = try await reply.runCalls(calls.reversed())
             #expect(try reply.appCalls == [calls[0]])
-            #expect(try reply.complete([.text("ours")]).map { $0["content"] } == ["ours", "theirs"])
+            #expect(try reply.complete([.text("ours")]).map { $0["content"] } == ["theirs", "ours"])
             _ = try await reply.runCalls([calls[1]])
             #expect(try reply.isDone && reply.stopped?.contains("limit") == true)
         }

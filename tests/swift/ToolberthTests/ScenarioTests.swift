@@ -143,6 +143,9 @@ private actor Stage {
     private func nextAnswer() async throws -> Answer {
         prompts += 1
         switch answers.removeFirst().string {
+        case "once": return .once
+        case "chat_tool": return .chatTool
+        case "always_tool": return .alwaysTool
         case "always": return .always
         case "chat": return .chat
         case "deny": return .deny

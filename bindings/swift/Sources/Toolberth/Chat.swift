@@ -29,7 +29,8 @@ public final class Chat: Sendable, Identifiable {
         try await native.later("tools").decoded()
     }
 
-    /// Calls one of ``tools()`` for the model, under trust and limits. A refusal or a failure is a result that says so.
+    /// Calls one of ``tools()`` for the model, under trust and limits, and after those made earlier. A refusal or a
+    /// failure is a result that says so.
     public func callTool(_ name: String, _ arguments: JSON? = nil, onRecord: RecordHandler? = nil) async throws
         -> ToolResult
     {

@@ -16,7 +16,7 @@ public enum HostEvent: Sendable, Codable, Equatable {
     case log(server: String, line: String, skipped: Int)
     /// A model's call changed.
     case record(record: CallRecord)
-    /// Rows, assistants or a switch changed, or the settings file became unreadable.
+    /// Rows, assistants, stored answers or a switch changed, or the settings file became unreadable.
     case settings(error: ToolberthError?)
 }
 

@@ -55,7 +55,7 @@ extension MCPHost {
         try await native.later("set_server_enabled", ["server": server, "enabled": enabled]).decoded()
     }
 
-    /// Sets a stored row's trust. ``Trust/ask`` also forgets an `always`.
+    /// Sets a stored row's trust. A change, or ``Trust/ask``, forgets its stored answers.
     @discardableResult
     public func setTrust(_ server: String, _ trust: Trust) async throws -> StoredServer {
         try await native.later("set_trust", ["server": server, "trust": trust]).decoded()
@@ -103,12 +103,12 @@ extension MCPHost {
         try await native.later("remove_assistant", ["id": id])
     }
 
-    /// The servers that the person answered `always` for.
+    /// The answers `always` and `alwaysTool` that are on record.
     public func answers() throws -> [RememberedAnswer] {
         try native.now("answers").decoded()
     }
 
-    /// Forgets an `always`, so that the server is asked about again.
+    /// Forgets a server's stored answers, so that it is asked about again.
     public func revokeAnswer(_ server: String) async throws {
         try await native.later("revoke_answer", ["server": server])
     }

@@ -79,14 +79,15 @@ public final class MCPHost: Sendable {
     /// Opens a chat, and starts its servers in the background.
     ///
     /// Name a stored `assistant`, or give `mode` and `servers`. `state` is what ``Chat/state()`` gave. `approve` gets
-    /// approvals and servers' forms; without it, a call that needs approval is refused.
+    /// approvals and servers' forms; without it, a call that needs approval is refused. With `parallel` the model's
+    /// calls may take effect in any order.
     public func chat(
         format: Format? = nil, servers: [String]? = nil, mode: Mode? = nil, assistant: String? = nil,
-        pinTools: Bool? = nil, state: JSON? = nil, approve: PromptHandler? = nil
+        pinTools: Bool? = nil, parallel: Bool? = nil, state: JSON? = nil, approve: PromptHandler? = nil
     ) throws -> Chat {
         let options: Arguments = [
             "format": format, "servers": servers, "mode": mode, "assistant": assistant, "pin_tools": pinTools,
-            "state": state, "approver": approve != nil,
+            "parallel": parallel, "state": state, "approver": approve != nil,
         ]
         return try Chat(native.now("chat", ["options": JSON(options)]), approve: approve)
     }
@@ -108,7 +109,7 @@ public final class MCPHost: Sendable {
 
     /// The host's events from this moment on. The oldest subscriber's `onPrompt` gets prompts that belong to no call.
     public func events(onPrompt: PromptHandler? = nil) throws -> HostEvents {
-        let operation = try bridged { try native.start(method: "events", arguments: "") }
+        let operation = try bridged { try native.start(method: "events", arguments: "", handled: 0) }
         return HostEvents(operation: operation, handlers: Handlers(onPrompt: onPrompt))
     }
 

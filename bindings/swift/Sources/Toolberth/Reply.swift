@@ -23,6 +23,11 @@ public final class Reply: Sendable, Identifiable {
         self.approve = approve
     }
 
+    /// The request's fields for tools: `{"tools": […]}`, or `{}` when there are none.
+    public var request: JSON {
+        get throws { try native.now("request").asJSON() }
+    }
+
     /// Whether the model has had its last word, or the reply has stopped.
     public var isDone: Bool {
         get throws { try native.now("done").decoded() }

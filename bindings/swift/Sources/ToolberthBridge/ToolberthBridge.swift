@@ -604,9 +604,9 @@ public protocol BridgeObjectProtocol: AnyObject, Sendable {
     func now(method: String, arguments: String) throws  -> BridgeValue
     
     /**
-     * Starts a method.
+     * Starts a method, from a handler of the operation with the id `handled`, or of none if that is zero.
      */
-    func start(method: String, arguments: String) throws  -> BridgeOperation
+    func start(method: String, arguments: String, handled: UInt64) throws  -> BridgeOperation
     
 }
 /**
@@ -746,15 +746,16 @@ open func now(method: String, arguments: String)throws  -> BridgeValue  {
 }
     
     /**
-     * Starts a method.
+     * Starts a method, from a handler of the operation with the id `handled`, or of none if that is zero.
      */
-open func start(method: String, arguments: String)throws  -> BridgeOperation  {
+open func start(method: String, arguments: String, handled: UInt64)throws  -> BridgeOperation  {
     return try  FfiConverterTypeBridgeOperation_lift(try rustCallWithError(FfiConverterTypeBridgeFailure_lift) {
         uniffiCallStatus in
     uniffi_toolberth_swift_fn_method_bridgeobject_start(
             self.uniffiCloneHandle(),
         FfiConverterString.lower(method),
-        FfiConverterString.lower(arguments),uniffiCallStatus
+        FfiConverterString.lower(arguments),
+        FfiConverterUInt64.lower(handled),uniffiCallStatus
     )
 })
 }
@@ -823,6 +824,11 @@ public protocol BridgeOperationProtocol: AnyObject, Sendable {
      * Stops the work. `next` then fails as cancelled.
      */
     func cancel() throws 
+    
+    /**
+     * Unique in this process.
+     */
+    func id() throws  -> UInt64
     
     /**
      * The next update, or the outcome. The host's thread only wakes the Swift task that awaits this.
@@ -908,6 +914,18 @@ open func cancel()throws   {try rustCallWithError(FfiConverterTypeBridgeFailure_
             self.uniffiCloneHandle(),uniffiCallStatus
     )
 }
+}
+    
+    /**
+     * Unique in this process.
+     */
+open func id()throws  -> UInt64  {
+    return try  FfiConverterUInt64.lift(try rustCallWithError(FfiConverterTypeBridgeFailure_lift) {
+        uniffiCallStatus in
+    uniffi_toolberth_swift_fn_method_bridgeoperation_id(
+            self.uniffiCloneHandle(),uniffiCallStatus
+    )
+})
 }
     
     /**
@@ -1496,13 +1514,16 @@ private let initializationResult: InitializationResult = {
     if (uniffi_toolberth_swift_checksum_method_bridgeobject_now() != 20776) {
         return InitializationResult.apiChecksumMismatch
     }
-    if (uniffi_toolberth_swift_checksum_method_bridgeobject_start() != 2451) {
+    if (uniffi_toolberth_swift_checksum_method_bridgeobject_start() != 36624) {
         return InitializationResult.apiChecksumMismatch
     }
     if (uniffi_toolberth_swift_checksum_method_bridgeoperation_answer() != 3596) {
         return InitializationResult.apiChecksumMismatch
     }
     if (uniffi_toolberth_swift_checksum_method_bridgeoperation_cancel() != 47763) {
+        return InitializationResult.apiChecksumMismatch
+    }
+    if (uniffi_toolberth_swift_checksum_method_bridgeoperation_id() != 7293) {
         return InitializationResult.apiChecksumMismatch
     }
     if (uniffi_toolberth_swift_checksum_method_bridgeoperation_next() != 64234) {

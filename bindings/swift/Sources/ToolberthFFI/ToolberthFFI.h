@@ -285,7 +285,7 @@ uint64_t uniffi_toolberth_swift_fn_method_bridgeobject_now(uint64_t ptr, RustBuf
 #endif
 #ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_METHOD_BRIDGEOBJECT_START
 #define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_METHOD_BRIDGEOBJECT_START
-uint64_t uniffi_toolberth_swift_fn_method_bridgeobject_start(uint64_t ptr, RustBuffer method, RustBuffer arguments, RustCallStatus *_Nonnull out_status
+uint64_t uniffi_toolberth_swift_fn_method_bridgeobject_start(uint64_t ptr, RustBuffer method, RustBuffer arguments, uint64_t handled, RustCallStatus *_Nonnull out_status
 );
 #endif
 #ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_CLONE_BRIDGEOPERATION
@@ -306,6 +306,11 @@ void uniffi_toolberth_swift_fn_method_bridgeoperation_answer(uint64_t ptr, uint6
 #ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_METHOD_BRIDGEOPERATION_CANCEL
 #define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_METHOD_BRIDGEOPERATION_CANCEL
 void uniffi_toolberth_swift_fn_method_bridgeoperation_cancel(uint64_t ptr, RustCallStatus *_Nonnull out_status
+);
+#endif
+#ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_METHOD_BRIDGEOPERATION_ID
+#define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_METHOD_BRIDGEOPERATION_ID
+uint64_t uniffi_toolberth_swift_fn_method_bridgeoperation_id(uint64_t ptr, RustCallStatus *_Nonnull out_status
 );
 #endif
 #ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_METHOD_BRIDGEOPERATION_NEXT
@@ -722,6 +727,12 @@ uint16_t uniffi_toolberth_swift_checksum_method_bridgeoperation_answer(void
 #ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_CHECKSUM_METHOD_BRIDGEOPERATION_CANCEL
 #define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_CHECKSUM_METHOD_BRIDGEOPERATION_CANCEL
 uint16_t uniffi_toolberth_swift_checksum_method_bridgeoperation_cancel(void
+    
+);
+#endif
+#ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_CHECKSUM_METHOD_BRIDGEOPERATION_ID
+#define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_CHECKSUM_METHOD_BRIDGEOPERATION_ID
+uint16_t uniffi_toolberth_swift_checksum_method_bridgeoperation_id(void
     
 );
 #endif

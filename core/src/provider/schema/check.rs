@@ -33,7 +33,7 @@ pub(in crate::provider) struct Checker {
 
 impl Checker {
     pub fn new(schema: &Json) -> Self {
-        let decoded = (schema.as_str().len() <= LARGEST_SCHEMA).then(|| schema.decode().ok());
+        let decoded = (schema.as_str().len() <= LARGEST_SCHEMA).then(|| super::read(schema).ok());
         let schema: Value = decoded.flatten().unwrap_or_default();
         let references = count_references(&schema);
         // Servers disagree on what a `format` allows, so that is left to them.

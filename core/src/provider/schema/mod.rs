@@ -4,7 +4,9 @@
 
 mod check;
 mod combine;
+mod kinds;
 mod names;
+mod nullable;
 mod portable;
 mod references;
 pub(super) mod restore;
@@ -32,7 +34,7 @@ pub(super) fn repair(schema: &Json) -> Result<(Json, Renames), String> {
     if size > LARGEST_SCHEMA {
         return Err(format!("its schema has {size} bytes, and the limit is {LARGEST_SCHEMA}"));
     }
-    let original: Value = schema.decode().map_err(|error| format!("its schema cannot be read ({error})"))?;
+    let original = read(schema).map_err(|error| format!("its schema cannot be read ({error})"))?;
     // If expanding every reference takes too much room, expand only those nearer to the top.
     let rewritten =
         [DEEPEST, 4, 2, 1, 0].into_iter().find_map(|reach| portable::rewrite(&original, reach, size + LARGEST_GROWTH));
@@ -40,6 +42,15 @@ pub(super) fn repair(schema: &Json) -> Result<(Json, Renames), String> {
         .ok_or_else(|| format!("the references in its schema add more than the limit of {LARGEST_GROWTH} bytes"))?;
     let root = root::as_object(portable).ok_or("its schema does not describe an object, as arguments must be")?;
     Ok((Json::of(&root), renames))
+}
+
+/// The server's schema, with every spelling of "or null" as JSON Schema's own.
+fn read(schema: &Json) -> crate::Result<Value> {
+    let mut decoded = schema.decode()?;
+    if schema.as_str().contains("nullable") {
+        nullable::spell_out_nullable(&mut decoded);
+    }
+    Ok(decoded)
 }
 
 fn elements(value: Option<&Value>) -> &[Value] {

@@ -108,7 +108,14 @@ impl<'a> Rewriter<'a> {
             "const" | "enum" | "default" | "examples" => renames && has_illegal_key(value),
             _ => false,
         };
-        if renames && reads_names {
+        let has_foreign_pattern = match keyword {
+            "pattern" => value.as_str().is_some_and(is_foreign_pattern),
+            "patternProperties" | "additionalProperties" => {
+                members(source.get("patternProperties")).any(|(pattern, _)| is_foreign_pattern(pattern))
+            }
+            _ => false,
+        };
+        if renames && reads_names || has_foreign_pattern {
             self.loosened += 1;
             return Some(());
         }
@@ -274,6 +281,11 @@ fn is_plain(keyword: &str, value: &Value) -> bool {
         "default" => true,
         _ => false,
     }
+}
+
+/// OpenAI refuses a pattern with a Unicode class, such as `\p{L}`.
+fn is_foreign_pattern(pattern: &str) -> bool {
+    pattern.contains("\\p") || pattern.contains("\\P")
 }
 
 /// Roughly the length of the value's text, and never more.

@@ -33,9 +33,14 @@ impl<'a> References<'a> {
     /// The schemas directly within `schema` that apply to the same value as it does.
     pub fn parts(&self, schema: &'a Value) -> impl Iterator<Item = &'a Value> {
         let single = ["not", "if", "then", "else"].into_iter().filter_map(|keyword| schema.get(keyword));
-        let listed = ["allOf", "anyOf", "oneOf"].into_iter().flat_map(|keyword| elements(schema.get(keyword)));
         let dependent = ["dependencies", "dependentSchemas"].into_iter().flat_map(|key| members(schema.get(key)));
-        single.chain(listed).chain(dependent.map(|(_, part)| part)).chain(self.target(schema))
+        single.chain(dependent.map(|(_, part)| part)).chain(self.combined(schema))
+    }
+
+    /// Those of the [`parts`](Self::parts) that describe the value without a condition.
+    pub fn combined(&self, schema: &'a Value) -> impl Iterator<Item = &'a Value> {
+        let listed = ["allOf", "anyOf", "oneOf"].into_iter().flat_map(|keyword| elements(schema.get(keyword)));
+        listed.chain(self.target(schema))
     }
 
     fn by_name(&self, name: &str) -> Option<&'a Value> {

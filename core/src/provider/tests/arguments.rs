@@ -65,9 +65,9 @@ fn bad_arguments_get_a_message_to_act_on() {
         (r#"{"path": "a"#, "not valid JSON"),
         ("[1]", "must be a JSON object"),
         ("{}", r#""path" is a required property"#),
-        (r#"{"path": 1}"#, r#"at /path: the value is not of type "string""#),
+        (r#"{"path": true}"#, r#"at /path: the value is not of type "string""#),
         (r#"{"path": "a", "extra": 1}"#, "'extra'"),
-        (r#"{"path": "a", "id": "1"}"#, r#"no alternative fits (at /id: the value is not of type "integer", or"#),
+        (r#"{"path": "a", "id": "one"}"#, r#"no alternative fits (at /id: the value is not of type "integer", or"#),
     ] {
         let message = tool.arguments(text).unwrap_err();
         assert!(message.contains(expected) && message.contains("was not called"), "{message}");
@@ -96,12 +96,93 @@ fn a_check_that_would_not_end_is_left_to_the_server() {
     let branch = json!({"properties": {"a": {"$ref": "#"}}});
     let nested = (0..60).fold(json!(1), |inner, _| json!({"a": inner}));
     for (schema, arguments) in [
-        (chain(60, |next| json!({"anyOf": [next, next]})), json!({"a": 1})),
-        (chain(990, |next| next), json!({"a": 1})),
-        (chain(10_000, |next| next), json!({"a": 1})),
+        (chain(60, |next| json!({"anyOf": [next, next]})), json!({"a": true})),
+        (chain(990, |next| next), json!({"a": true})),
+        (chain(10_000, |next| next), json!({"a": true})),
         (json!({"type": "object", "anyOf": [branch, branch]}), nested),
     ] {
         assert_eq!(passed(&tool(schema), &arguments.to_string()), arguments.to_string());
     }
-    assert!(tool(chain(190, |next| next)).arguments(r#"{"a":1}"#).is_err());
+    assert!(tool(chain(190, |next| next)).arguments(r#"{"a":true}"#).is_err());
+}
+
+#[test]
+fn a_value_is_mended_only_where_the_schema_leaves_one_reading() {
+    let list = json!({"type": "array", "items": {"properties": {"n": {"type": "integer"}, "$k": {}}}});
+    for (schema, sent, expected) in [
+        (json!({"type": "integer"}), r#""5812""#, Some("5812")),
+        (json!({"type": "integer"}), r#""123456789012345678901234567890""#, Some("123456789012345678901234567890")),
+        (json!({"anyOf": [{"type": "number"}, {"type": "null"}]}), r#""1.50""#, Some("1.50")),
+        (json!({"enum": [1, 2]}), r#""2""#, Some("2")),
+        (json!({"type": "boolean"}), r#""false""#, Some("false")),
+        (json!({"type": "string"}), "1.10", Some(r#""1.10""#)),
+        (list.clone(), r#""[{\"n\": \"7\", \"_k\": 1}]""#, Some(r#"[{"n":7,"$k":1}]"#)),
+        (json!({"type": ["integer", "string"]}), r#""5""#, Some(r#""5""#)),
+        (json!({}), r#""5""#, Some(r#""5""#)),
+        (json!({"type": "integer"}), r#""007""#, None),
+        (json!({"type": "integer"}), r#""5.5""#, None),
+        (json!({"type": "integer"}), r#""1,234""#, None),
+        (json!({"type": "boolean"}), r#""yes""#, None),
+        (json!({"type": "boolean"}), "1", None),
+        (json!({"type": "string"}), "true", None),
+        (json!({"type": "array"}), r#""a""#, None),
+        (json!({"type": ["integer", "null"]}), r#""null""#, None),
+        (list, r#""[{\"n\": 1, \"n\": 2}]""#, None),
+    ] {
+        // The other member fails the first check in every case, so the mending always gets its turn.
+        let tool = tool(json!({"properties": {"a": schema, "b": {"type": "integer"}}}));
+        let mended = tool.arguments(&format!(r#"{{"a":{sent},"b":"1"}}"#)).ok().map(|json| json.to_string());
+        assert_eq!(mended, expected.map(|value| format!(r#"{{"a":{value},"b":1}}"#)), "{schema} {sent}");
+    }
+}
+
+#[test]
+fn a_null_that_the_schema_allows_in_any_spelling_is_kept() {
+    for property in [
+        json!({"type": "string", "nullable": true}),
+        json!({"type": "string", "x-nullable": true}),
+        json!({"type": "string", "enum": ["a"], "nullable": true}),
+        json!({"$ref": "#/$defs/Text", "nullable": true}),
+        json!({"allOf": [{"$ref": "#/$defs/Text"}], "nullable": true}),
+        json!({"oneOf": [{"type": "string"}, {"type": "integer"}], "nullable": true}),
+        json!({"$ref": "#/$defs/Nullable"}),
+        json!({"type": ["string", "null"]}),
+    ] {
+        let definitions = json!({"Text": {"type": "string"}, "Nullable": {"type": "string", "nullable": true}});
+        let tool = tool(json!({"properties": {"default": property}, "$defs": definitions}));
+        assert_eq!(passed(&tool, r#"{"default":null}"#), r#"{"default":null}"#, "{property}");
+        assert_eq!(check_against(&tool.schema(), &raw(r#"{"default":null}"#)), Ok(()), "{}", tool.schema());
+        assert!(tool.arguments(r#"{"default":[]}"#).is_err(), "{property}");
+    }
+}
+
+#[test]
+fn arguments_that_parsers_read_differently_are_refused() {
+    let tool = tool(json!({"properties": {"$top": {}}}));
+    let deep = format!(r#"{{"a":{}{}}}"#, "[".repeat(197), "]".repeat(197));
+    for (text, expected) in [
+        (r#"{"path": "private", "path": "notes"}"#, r#""path" stands twice"#),
+        (r#"{"a": [{"path": 1, "p\u0061th": 2}]}"#, r#""path" stands twice"#),
+        (r#"{"$top": 1, "_top": 2}"#, r#""$top" stands twice"#),
+        (r#"{"a": 1e999}"#, "range of a double"),
+        (&format!(r#"{{"a": -{}}}"#, "9".repeat(400)), "range of a double"),
+        (&deep, "100 levels"),
+    ] {
+        assert!(tool.arguments(text).unwrap_err().contains(expected), "{text:.60}");
+    }
+}
+
+#[test]
+fn direction_marks_in_arguments_are_spelled_out_and_keep_their_value() {
+    let text = "{\"path\":\r\"a\u{202e}txt.sh\u{9b}\u{e0041}\"}";
+    let shown = tool(json!({})).arguments(text).unwrap();
+    assert_eq!(shown.as_str(), r#"{"path": "a\u202etxt.sh\u009b\udb40\udc41"}"#);
+    assert_eq!(value(&shown), value(&raw(text)));
+}
+
+#[test]
+fn a_pattern_that_a_provider_refuses_is_hidden_but_still_enforced() {
+    let tool = tool(json!({"properties": {"name": {"type": "string", "pattern": r"^\p{L}+$"}}}));
+    assert!(!tool.schema().as_str().contains("pattern"));
+    assert!(tool.arguments(r#"{"name": "Zoë"}"#).is_ok() && tool.arguments(r#"{"name": "R2"}"#).is_err());
 }

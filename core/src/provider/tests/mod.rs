@@ -1,7 +1,9 @@
 //! Tests of the layer through the functions that a chat calls.
 
 mod arguments;
+mod endings;
 mod generated;
+mod images;
 mod results;
 mod schemas;
 mod search;
@@ -78,6 +80,6 @@ fn a_tool_without_a_description_is_described_by_its_name() {
 
 #[test]
 fn a_user_message_has_the_shape_of_its_format() {
-    assert_eq!(value(&user_message(Format::Anthropic, "hi")), json!({"role": "user", "content": "hi"}));
-    assert_eq!(value(&user_message(Format::Gemini, "hi")), json!({"role": "user", "parts": [{"text": "hi"}]}));
+    assert_eq!(value(&user_message(Format::Anthropic, "hi", "@a hi")), json!({"role": "user", "content": "hi"}));
+    assert_eq!(value(&user_message(Format::Gemini, "", "hi")), json!({"role": "user", "parts": [{"text": "hi"}]}));
 }

@@ -1,6 +1,4 @@
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-
+use super::images::png;
 use super::*;
 use crate::ToolResult;
 
@@ -8,12 +6,16 @@ fn result(result: Value) -> ToolResult {
     ToolResult::read(Json::from(result).object().unwrap()).unwrap()
 }
 
-fn text(text: &str) -> Value {
-    json!({"type": "text", "text": text})
+/// With its images, as the first result of a chat.
+fn present(format: Format, result: &ToolResult, max_text_bytes: usize, max_image_bytes: usize) -> ModelResult {
+    let presenter = Presenter { format, mask: Default::default(), max_text_bytes };
+    let admit = |data: &Json| SentImages::default().admit(format, data, max_image_bytes);
+    let images: Vec<_> = presenter.present(result, &[]).1.iter().map(admit).collect();
+    presenter.present(result, &images).0
 }
 
-fn png(height: u32) -> String {
-    STANDARD.encode([b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01", &height.to_be_bytes()[..], &[8, 6, 0, 0, 0]].concat())
+fn text(text: &str) -> Value {
+    json!({"type": "text", "text": text})
 }
 
 fn image(data: &str) -> Value {
@@ -49,24 +51,27 @@ fn every_part_of_a_result_is_said_once() {
 }
 
 #[test]
-fn an_image_goes_by_its_real_type_or_is_named() {
-    let gif = STANDARD.encode(b"GIF89a\x01\0\x01\0\0\0\0;....................");
-    for (format, data, limit, outcome) in [
-        (Format::Anthropic, png(1), 29, Ok("image/png")),
-        (Format::OpenAi, format!("data:image/png;base64,{}\n", png(9000)), 99, Ok("image/png")),
-        (Format::Anthropic, gif.clone(), 99, Ok("image/gif")),
-        (Format::Gemini, gif, 99, Err("not of a type")),
-        (Format::Anthropic, png(9000), 99, Err("8000 pixels")),
-        (Format::Anthropic, png(1), 28, Err("limit of 28 bytes")),
-        (Format::Anthropic, png(1) + "!", 99, Err("not base64")),
-        (Format::Anthropic, STANDARD.encode("<svg width='1' height='1'></svg>"), 99, Err("not of a type")),
-    ] {
-        let result = result(json!({"content": [image(&data)], "structuredContent": {"copy": data}}));
-        let shown = present(format, &result, 1000, limit);
-        assert_eq!(shown.images.first().map(|image| image.media_type), outcome.ok());
-        assert!(shown.text.contains(outcome.err().unwrap_or("[Image")), "{}", shown.text);
-        assert!(!shown.text.contains(&data[..20]), "{}", shown.text);
-    }
+fn base64_is_never_pasted_and_a_cut_spares_the_sizes_of_a_scaled_image() {
+    let data = png(4000, 10);
+    let small = result(json!({"content": [image(&data)], "structuredContent": {"copy": data}}));
+    assert!(!present(Format::OpenAi, &small, 1000, 1 << 20).text.contains(&data[..20]));
+    let long = result(json!({"content": [text(&"x".repeat(5000)), image(&data)]}));
+    let shown = present(Format::Anthropic, &long, 1000, 1 << 20);
+    assert!(
+        shown.text.len() <= 1000 && shown.text.contains("is 4000x10 pixels, and is shown at 2000x5"),
+        "{}",
+        shown.text
+    );
+}
+
+#[test]
+fn an_error_for_anthropic_holds_no_image_itself() {
+    let failed = result(json!({"content": [image(&png(1, 1))], "isError": true}));
+    let (call, shown) = (ModelCall::default(), present(Format::Anthropic, &failed, 1000, 1000));
+    let blocks = value(&result_messages(Format::Anthropic, &[(&call, &shown), (&call, &shown)])[0])["content"].take();
+    let kinds: Vec<_> = blocks.as_array().unwrap().iter().map(|block| block["type"].as_str().unwrap()).collect();
+    assert_eq!(kinds, ["tool_result", "tool_result", "text", "image", "text", "image"]);
+    assert_eq!(blocks[0]["content"].as_array().unwrap().len(), 1);
 }
 
 #[test]
@@ -97,7 +102,7 @@ fn text_is_cut_between_characters_and_the_loss_is_counted() {
 #[test]
 fn the_error_mark_counts_against_the_budget() {
     let failed = result(json!({"content": [text(&"x".repeat(100))], "isError": true}));
-    let call = ModelCall { id: "a".into(), name: "t".into(), arguments: String::new() };
+    let call = ModelCall { id: "a".into(), name: "t".into(), ..ModelCall::default() };
     let messages = result_messages(Format::OpenAi, &[(&call, &present(Format::OpenAi, &failed, 100, 0))]);
     let content = messages[0].object().unwrap().string("content").unwrap();
     assert!(content.starts_with("Error: x") && content.len() <= 100, "{content}");
@@ -105,7 +110,7 @@ fn the_error_mark_counts_against_the_budget() {
 
 #[test]
 fn each_format_carries_images_and_errors_its_own_way() {
-    let data = png(1);
+    let data = png(1, 1);
     let mut good = present(Format::Mcp, &result(json!({"content": [image(&data)]})), 1000, 1000);
     good.text = "ok".into();
     let url = format!("data:image/png;base64,{data}");
@@ -141,7 +146,7 @@ fn each_format_carries_images_and_errors_its_own_way() {
             {"id": "b", "isError": true, "content": [text("no")]},
         ]),
     ];
-    let [a, b] = ["a", "b"].map(|id| ModelCall { id: id.into(), name: "t".into(), arguments: String::new() });
+    let [a, b] = ["a", "b"].map(|id| ModelCall { id: id.into(), name: "t".into(), ..ModelCall::default() });
     for (format, expected) in Format::ALL.into_iter().zip(expected) {
         let messages = result_messages(format, &[(&a, &good), (&b, &ModelResult::failure("no"))]);
         assert_eq!(value(&Json::array(&messages)), expected, "{format}");

@@ -41,7 +41,7 @@ fn a_tools_own_name_finds_it_first() {
 
 #[test]
 fn the_fixed_tools_read_their_arguments() {
-    let [search, call] = definitions(Format::Gemini, &["git", "files"]);
+    let [search, call] = definitions(Format::Gemini, &["git".into(), "files".into()]);
     assert!(search.description().contains("git, files"));
     let searched = |text| read_search(&search.arguments(text).unwrap());
     assert_eq!(searched(r#"{"query":"a","limit":null}"#), ("a".into(), 5));
@@ -59,7 +59,7 @@ fn found_definitions_come_whole_and_within_the_budget() {
     let tools: Vec<_> = catalog.iter().collect();
     let first = catalog[0].json.as_str().len();
     for budget in 50..600 {
-        let text = found(&tools, budget).text;
+        let text = found(&tools, budget, &Default::default());
         assert!(text.len() <= budget, "{text}");
         let whole = text.lines().zip(&catalog).take_while(|(line, tool)| *line == tool.json.as_str()).count();
         assert_eq!(whole == 0, budget < first);
@@ -67,6 +67,6 @@ fn found_definitions_come_whole_and_within_the_budget() {
             assert!(text.lines().skip(whole).all(|note| note.starts_with(&format!("[{} more", 4 - whole))), "{text}");
         }
     }
-    assert_eq!(found(&tools, 600).text.lines().count(), 4);
-    assert!(found(&[], 100).text.starts_with("No tool matches"));
+    assert_eq!(found(&tools, 600, &Default::default()).lines().count(), 4);
+    assert!(found(&[], 100, &Default::default()).starts_with("No tool matches"));
 }

@@ -36,7 +36,7 @@ fn a_turn_is_replayed_as_received_from_the_whole_response_or_its_part() {
             let turn = turn(format, &raw(&wrapper.replace('@', part).replace("HUGE", HUGE))).unwrap();
             assert_eq!(replay(&turn), replayed.replace("HUGE", HUGE));
             assert_eq!(calls(&turn), [["c", "t", &format!(r#"{{"n": {HUGE}}}"#)]]);
-            assert!(!turn.cut_off);
+            assert_eq!(turn.ending, Ending::Normal);
         }
     }
 }
@@ -63,21 +63,6 @@ fn gemini_calls_need_no_id_or_arguments() {
     let turn = turn(Format::Gemini, &raw(r#"[{"functionCall":{"name":"t"}}]"#)).unwrap();
     assert_eq!(calls(&turn), [["", "t", ""]]);
     assert_eq!(replay(&turn), r#"{"parts":[{"functionCall":{"name":"t"}}],"role":"model"}"#);
-}
-
-#[test]
-fn the_token_limit_is_noticed_and_an_empty_turn_is_not_replayed() {
-    for (format, response, replayed) in [
-        (Format::OpenAi, json!({"choices": [{"message": {"role": "assistant"}, "finish_reason": "length"}]}), 1),
-        (Format::OpenAiResponses, json!({"status": "incomplete", "output": []}), 0),
-        (Format::OpenAiResponses, json!([{"type": "function_call", "status": "incomplete"}]), 1),
-        (Format::Anthropic, json!({"role": "assistant", "content": [], "stop_reason": "max_tokens"}), 0),
-        (Format::Gemini, json!({"candidates": [{"content": {"role": "model"}, "finishReason": "MAX_TOKENS"}]}), 0),
-        (Format::Gemini, json!({"candidates": [{"content": null, "finish_reason": "MAX_TOKENS"}]}), 0),
-    ] {
-        let turn = turn(format, &response.into()).unwrap();
-        assert_eq!((turn.cut_off, turn.replay.len()), (true, replayed), "{format}");
-    }
 }
 
 #[test]
@@ -109,7 +94,8 @@ fn what_is_no_answer_is_refused_with_its_cause() {
     let for_one = [
         (Format::OpenAi, (json!({"choices": [{"delta": {"content": "h"}}]}), "run_calls")),
         (Format::Gemini, (json!({"promptFeedback": {"blockReason": "SAFETY"}}), "SAFETY")),
-        (Format::Gemini, (json!({"candidates": [{"finishReason": "MALFORMED_FUNCTION_CALL"}]}), "could not parse")),
+        (Format::OpenAiResponses, (json!({"status": "queued", "output": []}), "not finished")),
+        (Format::OpenAiResponses, (json!({"status": "in_progress", "output": []}), "not finished")),
     ];
     let cases = PROVIDERS.into_iter().flat_map(|format| for_all.clone().map(|case| (format, case))).chain(for_one);
     for (format, (response, expected)) in cases {

@@ -27,9 +27,13 @@ struct Fields {
         take(key, dialect: .plain) ?? [:]
     }
 
-    /// Sorted, so that saving twice writes the same file.
     static func map(_ values: [String: ServerRow.Value]) -> JSON? {
-        values.isEmpty ? nil : JSON(members: values.mapValues(\.json).sorted { $0.key < $1.key })
+        map(values.mapValues(\.json))
+    }
+
+    /// Sorted, so that saving twice writes the same file.
+    static func map(_ values: [String: JSON]) -> JSON? {
+        values.isEmpty ? nil : JSON(members: values.sorted { $0.key < $1.key })
     }
 
     static func encode(_ known: Arguments, other: [String: JSON], to encoder: any Encoder) throws {

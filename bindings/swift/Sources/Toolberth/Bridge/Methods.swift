@@ -54,7 +54,9 @@ extension BridgeObject {
         -> BridgeValue
     {
         let arguments = try JSON(arguments).text
-        return try await perform(handlers) { try start(method: method, arguments: arguments) }
+        return try await perform(handlers) {
+            try start(method: method, arguments: arguments, handled: Handlers.handled)
+        }
     }
 }
 

@@ -3,6 +3,9 @@ internal import ToolberthBridge
 
 /// What the app wants to hear of an operation.
 struct Handlers: Sendable {
+    /// The id of the operation whose handler this task is running, or zero.
+    @TaskLocal static var handled: UInt64 = 0
+
     var onProgress: ProgressHandler?
     var onRecord: RecordHandler?
     var onPrompt: PromptHandler?
@@ -56,8 +59,10 @@ final class Waiter {
         switch update["type"]?.string {
         case "event": return try update.caseFromCore()
         case "progress": try await handlers.onProgress?(update.fromCore())
-        case "record": try await handlers.onRecord?(update.fromCore())
-        case "prompt": ask(try Prompt(update))
+        case "record":
+            guard let onRecord = handlers.onRecord else { break }
+            try await Handlers.$handled.withValue(bridged(operation.id)) { try await onRecord(update.fromCore()) }
+        case "prompt": try Handlers.$handled.withValue(bridged(operation.id)) { ask(try Prompt(update)) }
         case "withdrawn": if let id: UInt64 = update["id"]?.integer() { asking.removeValue(forKey: id)?.cancel() }
         default: break
         }

@@ -18,8 +18,10 @@ public struct Assistant: Sendable, Equatable, Identifiable {
     public var mode: Mode?
     /// The ids of the linked servers. Saving also takes their names.
     public var servers: [String]
-    /// The app's own keys, which are kept.
+    /// The app's own keys, and fields of the wrong type. Both are kept.
     public var other: [String: JSON] = [:]
+    /// Why no chat can use it.
+    public private(set) var problems: [Problem] = []
 
     /// Every field is optional.
     public init(id: String? = nil, title: String? = nil, mode: Mode? = nil, servers: [String] = []) {
@@ -34,20 +36,25 @@ extension Assistant: Codable {
         title = fields.take("title")
         mode = fields.take("mode")
         servers = fields.take("servers") ?? []
+        problems = fields.take("problems") ?? []
         other = fields.rest
     }
 
     public func encode(to encoder: any Encoder) throws {
-        try Fields.encode(["id": id, "title": title, "mode": mode, "servers": servers], other: other, to: encoder)
+        // No links must not take the place of mistyped ones.
+        let links = servers.isEmpty && other["servers"] != nil ? nil : servers
+        try Fields.encode(["id": id, "title": title, "mode": mode, "servers": links], other: other, to: encoder)
     }
 }
 
-/// An `always` that is on record.
+/// What the person has allowed for good on one server.
 public struct RememberedAnswer: Sendable, Codable, Equatable, Identifiable {
     /// The server's id.
     public let id: String
     /// Its title when the answer was given.
     public let title: String
-    /// The tools that the answer covers.
+    /// The tools that are covered.
     public let tools: [String]
+    /// Whether the person answered `always`, and not only `alwaysTool`.
+    public let wholeServer: Bool
 }

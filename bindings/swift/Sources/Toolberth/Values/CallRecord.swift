@@ -20,7 +20,7 @@ public struct CallProgress: Sendable, Codable, Equatable {
 public struct CallRecord: Sendable, Codable, Equatable, Identifiable {
     /// Where a call stands.
     public enum State: String, Sendable, Codable {
-        /// Waiting for approval.
+        /// Waiting for approval, or for the calls before it.
         case waiting
         /// Sent, or about to be.
         case running
@@ -48,7 +48,7 @@ public struct CallRecord: Sendable, Codable, Equatable, Identifiable {
     public let title: String?
     /// The server's own name for the tool, or else the name that the model used.
     public let tool: String
-    /// The arguments. Text that was not JSON is kept as a string.
+    /// The arguments. Those that are broken or very large are kept as a string of their beginning.
     public let arguments: JSON
     /// Where it stands.
     public let state: State

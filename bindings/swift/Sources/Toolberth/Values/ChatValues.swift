@@ -20,6 +20,10 @@ public struct ReplyOptions: Sendable, Codable, Equatable {
     public var appTools: [String]?
     /// Makes a late or failed server an error rather than a notice.
     public var strict: Bool?
+    /// Runs the model's calls side by side, so that they may take effect in any order.
+    public var parallel: Bool?
+    /// Says that the app has dropped the earlier images from the history, so that their room is free again.
+    public var resetImages: Bool?
     /// Replaces the provider's limit on the number of tools. Past it the model gets tool search.
     public var maxTools: Int?
     /// Past this size of the tool list the model gets tool search.
@@ -36,11 +40,12 @@ public struct ReplyOptions: Sendable, Codable, Equatable {
     /// Every field is optional.
     public init(
         appTools: [String]? = nil, strict: Bool? = nil, maxTools: Int? = nil, maxToolBytes: Int? = nil,
-        maxRounds: Int? = nil, maxResultBytes: Int? = nil, maxReplyBytes: Int? = nil, timeout: Duration? = nil
+        maxRounds: Int? = nil, maxResultBytes: Int? = nil, maxReplyBytes: Int? = nil, timeout: Duration? = nil,
+        parallel: Bool? = nil, resetImages: Bool? = nil
     ) {
         (self.appTools, self.strict, self.maxTools, self.maxToolBytes) = (appTools, strict, maxTools, maxToolBytes)
         (self.maxRounds, self.maxResultBytes, self.maxReplyBytes) = (maxRounds, maxResultBytes, maxReplyBytes)
-        self.timeout = timeout
+        (self.timeout, self.parallel, self.resetImages) = (timeout, parallel, resetImages)
     }
 }
 
@@ -56,7 +61,7 @@ public struct Mention: Sendable, Codable, Equatable {
 public struct Notice: Sendable, Codable, Hashable, CustomStringConvertible {
     /// What a notice is about.
     public enum Kind: String, Sendable, Codable {
-        /// The chat has no tools at all.
+        /// The chat, or this message, has no tools at all.
         case noTools = "no_tools"
         /// A server is switched off or has problems.
         case skipped
@@ -64,14 +69,18 @@ public struct Notice: Sendable, Codable, Hashable, CustomStringConvertible {
         case late
         /// A server failed or needs a sign-in.
         case failed
-        /// A tool could not be offered.
+        /// A tool could not be offered, or not whole.
         case withheld
-        /// The chat keeps its first list, so a change has to wait.
+        /// The chat keeps its list, so a change has to wait.
         case pinned
-        /// There are too many tools to send, so the model searches for them.
+        /// The list has only the search tools, as when there are too many to send.
         case search
         /// A call could not be asked about, or its answer could not be stored.
         case approval
+        /// An entry of a row's lists of tools matches no tool.
+        case unmatched
+        /// A server that the chat had used has started anew, and lost what it kept in memory.
+        case restarted
     }
 
     /// What it is about.
@@ -115,11 +124,14 @@ public enum AppResult: Sendable, Codable, Equatable {
     case text(String)
     /// It failed, and this is what to tell the model.
     case failure(String)
+    /// The whole output item, for a call of OpenAI's Responses whose output is not text.
+    case item(JSON)
 
     var json: JSON {
         switch self {
         case .text(let text): JSON(text)
         case .failure(let text): ["error": JSON(text)]
+        case .item(let item): ["item": item]
         }
     }
 }

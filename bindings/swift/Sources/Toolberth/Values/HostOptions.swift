@@ -78,6 +78,8 @@ public struct HostOptions: Sendable, Codable {
     public var maxReplyBytes: Int?
     /// One image that the model gets, before base64.
     public var maxImageBytes: Int?
+    /// The list of tools in a request. Past it the model gets tool search.
+    public var maxToolBytes: Int?
     /// One message from a server.
     public var maxMessageBytes: Int?
     /// Pages of one list.

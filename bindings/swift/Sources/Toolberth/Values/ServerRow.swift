@@ -34,9 +34,11 @@ public struct ServerRow: Sendable, Equatable {
     public var enabled: Bool?
     /// Whether the model's calls need approval.
     public var trust: Trust?
-    /// If given, the only tools that the model gets.
+    /// The trust of single tools, by name or `*` pattern. The strictest match replaces `trust`, unless that is `never`.
+    public var toolTrust: [String: Trust] = [:]
+    /// If given, the only tools that the model gets, by name or `*` pattern.
     public var enabledTools: [String]?
-    /// Tools that the model never gets.
+    /// Tools that the model never gets, by name or `*` pattern.
     public var disabledTools: [String] = []
     /// The program to run. It is never split on spaces, and no shell is involved.
     public var command: String?
@@ -56,6 +58,8 @@ public struct ServerRow: Sendable, Equatable {
     public var oauth: OAuth?
     /// The values of `${secret:NAME}` references.
     public var secrets: [String: Value] = [:]
+    /// For checking, testing or saving: carries the stored secrets over to a new address or command. It is not stored.
+    public var keepSecrets = false
     /// Keys that toolberth does not know, and known ones of the wrong type. A property that is set replaces its key.
     public var other: [String: JSON] = [:]
 
@@ -126,6 +130,7 @@ extension ServerRow: Codable {
         title = fields.take("title")
         enabled = fields.take("enabled")
         trust = fields.take("trust")
+        toolTrust = fields.take("tool_trust", dialect: .plain) ?? [:]
         enabledTools = fields.take("enabled_tools")
         disabledTools = fields.take("disabled_tools") ?? []
         command = fields.take("command")
@@ -146,6 +151,8 @@ extension ServerRow: Codable {
             "disabled_tools": disabledTools.isEmpty ? nil : disabledTools, "command": command,
             "args": args.isEmpty ? nil : args, "env": Fields.map(env), "cwd": cwd, "url": url,
             "headers": Fields.map(headers), "transport": transport, "oauth": oauth, "secrets": Fields.map(secrets),
+            "tool_trust": Fields.map(toolTrust.mapValues { JSON($0.rawValue) }),
+            "keep_secrets": keepSecrets ? true : nil,
         ]
         try Fields.encode(known, other: other, to: encoder)
     }

@@ -46,6 +46,10 @@ public struct ServerStatus: Sendable, Codable, Equatable, Identifiable {
     public let toolCount: Int?
     /// Why the row is skipped.
     public let problems: [Problem]
+    /// The row's keys that toolberth does not know. They are kept, and change nothing.
+    public let unknownKeys: [String]
+    /// What the person has allowed for good, which runs without a prompt although the trust is `ask`.
+    public let answer: RememberedAnswer?
 }
 
 /// Where a server's connection stands.

@@ -35,7 +35,7 @@ final class Conversation {
         let reply = try await chat.reply(text)
         messages.append(reply.userMessage)
         while try !reply.isDone {
-            let response = try await model.complete(messages: messages, tools: reply.tools)
+            let response = try await model.complete(messages: messages, request: reply.request)
             if let words = response["choices"]?[0]?["message"]?["content"]?.string { Terminal.say(words) }
             messages += try await reply.run(response) { @MainActor in Self.draw($0) }
             try save()
@@ -53,9 +53,10 @@ final class Conversation {
         try host.chat(format: .openAI, mode: .auto, state: state) { @MainActor prompt in
             guard case .approval(let tool, let arguments, _, let reason) = prompt.question else { return .decline }
             let question = "\(reason.map { $0 + " " } ?? "")Let \(prompt.title) run \(tool) with \(arguments)?"
-            switch await Terminal.ask("\(question) [a]lways, this [c]hat, [d]eny: ") {
-            case "a": return .always
-            case "c": return .chat
+            switch await Terminal.ask("\(question) [o]nce, this tool in this [c]hat, this tool [a]lways, [d]eny: ") {
+            case "o": return .once
+            case "c": return .chatTool
+            case "a": return .alwaysTool
             default: return .deny
             }
         }

@@ -11,10 +11,9 @@ struct Model {
     let name: String
     let key: String?
 
-    func complete(messages: [JSON], tools: JSON) async throws -> JSON {
-        var body: [(key: String, value: JSON)] = [("model", JSON(name)), ("messages", JSON(messages))]
-        // Endpoints refuse an empty list.
-        if tools != [] { body.append(("tools", tools)) }
+    func complete(messages: [JSON], request fields: JSON) async throws -> JSON {
+        let body: [(key: String, value: JSON)] =
+            [("model", JSON(name)), ("messages", JSON(messages))] + (fields.members ?? [])
         var request = URLRequest(url: base.appending(path: "chat/completions"))
         request.httpMethod = "POST"
         request.httpBody = JSON(members: body).data

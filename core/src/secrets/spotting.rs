@@ -1,12 +1,9 @@
-//! Spotting secrets and placeholders in literal text.
+//! Spotting the secrets in an argument or an address by the flag or key that stands before them.
 
 use std::ops::Range;
 
-/// Stands in for each byte of a variable, so that its own punctuation is not taken for a key's.
-pub(super) const BLANK: char = '\0';
-
 /// Whether the last word of a flag or key says that its value is secret: `--api-key` does, `--key-file` does not.
-fn says_secret(key: &str) -> bool {
+pub(super) fn says_secret(key: &str) -> bool {
     const ENDINGS: &[&str] =
         &["token", "secret", "password", "passwd", "passphrase", "apikey", "accesskey", "secretkey", "authorization"];
     const WORDS: &[&str] = &["key", "pat", "pass", "pwd", "auth", "bearer", "cookie", "sig", "signature"];
@@ -20,13 +17,13 @@ fn is_key_character(character: char) -> bool {
 }
 
 /// The key that `text` ends in.
-fn last_key(text: &str) -> &str {
+pub(super) fn last_key(text: &str) -> &str {
     &text[text.trim_end_matches(is_key_character).len()..]
 }
 
 /// The secrets in an argument or an address, in order, each with the key that gave it away. `previous` is the
 /// argument before this one.
-pub(super) fn secrets<'a>(text: &'a str, previous: &'a str) -> Vec<(Range<usize>, &'a str)> {
+pub(crate) fn keyed_secrets<'a>(text: &'a str, previous: &'a str) -> Vec<(Range<usize>, &'a str)> {
     let mut found = Vec::new();
     let is_flag = previous.starts_with('-') && last_key(previous) == previous;
     if is_flag && says_secret(previous) && !text.starts_with('-') {
@@ -85,13 +82,4 @@ fn keyed(text: &str, at: usize, is_script: bool) -> Option<(Range<usize>, &str)>
     let value = ["Bearer ", "Basic "].iter().find_map(|scheme| value.strip_prefix(scheme)).unwrap_or(value);
     let start = text.len() - value.len();
     Some((start..start + value.find(ends).unwrap_or(value.len()), key))
-}
-
-/// Whether the text still holds what a README told its reader to replace.
-pub(super) fn has_placeholder(text: &str) -> bool {
-    let lower = text.to_ascii_lowercase();
-    let value = lower.rsplit(['=', ' ']).next().unwrap_or_default();
-    value.starts_with("/path/to/")
-        || value.starts_with('<') && value.ends_with('>')
-        || ["your_", "your-", "<your", "replace_me", "changeme"].iter().any(|mark| lower.contains(mark))
 }

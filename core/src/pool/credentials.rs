@@ -1,0 +1,91 @@
+//! Learning the credentials of every row, running or not, since one server can read a file that holds another's key.
+
+use std::collections::HashSet;
+use std::sync::{Arc, Once, OnceLock};
+
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+
+use super::{Pool, Roster, Shared};
+use crate::options::FOREVER;
+use crate::secrets::{Credential, Label, ModelMask, credentials_in};
+use crate::settings::{Listed, seal};
+use crate::{Result, auth, process};
+
+/// How far the credentials of one roster's rows are known.
+pub(super) struct Learning {
+    in_memory: Once,
+    /// Cancelled when the secret store has been read, or has taken too long.
+    stored: OnceLock<CancellationToken>,
+}
+
+impl Default for Learning {
+    fn default() -> Self {
+        Self { in_memory: Once::new(), stored: OnceLock::new() }
+    }
+}
+
+impl Pool {
+    /// For the credentials that are known without the secret store, and those that have been read from it.
+    pub(crate) fn mask(&self) -> ModelMask {
+        let roster = self.roster();
+        roster.learning.in_memory.call_once(|| {
+            self.shared.learn_inherited_credentials();
+            for listed in roster.seats.iter().map(|seat| &seat.listed) {
+                let bearer = listed.managed.iter().flat_map(|managed| &managed.bearer);
+                let credentials =
+                    listed.row.credentials().into_iter().chain(bearer.map(|bearer| Credential::token(bearer)));
+                self.shared.credentials.learn(&listed.id, credentials);
+            }
+        });
+        self.shared.credentials.mask()
+    }
+
+    /// Reads the credentials that are in the secret store. A store that waits to be unlocked is waited for as a late
+    /// server is: once, and for `warm_timeout`. What cannot be read, the host does not hold.
+    pub(crate) async fn read_stored_credentials(&self) {
+        let roster = self.roster();
+        if self.shared.options.home.is_some() {
+            roster.learning.stored.get_or_init(|| self.start_reading(roster.clone())).cancelled().await;
+        }
+    }
+
+    fn start_reading(&self, roster: Arc<Roster>) -> CancellationToken {
+        let (shared, tried) = (self.shared.clone(), self.read_secrets.clone());
+        let reading = tokio::task::spawn_blocking(move || {
+            roster.seats.iter().for_each(|seat| _ = shared.read_credentials_of(&seat.listed, &tried));
+        });
+        let over = CancellationToken::new();
+        let (guard, patience) = (over.clone().drop_guard(), self.shared.options.warm_timeout.min(FOREVER));
+        tokio::spawn(async move {
+            _ = tokio::time::timeout(patience, reading).await;
+            drop(guard);
+        });
+        over
+    }
+}
+
+impl Shared {
+    /// Such as the password of a proxy, or a token in `pass_env`.
+    pub(super) fn learn_inherited_credentials(&self) {
+        let credentials = process::inherited(&self.options.pass_env)
+            .flat_map(|(name, value)| credentials_in(Label::Key(&name.to_string_lossy()), &value.to_string_lossy()));
+        self.credentials.learn("the app's environment", credentials);
+    }
+
+    /// Blocks. `read` has the revisions and sign-ins that are known already.
+    fn read_credentials_of(&self, listed: &Listed, read: &Mutex<HashSet<String>>) -> Result<()> {
+        let is_new = |key: &str| !key.is_empty() && !read.lock().contains(key);
+        if let Some(revision) = seal::revision(&listed.row).filter(|revision| is_new(revision)) {
+            self.credentials.learn(&listed.id, seal::with_stored_values(&listed.row, &self.vault)?.credentials());
+            read.lock().insert(revision.into());
+        }
+        let account = if listed.row.url.is_some() { auth::account(&self.options, &listed.id)? } else { String::new() };
+        if is_new(&account) {
+            let tokens = auth::stored_tokens(&self.options, &self.vault, &listed.id)?;
+            self.credentials.learn(&listed.id, tokens.iter().map(|token| Credential::token(token)));
+            read.lock().insert(account);
+        }
+        Ok(())
+    }
+}

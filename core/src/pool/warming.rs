@@ -1,0 +1,53 @@
+//! How long replies wait for a server whose tools are not yet known: once for each start.
+
+use std::sync::Arc;
+
+use tokio::time::Instant;
+
+use super::Server;
+use crate::options::FOREVER;
+use crate::{Error, State};
+
+impl Server {
+    /// Whether a reply has to wait in [`warm_up`](Self::warm_up).
+    pub(crate) fn is_worth_waiting_for(&self) -> bool {
+        if self.known_tools().is_some() {
+            return false;
+        }
+        let _runtime = self.shared.runtime.enter();
+        let standing = self.standing.lock();
+        match standing.state {
+            State::Stopped | State::Ready => true,
+            State::Connecting if standing.retried_after.is_some() => false,
+            State::Connecting => standing.awaited_until.is_none_or(|until| Instant::now() < until),
+            State::Failed | State::NeedsSignIn => false,
+        }
+    }
+
+    /// Waits until the server has listed its tools or failed, or until `warm_timeout` is spent. It carries on after that.
+    pub(crate) async fn warm_up(self: &Arc<Self>) {
+        let until = {
+            let mut standing = self.standing.lock();
+            self.start_locked(&mut standing);
+            *standing.awaited_until.get_or_insert(Instant::now() + self.context.options.warm_timeout.min(FOREVER))
+        };
+        _ = tokio::time::timeout_at(until, self.lease()).await;
+    }
+
+    /// Why the last start failed, unless somebody waits for a new one.
+    pub(crate) fn failure(&self) -> Option<Error> {
+        let standing = self.standing.lock();
+        standing.error.clone().or_else(|| standing.retried_after.clone())
+    }
+
+    /// Tries a failed server again for the sake of later replies, none of which waits for that try.
+    pub(crate) fn retry_in_background(self: &Arc<Self>) {
+        let _runtime = self.shared.runtime.enter();
+        let mut standing = self.standing.lock();
+        if !standing.supervised {
+            let failure = standing.error.clone();
+            self.start_locked(&mut standing);
+            standing.retried_after = failure;
+        }
+    }
+}

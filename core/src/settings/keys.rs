@@ -1,0 +1,75 @@
+//! The keys of a row, and what becomes of one that is not among them.
+
+use super::ServerRow;
+use super::seal::BOOKKEEPING;
+
+const ENTRIES: &str = "a map from names to strings";
+const STRINGS: &str = "a list of strings";
+
+/// The fields of a row, and what each takes.
+pub(super) const FIELDS: [(&str, &str); 20] = [
+    ("id", "a string"),
+    ("name", "a string"),
+    ("title", "a string"),
+    ("enabled", "true or false"),
+    ("disabled", "true or false"),
+    ("trust", "`ask`, `always` or `never`"),
+    ("tool_trust", "a map from tools' names or patterns to `ask`, `always` or `never`"),
+    ("enabled_tools", STRINGS),
+    ("disabled_tools", STRINGS),
+    ("command", "one string, with the arguments in `args`"),
+    ("args", STRINGS),
+    ("env", ENTRIES),
+    ("cwd", "a string"),
+    ("url", "a string"),
+    ("headers", ENTRIES),
+    ("transport", "`stdio`, `http` or `sse`"),
+    ("type", "`stdio`, `http` or `sse`"),
+    (
+        "oauth",
+        "an object with `client_id`, `client_secret`, `client_metadata_url`, `scopes`, `redirect_uri` or `client_credentials`",
+    ),
+    ("secrets", ENTRIES),
+    ("keep_secrets", "true or false"),
+];
+
+/// The fields whose loss would give a model more than was meant.
+pub(crate) const RESTRICTING_FIELDS: [&str; 5] =
+    ["enabled", "disabled", "tool_trust", "enabled_tools", "disabled_tools"];
+
+/// Other words for a field, in lower case and without punctuation.
+const SYNONYMS: [(&str, &[&str]); 5] = [
+    ("enabled_tools", &["includetools", "includedtools", "allowtools", "allowedtools"]),
+    ("disabled_tools", &["excludetools", "excludedtools", "blockedtools", "deniedtools", "disallowedtools"]),
+    ("command", &["cmd"]),
+    ("args", &["arguments"]),
+    ("env", &["envs", "environment"]),
+];
+
+pub(super) fn is_field(key: &str) -> bool {
+    FIELDS.iter().any(|(field, _)| *field == key)
+}
+
+/// The field that an unknown key was most likely meant to be.
+pub(crate) fn field_meant_by(key: &str) -> Option<&'static str> {
+    let bare = |key: &str| key.to_lowercase().replace(['_', '-', ' '], "");
+    let typed = bare(key);
+    let allowed_slips = |field: &str| match field {
+        // Apps have keys of their own that are one letter away from these, such as `uid`, `tile` and `end`.
+        "id" | "name" | "title" | "type" | "env" | "cwd" | "url" | "secrets" => 0,
+        _ if field.contains('_') => 2,
+        _ => 1,
+    };
+    let slips = |field: &'static str| {
+        let slips = (typed.len() <= field.len() + 2).then(|| strsim::osa_distance(&typed, &bare(field)))?;
+        (slips <= allowed_slips(field)).then_some((slips, field))
+    };
+    let synonym = SYNONYMS.iter().find(|(_, words)| words.contains(&typed.as_str())).map(|(field, _)| *field);
+    synonym.or_else(|| FIELDS.iter().filter_map(|(field, _)| slips(field)).min().map(|(_, field)| field))
+}
+
+impl ServerRow {
+    pub(crate) fn unknown_keys(&self) -> impl Iterator<Item = &String> {
+        self.other.keys().filter(|key| !is_field(key) && !BOOKKEEPING.contains(&key.as_str()))
+    }
+}

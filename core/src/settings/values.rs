@@ -1,0 +1,114 @@
+//! What a row's values amount to: which of them are credentials, and what the rest of them run.
+
+use std::path::Path;
+
+use url::Url;
+
+use super::reference::{self, Part};
+use super::{Entry, Listed, ServerRow};
+use crate::digest::digest;
+use crate::secrets::{Credential, Label, credentials_in};
+
+impl ServerRow {
+    /// The credentials among the values that the row holds or refers to. A marker hides its value from this.
+    pub(crate) fn credentials(&self) -> Vec<Credential> {
+        let mut found = Vec::new();
+        for (name, entry) in self.env.iter().chain(&self.headers) {
+            if let Entry::Text(text) = entry {
+                found.extend(self.credentials_of(Label::Key(name), text));
+            }
+        }
+        if let Some(Entry::Text(text)) = self.oauth.as_ref().and_then(|oauth| oauth.client_secret.as_ref()) {
+            found.extend(self.credentials_of(Label::Secret("client_secret"), text));
+        }
+        for (name, entry) in &self.secrets {
+            if let Entry::Text(value) = entry {
+                found.extend(credentials_in(Label::Secret(name), value));
+            }
+        }
+        found.extend(self.labelled_args().flat_map(|(label, argument)| self.credentials_of(label, argument)));
+        found.extend(self.url.iter().flat_map(|url| self.credentials_of(Label::Address, url)));
+        found
+    }
+
+    fn labelled_args(&self) -> impl Iterator<Item = (Label<'_>, &String)> {
+        let previous = std::iter::once("").chain(self.args.iter().map(String::as_str));
+        previous.map(Label::After).zip(&self.args)
+    }
+
+    /// Those in the expanded text, and those that its references give.
+    fn credentials_of(&self, label: Label, text: &str) -> Vec<Credential> {
+        let mut found = credentials_in(label, &self.expanded(text));
+        for part in reference::parts(text) {
+            let label = match part {
+                Part::Env { name, .. } => Label::Key(name),
+                Part::Secret(name) if matches!(self.secrets.get(name), Some(Entry::Text(_))) => Label::Secret(name),
+                _ => continue,
+            };
+            found.extend(credentials_in(label, &self.value_of(part)));
+        }
+        found
+    }
+
+    /// A reference without a value gives nothing here. It is reported when the server starts.
+    fn expanded(&self, text: &str) -> String {
+        reference::parts(text).into_iter().map(|part| self.value_of(part)).collect()
+    }
+
+    fn value_of(&self, part: Part) -> String {
+        match part {
+            Part::Literal(literal) => literal.into(),
+            Part::Env { name, fallback } => {
+                let value = std::env::var(name).ok().filter(|value| !value.is_empty());
+                value.unwrap_or_else(|| fallback.unwrap_or_default().into())
+            }
+            Part::Secret(name) => match self.secrets.get(name) {
+                Some(Entry::Text(value) | Entry::Plain(value)) => value.clone(),
+                _ => String::new(),
+            },
+        }
+    }
+
+    fn expanded_less_credentials(&self, label: Label, text: &str) -> String {
+        let mut credentials = self.credentials_of(label, text);
+        credentials.retain(Credential::is_certain);
+        credentials.sort_by_key(|credential| std::cmp::Reverse(credential.text.len()));
+        credentials.iter().fold(self.expanded(text), |rest, credential| rest.replace(&credential.text, "\0"))
+    }
+
+    /// Whether the app's own working folder decides what runs.
+    fn leans_on_working_folder(&self) -> bool {
+        let starts_here = |word: &String| word == "." || word.starts_with("./") || word.starts_with("..");
+        match self.cwd.as_deref().map(|cwd| self.expanded(cwd)) {
+            Some(cwd) => !cwd.starts_with('~') && Path::new(&cwd).is_relative(),
+            None => self.command.iter().chain(&self.args).any(starts_here),
+        }
+    }
+}
+
+impl Listed {
+    /// A digest of all that decides what runs, less the credentials. A person's answers hold only while it stays the
+    /// same. `open` is the row with its secrets in place of their markers. It is stored, so never change the recipe.
+    pub(crate) fn identity(&self, open: &ServerRow) -> String {
+        let Some(command) = &open.command else {
+            let url = open.url.as_deref().unwrap_or_default();
+            let origin = Url::parse(&open.expanded(url)).map(|url| url.origin().ascii_serialization());
+            let address = open.expanded_less_credentials(Label::Address, url);
+            return digest([origin.unwrap_or_default(), address, self.account().unwrap_or_default().into()]);
+        };
+        let here = open.leans_on_working_folder().then(|| std::env::current_dir().unwrap_or_default());
+        let folder = digest([
+            here.unwrap_or_default().to_string_lossy().into_owned(),
+            open.expanded(open.cwd.as_deref().unwrap_or_default()),
+        ]);
+        let arguments = open.labelled_args().map(|(label, argument)| open.expanded_less_credentials(label, argument));
+        let variable = |(name, entry): (&String, &Entry)| match entry {
+            Entry::Text(text) => format!("{name}={}", open.expanded_less_credentials(Label::Key(name), text)),
+            Entry::Plain(text) => format!("{name}={}", open.expanded(text)),
+            Entry::Secret | Entry::Deleted => name.clone(),
+        };
+        let mut variables: Vec<_> = open.env.iter().map(variable).collect();
+        variables.sort();
+        digest([open.expanded(command), folder, digest(arguments), digest(variables)])
+    }
+}
