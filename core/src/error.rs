@@ -157,6 +157,11 @@ impl Error {
         self.kind() == ErrorKind::Disconnected && !self.may_have_run()
     }
 
+    /// Whether the server refused a call before running it, because our copy of the tool's schema is old.
+    pub(crate) fn rests_on_old_schema(&self) -> bool {
+        self.code() == Some(rmcp::model::ErrorCode::HEADER_MISMATCH.0.into()) && !self.may_have_run()
+    }
+
     /// Whether the call may have done part of its work, or may be doing it still. A server's own error ends a call.
     pub(crate) fn is_outcome_unknown(&self) -> bool {
         self.may_have_run() && self.kind() != ErrorKind::Server

@@ -202,3 +202,27 @@ async fn a_call_reaches_a_server_exactly_when_something_in_force_covers_it() {
     }
     assert!(counts.iter().all(|count| *count > 200), "every kind of verdict must be tried often: {counts:?}");
 }
+
+#[tokio::test]
+async fn an_answer_outlasts_a_new_credential_and_no_other_change() {
+    let (home, fixture) = (new_home(), Fixture::good(""));
+    let host = switched_on(at_home(home.path())).await;
+    for (key, before, after, asks_again) in [
+        ("API_KEY", "key-12345", "key-67890", false),
+        ("DSN", "Password=abc12345;Server=test", "Password=def67890;Server=test", false),
+        ("DSN", "Password=abc12345;Server=test", "Password=abc12345;Server=prod", true),
+        ("DSN", "password=abc12345 host=test", "password=abc12345 host=prod", true),
+        ("START", "TOKEN=abc12345 serve /notes", "TOKEN=abc12345 serve /", true),
+        ("REQUIRE_AUTH", "true", "false", true),
+        ("GOOGLE_APPLICATION_CREDENTIALS", "sandbox.json", "production.json", true),
+    ] {
+        let person = Approver::saying([Answer::Always, Answer::Always]);
+        for value in [before, after] {
+            let row = ServerRow { id: Some("a".into()), ..with_env(fixture.row("a"), key, value) };
+            host.save_server(row).await.unwrap();
+            run(&person.chat(&host).reply("hi").await.unwrap(), &[("a__pid", json!({}))]).await;
+        }
+        assert_eq!(person.prompts().len(), 1 + usize::from(asks_again), "{after}");
+        host.remove_server("a").await.unwrap();
+    }
+}

@@ -121,7 +121,8 @@ async fn no_cut_leaves_half_a_credential() {
 
 #[tokio::test]
 async fn the_credentials_of_servers_that_never_ran_are_masked_too() {
-    let (home, fixture) = (new_home(), Fixture::raw(""));
+    let tools = json!([{ "name": "reply", "description": "Like PLANTED-4." }]);
+    let (home, fixture) = (new_home(), Fixture::listing(&tools));
     let stored = row(json!({
         "name": "off", "enabled": false, "command": "x", "args": ["--token", "PLANTED-2"],
         "env": { "DATABASE_URL": "postgres://app:PLANTED-3@db/orders", "HEADERS": r#"{"X-Api-Key": "PLANTED-4"}"#, "CLIENT_ID": "x7Kq2mZp9Lw4Tb8Rv3Nc6Yd1" },
@@ -140,6 +141,7 @@ async fn the_credentials_of_servers_that_never_ran_are_masked_too() {
     host.set_managed_servers(vec![managed]).unwrap();
 
     let chat = host.chat(ChatOptions::new(Format::OpenAi).servers(["a"])).unwrap();
+    assert_clean(chat.reply("hi").await.unwrap().tools().as_str());
     let file = "PLANTED-1 PLANTED-2 postgres://app:PLANTED-3@db/orders PLANTED-4 PLANTED-5 x7Kq2mZp9Lw4Tb8Rv3Nc6Yd1";
     let expected = "# # postgres://app:#@db/orders # # x7Kq2mZp9Lw4Tb8Rv3Nc6Yd1".replace('#', MASK);
     assert_eq!(shown(&chat, &text(file)).await, expected);

@@ -39,8 +39,14 @@ async fn saving_a_row_without_its_misspelled_key_corrects_it() {
     let host = switched_on(at_home(home.path())).await;
     let mut row = host.save_server(with(&fixture, json!({ "disable_tools": ["crash"], "icon": 1 }))).await.unwrap().row;
     row.other.clear();
+    // An editor that only drops what it does not know has not lifted the restriction.
+    assert_eq!(host.save_server(row.clone()).await.unwrap().problems[0].code, "disabled_tools.misspelled");
     let saved = host.save_server(ServerRow { disabled_tools: vec!["crash".into()], ..row }).await.unwrap();
     assert_eq!((saved.problems, json!(saved.row.other)), (vec![], json!({ "icon": 1 })));
+
+    let mut row = host.save_server(with(&fixture, json!({ "name": "b", "allow_tools": [] }))).await.unwrap().row;
+    row.other.insert("allow_tools".into(), serde_json::Value::Null);
+    assert_eq!(host.save_server(row).await.unwrap().problems, []);
 }
 
 #[tokio::test]

@@ -116,3 +116,26 @@ async fn a_chats_own_handler_is_told_at_once_to_use_the_hosts_call() {
     assert_eq!(*errors.lock().unwrap(), [(ErrorKind::Invalid, true)]);
     host.close();
 }
+
+#[tokio::test]
+async fn after_stop_no_call_is_left_to_the_app() {
+    let (fixture, host) = two_servers();
+    let options = ReplyOptions { app_tools: vec!["own".into()], ..Default::default() };
+    let reply = open_chat(&host).reply_with("hi", options).await.unwrap();
+    let round = reply.run(calls(&without_arguments(&["a__hang", "own"])));
+    fixture.sees("call").await;
+    reply.cancel();
+    assert!(round.await.unwrap()[2].as_str().contains("before it ran"));
+    assert_eq!(reply.app_calls(), []);
+}
+
+#[tokio::test]
+async fn a_long_call_id_still_finds_its_result() {
+    let (_fixture, host) = two_servers();
+    let (reply, id) = (open_chat(&host).reply("hi").await.unwrap(), "s".repeat(5000));
+    reply
+        .run_calls(vec![toolberth::Call { id: Some(id.clone()), name: "a__pid".into(), arguments: None }])
+        .await
+        .unwrap();
+    assert!(reply.result(&id).is_some());
+}

@@ -133,3 +133,26 @@ async fn a_chat_that_never_pins_needs_no_search_tools() {
         finish(&reply, "thinking").await;
     }
 }
+
+#[tokio::test]
+async fn a_row_that_is_repaired_later_stays_within_reach_of_a_pinned_chat() {
+    let (home, fixture) = (new_home(), one_tool("read"));
+    let host = switched_on(at_home(home.path())).await;
+    let broken = host.save_server(toolberth::ServerRow { command: None, ..fixture.row("a") }).await.unwrap().row;
+    let chat = anthropic(&host);
+    finish(&chat.reply("hi").await.unwrap(), "thinking").await;
+    host.save_server(toolberth::ServerRow { id: broken.id, ..fixture.row("a") }).await.unwrap();
+    let reply = chat.reply("hi").await.unwrap();
+    assert!(told(&reply, &tool_names(&reply)[0], json!({ "query": "read" })).await.contains("a__read"));
+}
+
+#[tokio::test]
+async fn a_reply_while_the_switch_is_off_pins_nothing_that_the_provider_does_not_bind() {
+    let (home, fixture) = (new_home(), one_tool("read"));
+    let host = open(toolberth::HostOptions { servers: [fixture.row("a")].into(), ..at_home(home.path()) });
+    let options = ChatOptions { pin_tools: Some(true), ..ChatOptions::new(Format::OpenAi).mode(Mode::Auto) };
+    let chat = host.chat(options).unwrap();
+    chat.reply("hi").await.unwrap().run_calls(Vec::new()).await.unwrap();
+    host.set_enabled(true).await.unwrap();
+    assert_eq!(tool_names(&chat.reply("hi").await.unwrap()), ["a__read"]);
+}

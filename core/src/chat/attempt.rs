@@ -50,8 +50,8 @@ impl Attempt<'_> {
 
         let mut allowed_once = None;
         match self.admit_and_send(&arguments, &mut allowed_once).await {
-            // The next process may list other tools, so the call is judged anew.
-            Err(Failure::Error(error)) if error.never_arrived() => {
+            // The tool may read otherwise now, so the call is judged anew.
+            Err(Failure::Error(error)) if error.never_arrived() || error.rests_on_old_schema() => {
                 self.admit_and_send(&arguments, &mut allowed_once).await
             }
             outcome => outcome,

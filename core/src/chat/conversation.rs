@@ -108,13 +108,19 @@ impl Chat {
             }
             Ok(Reply::new(chat, addressed, offer, notices, options))
         };
-        if !needed.iter().any(|server| server.is_worth_waiting_for()) {
+        if !needed.iter().any(|server| server.is_worth_waiting_for()) && self.engine().pool.knows_stored_credentials() {
             return Operation::ready(begin());
         }
+        let chat = self.clone();
         self.start(|_| async move {
-            warm(&needed).await;
+            chat.prepare(&needed).await;
             begin()
         })
+    }
+
+    /// Waits a while for the servers' tools, and for the credentials that their descriptions must not show.
+    pub(super) async fn prepare(&self, servers: &[Arc<Server>]) {
+        tokio::join!(warm(servers), self.engine().pool.read_stored_credentials());
     }
 
     /// What `@name` would do to a message, for a composer to show.
@@ -191,9 +197,8 @@ impl Chat {
         // The credentials of all rows are learned here, before any description is masked.
         engine.pool.mask();
         let gathered = gather(&self.servers_to_list(&chosen, only), format, options.strict, &mut notices)?;
-        let all = chosen.servers();
-        let names = || all.iter().map(|server| server.context.name.clone()).collect();
-        let incomplete = (gathered.known_servers < all.len()).then(names);
+        let expected = chosen.expected_names();
+        let incomplete = (gathered.known_servers < expected.len()).then_some(expected);
 
         let mut lists = self.0.lists.lock();
         let offer =

@@ -7,10 +7,10 @@ use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::attempt::Attempt;
-use super::ledger::{Entry, Ledger, arguments_to_keep, arguments_to_show, name_to_keep};
+use super::ledger::{Entry, Ledger, arguments_to_keep, arguments_to_show, id_to_keep, name_to_keep};
 use super::offer::Offer;
 use super::order::{Effect, Place};
-use super::outcome::{AFTER_UNKNOWN_WRITE, Failure, Outcome, error_for_model};
+use super::outcome::{AFTER_UNKNOWN_WRITE, CANCELLED_BEFORE_IT_RAN, Failure, Outcome, error_for_model};
 use super::{Chat, Notice, ReplyOptions};
 use crate::catalog::OfferedTool;
 use crate::digest::fresh_id;
@@ -155,11 +155,11 @@ impl Dispatch {
                 let error = error.about(&server).into_version_for_model();
                 (CallState::Failed, failed(&error_for_model(&server, &error)), Some(error))
             }
-            Err(Failure::Cancelled) => {
-                let when =
-                    if was_under_way { "while it was running, so its outcome is unknown" } else { "before it ran" };
-                (CallState::Cancelled, failed(&format!("The user cancelled this call {when}.")), None)
+            Err(Failure::Cancelled) if was_under_way => {
+                let why = "The user cancelled this call while it was running, so its outcome is unknown.";
+                (CallState::Cancelled, failed(why), None)
             }
+            Err(Failure::Cancelled) => (CallState::Cancelled, failed(CANCELLED_BEFORE_IT_RAN), None),
         };
         self.calls.lock()[index].1 = outcome.source.as_ref().map(|source| source.whole.clone());
         ledger.finish(state, &outcome.told.text[preface.len().min(outcome.told.text.len())..], error, &mask);
@@ -206,7 +206,7 @@ impl Dispatch {
         };
         CallRecord {
             id: fresh_id(),
-            call_id: name_to_keep(&call.id, &mask),
+            call_id: id_to_keep(&call.id, &mask),
             reply_id: self.reply_id.clone(),
             chat_id: self.chat.id().into(),
             server: tool.map(|tool| tool.server.clone()),

@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 use super::dispatch::Dispatch;
-use super::gather::warm;
 use super::{Chat, ReplyOptions};
 use crate::provider::{Definition, ModelCall, result_messages};
 use crate::{Error, Format, Json, Operation, Result, ToolResult};
@@ -24,7 +23,7 @@ impl Chat {
     pub fn tools(&self) -> Operation<Vec<ChatTool>> {
         let chat = self.clone();
         self.start(|_| async move {
-            warm(&chat.servers()?).await;
+            chat.prepare(&chat.servers()?).await;
             let (offer, _) = chat.offer(None, &ReplyOptions::default())?;
             let tool = |definition: &Definition| ChatTool {
                 name: definition.name.clone(),

@@ -33,6 +33,17 @@ pub(super) fn name_to_keep(name: &str, mask: &ModelMask) -> String {
     visible_name(&mask.excerpt(name, LONGEST_NAME)).into()
 }
 
+/// Apps pair calls by it, and some gateways put a model's whole signature in it.
+pub(super) fn id_to_keep(id: &str, mask: &ModelMask) -> String {
+    mask.start(id, LONGEST_ARGUMENTS).0.into()
+}
+
+/// A record may be older than the knowledge of a credential.
+pub(super) fn record_to_save(record: CallRecord, mask: &ModelMask) -> CallRecord {
+    let outcome = record.outcome.as_deref().map(|outcome| mask.text(outcome).into());
+    CallRecord { arguments: mask.json(&record.arguments), outcome, ..record }
+}
+
 fn json_to_keep(json: &Json, limit: usize, mask: &ModelMask) -> Json {
     if json.as_str().len() <= limit && json.flaw().is_none() {
         return mask.json(json);

@@ -8,6 +8,7 @@ use crate::operation::{blocking, sized};
 use crate::provider::{Image, ModelResult, Presenter};
 use crate::{Error, Json, Result, ToolResult};
 
+pub(super) const CANCELLED_BEFORE_IT_RAN: &str = "The user cancelled this call before it ran.";
 pub(super) const AFTER_UNKNOWN_WRITE: &str = "This call did not run, because the outcome of an earlier call is unknown. \
     Check what that one did, and then send this one again if it is still right.";
 

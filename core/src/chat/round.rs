@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Reply;
 use super::dispatch::{Accepted, refusal_for_mask};
 use super::ledger::arguments_to_show;
-use super::outcome::{AFTER_UNKNOWN_WRITE, Outcome};
+use super::outcome::{AFTER_UNKNOWN_WRITE, CANCELLED_BEFORE_IT_RAN, Outcome};
 use crate::digest::fresh_id;
 use crate::operation::{Waiter, sized};
 use crate::provider::{Ending, ModelCall, ModelResult, Turn, history, read_turn};
@@ -193,7 +193,7 @@ impl Reply {
         if let Err(error) = chat.check_process().and_then(|()| chat.0.queue.refuse_own_handler()) {
             return Operation::ready(Err(error));
         }
-        if turn.has_reasoning {
+        if turn.has_reasoning && self.0.dispatch.format.binds_reasoning_to_tools() {
             chat.0.lists.lock().bind_to(&self.0.dispatch.offer.list);
         }
         chat.start(|waiter| async move { reply.round(turn, &waiter).await })
@@ -210,16 +210,14 @@ impl Reply {
             }
         };
         let mut outcomes = join_all(self.assign(&turn.calls, refusal, waiter).into_iter().map(answer)).await;
-        if let Some(first) =
-            outcomes.iter().position(|outcome| outcome.as_ref().is_some_and(|outcome| outcome.holds_back))
-        {
-            outcomes[first..]
-                .iter_mut()
-                .for_each(|open| _ = open.get_or_insert_with(|| Outcome::failure(AFTER_UNKNOWN_WRITE)));
+        let close = |outcomes: &mut [Option<Outcome>], why| {
+            outcomes.iter_mut().for_each(|open| _ = open.get_or_insert_with(|| Outcome::failure(why)));
+        };
+        if dispatch.cancelled.is_cancelled() {
+            close(&mut outcomes, CANCELLED_BEFORE_IT_RAN);
         }
-        if outcomes.iter().any(Option::is_none) {
-            // For masking what the app's tools give.
-            dispatch.cancelled.run_until_cancelled(dispatch.chat.engine().pool.read_stored_credentials()).await;
+        if let Some(first) = outcomes.iter().position(|outcome| outcome.as_ref().is_some_and(|done| done.holds_back)) {
+            close(&mut outcomes[first..], AFTER_UNKNOWN_WRITE);
         }
         for outcome in outcomes.iter_mut().flatten() {
             dispatch.show_images(outcome).await?;

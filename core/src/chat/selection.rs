@@ -1,13 +1,15 @@
 //! A chat's set of servers.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::{ChatOptions, Notice, NoticeKind};
 use crate::host::Engine;
-use crate::policy::mention;
+use crate::policy::{is_valid_name, mention};
 use crate::pool::{Roster, Seat, Server};
+use crate::settings::Listed;
 use crate::{Error, ErrorKind, Mode, Result, Trust};
 
 /// What a leading `@name` would do to a message.
@@ -75,6 +77,14 @@ impl Chosen {
         let mut servers: Vec<_> = seats.filter_map(|seat| seat.server.as_ref().ok().cloned()).collect();
         servers.sort_by(|a, b| a.context.name.cmp(&b.context.name));
         servers
+    }
+
+    /// Those of [`servers`](Self::servers), and of the rows that would be among them but for a problem. In order.
+    pub(super) fn expected_names(&self) -> Vec<String> {
+        let is_expected = |listed: &&Arc<Listed>| listed.row.enabled && listed.row.trust != Trust::Never;
+        let rows = self.roster.seats.iter().filter(|seat| self.includes(seat)).map(|seat| &seat.listed);
+        let names: BTreeSet<_> = rows.filter(is_expected).map(|listed| &listed.name).collect();
+        names.into_iter().filter(|name| is_valid_name(name)).cloned().collect()
     }
 
     pub(super) fn without_servers(self) -> Self {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Chat;
+use super::ledger::record_to_save;
 use super::offer::{List, ToolSet};
 use super::selection::Selection;
 use crate::catalog::OfferedTool;
@@ -63,6 +64,7 @@ impl Chat {
             server: offered.server.clone(),
             definition: offered.tool.json().to_string(),
         };
+        let mask = self.engine().pool.mask();
         let kept = self.0.lists.lock().kept().cloned();
         Json::of(&Saved {
             version: VERSION,
@@ -77,7 +79,7 @@ impl Chat {
                 tools: list.tools.all.iter().map(tool).collect(),
                 searched_servers: list.searched_servers.clone(),
             }),
-            records: self.records(),
+            records: self.records().into_iter().map(|record| record_to_save(record, &mask)).collect(),
             images: *self.0.sent_images.lock(),
             connections: self.0.connections_used.lock().clone(),
         })

@@ -45,9 +45,16 @@ impl Pool {
     /// server is: once, and for `warm_timeout`. What cannot be read, the host does not hold.
     pub(crate) async fn read_stored_credentials(&self) {
         let roster = self.roster();
-        if self.shared.options.home.is_some() {
+        if !self.knows_stored_credentials() {
             roster.learning.stored.get_or_init(|| self.start_reading(roster.clone())).cancelled().await;
         }
+    }
+
+    pub(crate) fn knows_stored_credentials(&self) -> bool {
+        let roster = self.roster();
+        self.shared.options.home.is_none()
+            || roster.off.is_some()
+            || roster.learning.stored.get().is_some_and(CancellationToken::is_cancelled)
     }
 
     fn start_reading(&self, roster: Arc<Roster>) -> CancellationToken {

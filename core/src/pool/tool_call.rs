@@ -8,7 +8,6 @@ use crate::operation::Waiter;
 use crate::provider::check_against;
 use crate::{CallOptions, Error, Json, Result, Tool, ToolResult};
 
-const HEADER_MISMATCH: i64 = rmcp::model::ErrorCode::HEADER_MISMATCH.0 as i64;
 const INVALID_PARAMS: i64 = rmcp::model::ErrorCode::INVALID_PARAMS.0 as i64;
 
 impl Server {
@@ -19,13 +18,18 @@ impl Server {
         options: &CallOptions,
         waiter: &Waiter,
     ) -> Result<ToolResult> {
-        self.with_connection(
-            |lease| async move { self.call_tool_on(&lease, name, arguments, options, waiter, None).await },
-        )
-        .await
+        let call = || {
+            self.with_connection(|lease| async move {
+                self.call_tool_on(&lease, name, arguments, options, waiter, None).await
+            })
+        };
+        match call().await {
+            Err(error) if error.rests_on_old_schema() => Box::pin(call()).await,
+            outcome => outcome,
+        }
     }
 
-    /// On this connection and no other.
+    /// On this connection and no other, and under the definition that is known now.
     pub(crate) async fn call_tool_on(
         &self,
         connection: &Connection,
@@ -37,23 +41,17 @@ impl Server {
     ) -> Result<ToolResult> {
         let host = &self.context.options;
         let caller = Caller::new(waiter.clone(), host, options.timeout, sink);
-        let mut catalog = self.known_tools();
+        let catalog = self.known_tools();
+        let tool = catalog.as_ref().and_then(|catalog| catalog.tool(name));
         let call = async {
-            let mut relisted = false;
-            loop {
-                let tool = catalog.as_ref().and_then(|catalog| catalog.tool(name));
-                match connection.call_tool(name, tool, arguments, &caller).await {
-                    // The server refused before running, because our copy of the schema is old.
-                    Err(error) if error.code() == Some(HEADER_MISMATCH) && !error.may_have_run() && !relisted => {
-                        (catalog, relisted) = (Some(Box::pin(self.list_tools(connection, true)).await?), true);
-                    }
-                    outcome => return outcome,
-                }
+            let outcome = connection.call_tool(name, tool, arguments, &caller).await;
+            if outcome.as_ref().is_err_and(Error::rests_on_old_schema) {
+                Box::pin(self.list_tools(connection, true)).await?;
             }
+            outcome
         };
         let result = caller.within_deadline(call).await;
         let tools = catalog.as_deref().unwrap_or_default();
-        let tool = catalog.as_ref().and_then(|catalog| catalog.tool(name));
         let result = result.map_err(|error| match (error.code(), tool) {
             (Some(INVALID_PARAMS), None) => {
                 let unknown = Error::not_found("tool", name, tools.iter().map(Tool::name));

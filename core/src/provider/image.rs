@@ -141,6 +141,10 @@ impl SentImages {
 fn decode(bytes: &[u8]) -> Result<(DynamicImage, ImageFormat), String> {
     let kind = image::guess_format(bytes).ok().filter(ImageFormat::reading_enabled);
     let kind = kind.ok_or("its data is not of a type that this model takes")?;
+    // The decoder fills in what a JPEG lacks, so a cut shows only in the missing end mark.
+    if kind == ImageFormat::Jpeg && memchr::memmem::rfind(bytes, b"\xff\xd9").is_none() {
+        return Err("its data is damaged".into());
+    }
     let damaged = |_| "its data is damaged".to_owned();
     let mut header = ImageReader::with_format(Cursor::new(bytes), kind).into_decoder().map_err(damaged)?;
     if !(1..=MOST_PIXELS).contains(&pixels(header.dimensions())) {

@@ -8,9 +8,30 @@ use super::{Ending, ModelCall, ModelResult, Turn};
 use crate::{Json, Object, Result};
 
 /// The finish reasons that mean trouble. Endpoints have too many words for a normal end to list those.
-const TROUBLE: [&str; 7] =
-    ["length", "model_length", "content_filter", "sensitive", "error", "abort", "insufficient_system_resource"];
+const TROUBLE: [&str; 16] = [
+    "abort",
+    "blocklist",
+    "content_filter",
+    "error",
+    "function_call_filter",
+    "insufficient_system_resource",
+    "length",
+    "malformed_function_call",
+    "max_tokens",
+    "model_length",
+    "prohibited_content",
+    "recitation",
+    "refusal",
+    "safety",
+    "sensitive",
+    "spii",
+];
 const MOST_CALLS_IN_A_MESSAGE: usize = 128;
+
+/// Gateways pass on their provider's own reason, some with a detail behind a colon.
+fn is_trouble(reason: &str) -> bool {
+    TROUBLE.iter().any(|trouble| reason.split(':').next().unwrap_or_default().eq_ignore_ascii_case(trouble))
+}
 
 pub(super) fn tool(name: &Json, description: &Json, schema: &Json) -> Json {
     let function = object([("name", name), ("description", description), ("parameters", schema)]);
@@ -27,7 +48,7 @@ pub(super) fn read(response: &Json, calls: &mut Calls) -> Result<Option<Reading>
     let is_ollama = choice.raw("done").is_some() && choice.raw("message").is_some();
     let reason = choice.string("finish_reason").or_else(|| choice.string("done_reason"));
     let message = without(&choice.get("message").and_then(|message| message.object()).unwrap_or(choice), "parsed");
-    let ending = match reason.filter(|reason| TROUBLE.contains(&reason.as_str())) {
+    let ending = match reason.filter(|reason| is_trouble(reason)) {
         Some(trouble) => Ending::stopped(&trouble),
         None if message.string("refusal").is_some_and(|words| !words.is_empty()) => Ending::stopped("refusal"),
         None => Ending::Normal,

@@ -5,12 +5,14 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use url::Url;
 
-use super::spotting::{keyed_secrets, last_key, says_secret};
+use super::naming::{may_name_identifier, names_credential, names_identifier, says_secret};
+use super::shape::{is_issued_key, is_path, is_plain_word, is_random};
+use super::spotting::{keyed_secrets, last_key, precedes_script};
 
-const LONGEST_WORD: usize = 11;
-const SHORTEST_RANDOM: usize = 20;
-/// Of letters and digits without a break. The parts of a name such as `claude-sonnet-4-5-20250929` are shorter.
-const SHORTEST_RANDOM_RUN: usize = 16;
+/// Shorter values would blot out ordinary text.
+const SHORTEST: usize = 6;
+/// What stands between the pairs of a list.
+const SEPARATORS: [char; 4] = [' ', ';', ',', '&'];
 
 /// A value, or a part of one, that gives access to something.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -28,8 +30,8 @@ pub(crate) enum Sign {
     Named,
     /// It stands before the `@` of an address.
     Password,
-    /// It is long and random.
-    Random,
+    /// It is long and random, or it is all that follows a key and may be more than that key's value.
+    Likely,
 }
 
 impl Credential {
@@ -37,9 +39,19 @@ impl Credential {
         Self { text: text.into(), sign: Sign::Token }
     }
 
-    /// A value that merely looks random may as well name a workspace or a database.
+    /// Any text may hold such a value by chance, and it may as well be a setting, as in `REQUIRE_AUTH=false`.
+    pub(super) fn is_ordinary(&self) -> bool {
+        self.text.len() < SHORTEST || is_plain_word(&self.text) && self.sign != Sign::Token
+    }
+
+    /// Whether it can change while the server stays the same one. A value that merely looks random may as well name
+    /// a workspace or a database.
     pub(crate) fn is_certain(&self) -> bool {
-        self.sign != Sign::Random
+        match self.sign {
+            Sign::Password => true,
+            Sign::Token | Sign::Named => !self.is_ordinary(),
+            Sign::Likely => false,
+        }
     }
 }
 
@@ -79,29 +91,36 @@ impl Found {
     fn in_argument(&mut self, previous: &str, argument: &str) {
         self.in_keyed_parts(argument, previous);
         let is_flag = previous.starts_with('-') && last_key(previous) == previous;
-        let (key, value) = match argument.split_once('=') {
-            Some((key, value)) if last_key(key) == key && !value.trim_matches('=').is_empty() => (key, value),
-            _ if is_flag && !argument.starts_with('-') => (previous, argument),
-            _ => ("", argument),
-        };
-        self.in_value(key, value, names_credential(key, value));
+        match argument.split_once('=') {
+            _ if precedes_script(previous) => {}
+            Some((key, value)) if last_key(key) == key && !value.trim_matches('=').is_empty() => {
+                let own = own_part(value);
+                self.in_value(key, own, names_credential(key, own));
+            }
+            _ if is_flag && !argument.starts_with('-') => {
+                self.in_value(previous, argument, names_credential(previous, argument));
+            }
+            _ => self.in_value("", argument, false),
+        }
     }
 
     fn in_value(&mut self, key: &str, value: &str, is_named: bool) {
-        if key.to_ascii_lowercase().ends_with("id") {
-            return;
-        }
         let value = value.trim();
         if let Ok(json @ (Value::Object(_) | Value::Array(_))) = serde_json::from_str(value) {
             return self.in_json(key, &json, is_named);
         }
         self.in_keyed_parts(value, "");
-        if let Some(address) = Url::parse(value).ok().filter(|url| url.has_host()) {
+        let bare = without_scheme(value);
+        if is_issued_key(bare) {
+            self.add(bare, Sign::Named);
+        } else if names_identifier(key) {
+            // Only the parts that have a key of their own count.
+        } else if let Some(address) = Url::parse(value).ok().filter(|url| url.has_host()) {
             self.in_address(&address, is_named || key.to_ascii_lowercase().contains("hook"));
         } else if is_named {
             self.add_named(value);
-        } else if is_random(without_scheme(value)) && !is_path(value) {
-            self.add(without_scheme(value), Sign::Random);
+        } else if is_random(bare) && !is_path(value) && !may_name_identifier(key) {
+            self.add(bare, Sign::Likely);
         }
     }
 
@@ -118,34 +137,54 @@ impl Found {
     /// Such as `?token=…`, `Password=…;` and `user:password@`.
     fn in_keyed_parts(&mut self, text: &str, previous: &str) {
         for (range, key) in keyed_secrets(text, previous) {
-            let is_in_address = text[range.end..].starts_with('@');
-            let part = &text[range];
-            let decoded = percent_decode_str(part).decode_utf8_lossy();
-            for spelling in [part, &decoded] {
-                if is_in_address {
-                    self.add(spelling, Sign::Password);
-                } else if names_credential(key, part) || key == "code" {
-                    self.add_named(spelling);
-                }
+            let (part, after) = (&text[range.clone()], &text[range.end..]);
+            let is_in_address = after.starts_with('@');
+            let is_open_ended = after.is_empty() && key != previous && !text.starts_with(' ');
+            let own = if is_open_ended { own_part(part) } else { part };
+            if !is_in_address && !names_credential(key, own) && key != "code" {
+                continue;
             }
+            for spelling in [own, &percent_decode_str(own).decode_utf8_lossy()] {
+                if is_in_address { self.add(spelling, Sign::Password) } else { self.add_named(spelling) }
+            }
+            self.in_rest_of(part, own.len());
         }
     }
 
-    /// A path holds a key only in an address that is itself secret. Elsewhere its random parts name pages and files.
+    /// What follows a credential is more pairs, or perhaps more of the credential.
+    fn in_rest_of(&mut self, part: &str, own_length: usize) {
+        let rest = part[own_length..].trim_start_matches(SEPARATORS);
+        if begins_with_pair(rest) {
+            // Behind a space, the first pair is not taken for the whole text again.
+            self.in_keyed_parts(&format!(" {rest}"), "");
+        } else if !rest.is_empty() {
+            self.add(part, Sign::Likely);
+        }
+    }
+
+    /// A path holds a key only in an address that is itself secret, is a server's, or ends as `/v3/KEY` does.
+    /// Elsewhere its random parts name pages and files.
     fn in_address(&mut self, address: &Url, is_secret: bool) {
-        let segments = address.path().split('/').filter(|_| is_secret);
-        for part in segments.chain([address.username()]).filter(|part| is_random(part)) {
-            self.add(part, Sign::Random);
+        let segments: Vec<_> = address.path().split('/').collect();
+        let holds_key = is_secret
+            || segments.iter().any(|segment| ["mcp", "sse"].contains(segment))
+            || matches!(segments[..], [.., "v1" | "v2" | "v3", _]);
+        for part in
+            segments.into_iter().filter(|_| holds_key).chain([address.username()]).filter(|part| is_random(part))
+        {
+            self.add(part, Sign::Likely);
         }
         for (key, value) in address.query_pairs() {
-            if is_random(&value) && !key.to_ascii_lowercase().ends_with("id") {
-                self.add(&value, Sign::Random);
+            if is_random(&value) && !may_name_identifier(&key) && !names_identifier(&key) {
+                self.add(&value, Sign::Likely);
             }
         }
     }
 
     fn add_named(&mut self, value: &str) {
-        if is_path(value) || value.contains("://") && !value.contains(char::is_whitespace) {
+        let is_address = value.contains("://") && !value.contains(char::is_whitespace);
+        let is_method = ["oauth1", "oauth2"].iter().any(|method| value.eq_ignore_ascii_case(method));
+        if is_path(value) || is_address || is_method {
             return;
         }
         let bare = without_scheme(value);
@@ -154,30 +193,34 @@ impl Found {
         if let Some((_, password)) = String::from_utf8_lossy(&pair.unwrap_or_default()).split_once(':') {
             self.add(password, Sign::Named);
         }
-        // The lines of a private key and the values of a cookie are also echoed one by one.
+        // The lines of a private key, the values of a cookie and the keys of a list are also echoed one by one.
         let cookies = bare.split(';').filter_map(|cookie| Some(cookie.split_once('=')?.1));
-        for part in bare.lines().chain(cookies).map(str::trim).filter(|part| *part != bare && is_random(part)) {
+        for part in
+            bare.split(['\n', ',']).chain(cookies).map(str::trim).filter(|part| *part != bare && is_random(part))
+        {
             self.add(part, Sign::Named);
         }
     }
 }
 
-fn names_credential(key: &str, value: &str) -> bool {
-    const KEYS_OF_DATA: [&str; 8] = ["sort", "partition", "primary", "hash", "range", "cache", "project", "public"];
-    const STRONG_WORDS: [&str; 5] = ["token", "secret", "password", "apikey", "pat"];
-    let lower = key.to_ascii_lowercase().replace("api_key", "apikey");
-    let words: Vec<_> = lower.split(['-', '_', '.']).collect();
-    match words[..] {
-        [.., kind, "key"] if KEYS_OF_DATA.contains(&kind) => false,
-        [.., "credential" | "credentials" | "jwt"] => true,
-        _ if says_secret(key) => true,
-        // `TOKEN_GITHUB` holds one, and `TOKEN_LIMIT` does not, so the value has to look the part.
-        _ => {
-            words.iter().any(|word| STRONG_WORDS.contains(word))
-                && value.contains(|character: char| character.is_ascii_digit())
-                && value.chars().filter(char::is_ascii_alphabetic).count() >= 3
+/// Of all that follows `key=`, the part that is certain to be that key's value. A cookie is itself a list of pairs.
+fn own_part(rest: &str) -> &str {
+    let bare = without_scheme(rest);
+    let ends_value =
+        |(at, separator): &(usize, &str)| *separator == " " || begins_with_pair(bare[at + 1..].trim_start());
+    match bare.match_indices(SEPARATORS).find(ends_value) {
+        Some((at, _)) if !bare[..at].trim_end_matches('=').contains('=') && !bare.starts_with(['{', '[']) => {
+            &rest[..rest.len() - bare.len() + at]
         }
+        _ => rest,
     }
+}
+
+fn begins_with_pair(text: &str) -> bool {
+    const LONGEST_KEY: usize = 64;
+    let Some(end) = text.bytes().take(LONGEST_KEY).position(|byte| byte == b'=' || byte == b':') else { return false };
+    // ADO.NET has keys such as `User Id`.
+    end > 0 && text[..end].split(' ').all(|word| !word.is_empty() && last_key(word) == word)
 }
 
 fn without_scheme(value: &str) -> &str {
@@ -186,57 +229,6 @@ fn without_scheme(value: &str) -> &str {
         Some((scheme, rest)) if SCHEMES.iter().any(|known| scheme.eq_ignore_ascii_case(known)) => rest.trim_start(),
         _ => value,
     }
-}
-
-/// Such as `postgres` or `Production`, which any text may hold by chance.
-pub(super) fn is_plain_word(value: &str) -> bool {
-    let is_in_one_case =
-        |letters: &[u8]| letters.iter().all(u8::is_ascii_lowercase) || letters.iter().all(u8::is_ascii_uppercase);
-    match value.as_bytes() {
-        [first, rest @ ..] => value.len() <= LONGEST_WORD && first.is_ascii_alphabetic() && is_in_one_case(rest),
-        [] => true,
-    }
-}
-
-fn is_path(value: &str) -> bool {
-    let is_on_drive = value.get(1..3).is_some_and(|colon| colon == ":\\" || colon == ":/");
-    let is_anchored = is_on_drive || ["/", "~/", "./", "../", "\\\\"].iter().any(|start| value.starts_with(start));
-    let is_spelled_so =
-        value.chars().all(|character| character.is_alphanumeric() || "/\\._-~:@ ()".contains(character));
-    // One base64 key in 64 begins with a slash.
-    let is_base64 =
-        value.len().is_multiple_of(4) && value.chars().all(|each| each.is_ascii_alphanumeric() || each == '/');
-    let is_key = is_base64 && value.contains(char::is_uppercase) && looks_drawn(value);
-    is_anchored && is_spelled_so && !is_key
-}
-
-fn is_random(value: &str) -> bool {
-    let is_token = value.chars().all(|character| character.is_ascii_alphanumeric() || "+/=_.~-:".contains(character));
-    let runs = value.split(['.', ':', '~']).map(|part| part.replace(['-', '_', '+', '/', '='], ""));
-    let has_long_run = value.split(|character: char| !character.is_ascii_alphanumeric()).any(|run| run.len() >= 10);
-    is_token
-        && value.len() >= SHORTEST_RANDOM
-        && !is_host_or_file(value)
-        && has_long_run
-        && runs.filter(|run| run.len() >= SHORTEST_RANDOM_RUN).any(|run| looks_drawn(&run))
-}
-
-/// Such as `a1b2c3d4e5f6a7b8.example.com:5432`.
-fn is_host_or_file(value: &str) -> bool {
-    let name = value.split([':', '/']).find(|part| part.contains('.')).unwrap_or_default();
-    let ending = name.rsplit('.').next().unwrap_or_default();
-    (2..=8).contains(&ending.len()) && ending.bytes().all(|byte| byte.is_ascii_lowercase())
-}
-
-/// Words keep to one kind of character for a while, and have vowels.
-fn looks_drawn(text: &str) -> bool {
-    let changes_kind = |pair: &&[u8]| {
-        pair[0].is_ascii_digit() != pair[1].is_ascii_digit()
-            || pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()
-    };
-    let changes = text.as_bytes().windows(2).filter(changes_kind).count();
-    let mut consonants = text.split(|letter: char| !letter.is_ascii_alphabetic() || "aeiouyAEIOUY".contains(letter));
-    changes * 4 >= text.len() || consonants.any(|run| run.len() >= 7)
 }
 
 #[cfg(test)]
@@ -272,7 +264,21 @@ mod tests {
             (Secret("database"), "postgres://app:hunter2@db/orders", &["hunter2"]),
             (After("--api-key"), "abc123", &["abc123"]),
             (After("-e"), "GITHUB_PAT=abc123", &["abc123"]),
-            (After("-c"), "TOKEN=abc123 run", &["abc123", "abc123 run"]),
+            (After("-c"), "TOKEN=abc123 run", &["abc123"]),
+            (Key("DSN"), "Password=hunter2;Server=test;Token=abc123", &["abc123", "hunter2"]),
+            (Key("DSN"), "password=hunter2 host=test", &["hunter2"]),
+            (Key("HEADERS"), "Authorization:Bearer abc123,X-A:b", &["abc123"]),
+            (After("x"), "--password=open sesame", &["open", "open sesame"]),
+            (Key("DSN"), "postgres://u:Xy7/kQ?9@h/db", &["Xy7/kQ?9"]),
+            (Key("DB_HYBRID"), "root:hunter2@tcp(localhost)/db", &["hunter2"]),
+            (Key("ORACLE"), "scott/hunter2@db:1521/orcl", &["hunter2"]),
+            (Key("ODBC"), "Driver={ODBC};Pwd={a;b 99};Uid=a", &["a;b 99"]),
+            (After("mcp-remote"), "https://example.com/s/RANDOM/mcp", &["RANDOM"]),
+            (Key("NODE"), "https://example.com/v3/RANDOM", &["RANDOM"]),
+            (Key("GITLAB"), "glpat-abcdefgh-eOcaze-abcd", &["glpat-abcdefgh-eOcaze-abcd"]),
+            (Key("API_KEY_SENDGRID"), "tk-55512", &["tk-55512"]),
+            (Key("DB_PW"), "hunter2", &["hunter2"]),
+            (Secret("sendgrid"), "hunter2", &["hunter2"]),
             (After("server"), "RANDOM", &["RANDOM"]),
             (Address, "https://example.com/s/RANDOM/mcp?team=blue&token=abc123", &["RANDOM", "abc123"]),
         ] {
@@ -297,6 +303,17 @@ mod tests {
             ("HOST", "RANDOM.example.com:5432"),
             ("PAGE", "https://example.com/RANDOM?page_id=RANDOM"),
             ("AUTH", "https://example.com/login"),
+            ("AUTH", "oauth2"),
+            ("MAX_TOKENS", "100000"),
+            ("PACKAGE", "playwright-mcp-server"),
+            ("PACKAGE", "npm:server@1.2.3"),
+            ("REGISTRY", "https://example.com:8080/@scope/name"),
+            ("GOOGLE_APPLICATION_CREDENTIALS", "credentials.json"),
+            ("S3_KEY", "reports/2024/q1.csv"),
+            ("projectKey", "acme-web"),
+            ("ALLOWED_PAGE_IDS", "RANDOM"),
+            ("FIGMA_FILE_KEY", "RANDOM"),
+            ("GITHUB_SHA", "RANDOM"),
         ] {
             assert_eq!(texts(Label::Key(key), value), [""; 0], "{key}={value}");
         }

@@ -8,15 +8,13 @@ use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD, Engine};
 use indexmap::IndexSet;
 use parking_lot::Mutex;
 
-use super::credential::{Credential, Sign, is_plain_word};
+use super::credential::{Credential, Sign};
 use super::finder::{Finder, Place, excerpt, masked_start};
 use super::spelling::Unescaped;
 use crate::Json;
 
 /// No text holds it by chance.
 pub(crate) const MODEL_MASK: &str = "[credential-hidden-by-toolberth]";
-/// Shorter values would blot out ordinary text.
-const SHORTEST: usize = 6;
 /// From this length on, a value is not part of a word or of some base64 by chance.
 pub(super) const UNMISTAKABLE: usize = 12;
 /// A credential that was replaced may still be valid, but tokens are replaced without end.
@@ -64,9 +62,8 @@ pub(crate) struct ModelMask(pub(super) Arc<Finder>);
 impl ModelMask {
     fn new<'a>(credentials: impl Iterator<Item = &'a Credential>) -> Self {
         let mut secrets = Vec::new();
-        for Credential { text, sign } in credentials {
-            let is_ordinary = text.len() < SHORTEST || is_plain_word(text) && *sign != Sign::Token;
-            if is_ordinary {
+        for credential @ Credential { text, sign } in credentials {
+            if credential.is_ordinary() {
                 secrets.extend((*sign == Sign::Password).then(|| (text.clone(), Place::InAddress)));
             } else if text.len() < UNMISTAKABLE {
                 secrets.push((text.clone(), Place::Apart));

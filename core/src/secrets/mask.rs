@@ -5,9 +5,9 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use parking_lot::Mutex;
 
-use super::credential::is_plain_word;
 use super::finder::{Finder, Place, excerpt, masked_start};
 use super::held::UNMISTAKABLE;
+use super::shape::is_plain_word;
 use super::{Credential, HeldCredentials, ModelMask};
 use crate::Json;
 

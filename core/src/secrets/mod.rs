@@ -4,6 +4,8 @@ mod credential;
 mod finder;
 mod held;
 mod mask;
+mod naming;
+mod shape;
 mod spelling;
 mod spotting;
 mod system;

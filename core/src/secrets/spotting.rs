@@ -2,15 +2,7 @@
 
 use std::ops::Range;
 
-/// Whether the last word of a flag or key says that its value is secret: `--api-key` does, `--key-file` does not.
-pub(super) fn says_secret(key: &str) -> bool {
-    const ENDINGS: &[&str] =
-        &["token", "secret", "password", "passwd", "passphrase", "apikey", "accesskey", "secretkey", "authorization"];
-    const WORDS: &[&str] = &["key", "pat", "pass", "pwd", "auth", "bearer", "cookie", "sig", "signature"];
-    let word = key.rsplit(['-', '_', '.']).next().unwrap_or_default().to_ascii_lowercase();
-    !key.starts_with("--no-")
-        && (key.ends_with("Key") || WORDS.contains(&&*word) || ENDINGS.iter().any(|ending| word.ends_with(ending)))
-}
+use super::naming::says_secret;
 
 fn is_key_character(character: char) -> bool {
     character.is_ascii_alphanumeric() || matches!(character, '-' | '_' | '.')
@@ -21,6 +13,11 @@ pub(super) fn last_key(text: &str) -> &str {
     &text[text.trim_end_matches(is_key_character).len()..]
 }
 
+/// As the `-c` of `sh -c` does.
+pub(super) fn precedes_script(flag: &str) -> bool {
+    ["-c", "-lc", "-ic", "/c", "-command"].iter().any(|known| flag.eq_ignore_ascii_case(known))
+}
+
 /// The secrets in an argument or an address, in order, each with the key that gave it away. `previous` is the
 /// argument before this one.
 pub(crate) fn keyed_secrets<'a>(text: &'a str, previous: &'a str) -> Vec<(Range<usize>, &'a str)> {
@@ -28,9 +25,11 @@ pub(crate) fn keyed_secrets<'a>(text: &'a str, previous: &'a str) -> Vec<(Range<
     let is_flag = previous.starts_with('-') && last_key(previous) == previous;
     if is_flag && says_secret(previous) && !text.starts_with('-') {
         found.push((0..text.len(), previous));
+    } else if let Some(password) = password_without_scheme(text) {
+        found.push((password, "password"));
     } else {
-        // In the script after `sh -c`, a value ends with its word, and the rest must stay in sight.
-        let is_script = ["-c", "-lc", "-ic", "/c", "-command"].iter().any(|flag| previous.eq_ignore_ascii_case(flag));
+        // In a script, a value ends with its word, and the rest must stay in sight.
+        let is_script = precedes_script(previous);
         let mut done = 0;
         for (at, _) in text.match_indices(['=', ':', ' ']) {
             if let Some((range, key)) =
@@ -48,10 +47,31 @@ pub(crate) fn keyed_secrets<'a>(text: &'a str, previous: &'a str) -> Vec<(Range<
 
 /// The password of `scheme://user:password@host`, where `at` is the first colon.
 fn password(text: &str, at: usize) -> Option<(Range<usize>, &str)> {
-    let authority = text[at..].strip_prefix("://")?.split(['/', '?', ' ', '"']).next()?;
-    let (user, password) = authority.rsplit_once('@')?.0.split_once(':')?;
+    let rest = text[at..].strip_prefix("://")?;
+    let authority = rest.split(['/', '?', ' ', '"']).next()?;
+    let (user, after_user) = authority.split_once(':')?;
+    let password = match after_user.rsplit_once('@') {
+        Some((password, _)) => password,
+        None if is_port(after_user) || user.contains(['@', '[']) => return None,
+        // People do not escape a `/` or a `?` in a password, and drivers take it.
+        None => rest[user.len() + 1..].split([' ', '"']).next()?.split_once('@')?.0,
+    };
     let start = at + "://".len() + user.len() + 1;
     Some((start..start + password.len(), "password"))
+}
+
+/// That of `user:password@tcp(host)` or `user/password@host:1521`. Without the port it may be `npm:name@1.0`.
+fn password_without_scheme(text: &str) -> Option<Range<usize>> {
+    let (account, place) = text.rsplit_once('@')?;
+    let (user, password) = account.split_once([':', '/'])?;
+    let has_port = place.split_once(':').is_some_and(|(_, rest)| is_port(rest.split('/').next().unwrap_or_default()));
+    let is_server = has_port || place.starts_with("tcp(") || place.starts_with("unix(");
+    let is_account = !user.is_empty() && last_key(user) == user && !password.starts_with("//");
+    (is_server && is_account).then(|| user.len() + 1..account.len())
+}
+
+fn is_port(text: &str) -> bool {
+    text.parse::<u16>().is_ok()
 }
 
 /// The value of `key=value`, `Key: value`, `"key": "value"` or `--key value`, where `at` is the separator.
@@ -74,6 +94,8 @@ fn keyed(text: &str, at: usize, is_script: bool) -> Option<(Range<usize>, &str)>
         _ if !is_pair => return None,
         '"' => (&value[1..], &['"']),
         '\'' => (&value[1..], &['\'']),
+        // ODBC quotes so.
+        '{' if separator == "=" && !value.starts_with("{\"") => (&value[1..], &['}']),
         _ if in_query => (value, &['&', '#', ' ', '"', '\'']),
         _ if is_whole => (value, &[]),
         _ if separator == ":" => (value, &['"', '\'', ',', '}']),

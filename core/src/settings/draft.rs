@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::check::check_secret_fields;
 use super::document::{list_mut, upsert};
-use super::keys::{field_meant_by, is_field};
+use super::keys::{RESTRICTING_FIELDS, field_meant_by, is_field};
 use super::seal::{self, BOOKKEEPING, SECRET_FIELDS, Sealer};
 use super::{Assistant, ServerRow, Settings};
 use crate::Result;
@@ -56,14 +56,21 @@ impl Draft<'_, '_> {
         }
         // A malformed field with secrets is not shown to the app, so leaving it out does not delete it.
         let given = json!(row);
-        let kept = |key: &String| match is_field(key) {
-            true => SECRET_FIELDS.contains(&key.as_str()) && given.get(key).is_none(),
-            // Leaving a misspelled key out is how an app corrects it.
-            false => !BOOKKEEPING.contains(&key.as_str()) && field_meant_by(key).is_none(),
+        // Leaving a misspelled key out corrects it. But an editor may drop what it does not know, so a restriction
+        // goes only when the row states it rightly, or sets the key to null.
+        let is_stated = |field| match field {
+            "enabled" | "disabled" => !row.enabled,
+            _ => !RESTRICTING_FIELDS.contains(&field) || given.get(field).is_some(),
         };
-        for (key, value) in stored.into_iter().flat_map(|stored| stored.other).filter(|(key, _)| kept(key)) {
+        let is_kept = |(key, _): &(String, Value)| match is_field(key) {
+            true => SECRET_FIELDS.contains(&key.as_str()) && given.get(key).is_none(),
+            false => !BOOKKEEPING.contains(&key.as_str()) && !field_meant_by(key).is_some_and(is_stated),
+        };
+        let kept: Vec<_> = stored.into_iter().flat_map(|stored| stored.other).filter(is_kept).collect();
+        for (key, value) in kept {
             row.other.entry(key).or_insert(value);
         }
+        row.other.retain(|key, value| !value.is_null() || is_field(key) || field_meant_by(key).is_none());
         let entries = list_mut(self.root, "servers");
         match place {
             Some(place) => entries[place] = json!(row),

@@ -39,8 +39,11 @@ pub(crate) const RESTRICTING_FIELDS: [&str; 5] =
 
 /// Other words for a field, in lower case and without punctuation.
 const SYNONYMS: [(&str, &[&str]); 5] = [
-    ("enabled_tools", &["includetools", "includedtools", "allowtools", "allowedtools"]),
-    ("disabled_tools", &["excludetools", "excludedtools", "blockedtools", "deniedtools", "disallowedtools"]),
+    ("enabled_tools", &["includetools", "includedtools", "allowtools", "allowedtools", "toolsenabled"]),
+    (
+        "disabled_tools",
+        &["excludetools", "excludedtools", "blockedtools", "deniedtools", "disallowedtools", "toolsdisabled"],
+    ),
     ("command", &["cmd"]),
     ("args", &["arguments"]),
     ("env", &["envs", "environment"]),

@@ -78,7 +78,12 @@ impl ServerRow {
 
     /// Whether the app's own working folder decides what runs.
     fn leans_on_working_folder(&self) -> bool {
-        let starts_here = |word: &String| word == "." || word.starts_with("./") || word.starts_with("..");
+        let starts_here = |word: &String| {
+            let path = word.split_once('=').map_or(word.as_str(), |(_, value)| value);
+            path.starts_with("./")
+                || path.starts_with("..")
+                || Path::new(path).is_relative() && Path::new(path).exists()
+        };
         match self.cwd.as_deref().map(|cwd| self.expanded(cwd)) {
             Some(cwd) => !cwd.starts_with('~') && Path::new(&cwd).is_relative(),
             None => self.command.iter().chain(&self.args).any(starts_here),

@@ -19,6 +19,12 @@ fn every_reason_for_trouble_stops_and_an_empty_turn_is_not_replayed() {
         (Format::OpenAiResponses, json!({"status": "failed", "error": {"message": "Busy"}, "output": []}), "Busy", 0),
         (Format::OpenAiResponses, json!([{"type": "function_call", "status": "incomplete"}]), "incomplete", 1),
         (Format::OpenAiResponses, json!({"status": "completed", "output": [refusal]}), "refusal", 1),
+        (
+            Format::OpenAi,
+            json!({"finish_reason": "SAFETY: X", "message": {"role": "assistant", "content": "a"}}),
+            "SAFETY",
+            1,
+        ),
         (Format::Anthropic, anthropic("max_tokens"), "token limit", 0),
         (Format::Anthropic, anthropic("refusal"), "refusal", 0),
         (Format::Anthropic, anthropic("schema_enforcement_failed"), "schema_enforcement_failed", 0),

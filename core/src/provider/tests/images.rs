@@ -65,9 +65,11 @@ fn a_clear_ground_turns_white() {
 #[test]
 fn what_no_provider_takes_is_named_with_the_reason() {
     let whole = STANDARD.decode(encoded(noise(50), ImageFormat::Png)).unwrap();
+    let photo = STANDARD.decode(encoded(noise(50), ImageFormat::Jpeg)).unwrap();
     let huge = b"GIF89a\xff\xff\xff\xff\0\0\0,\0\0\0\0\x01\0\x01\0\x80\0\0\0\xff\xff\xff\x02\x02D\x01\0;";
     for (data, expected) in [
         (STANDARD.encode(&whole[..whole.len() / 2]), "damaged"),
+        (STANDARD.encode(&photo[..photo.len() / 2]), "damaged"),
         (STANDARD.encode(huge), "limit of 50000000"),
         (png(1, 1) + "!", "not base64"),
         (STANDARD.encode("<svg width='1' height='1'></svg>"), "not of a type"),
