@@ -2,9 +2,15 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use crate::{Error, ErrorKind, Result};
+
+const HALF_WRITTEN: &str = ".writing-";
+const LONGEST_PAUSE: Duration = Duration::from_millis(10);
+/// How long a reader on Windows, such as a virus scanner, may keep a file from being replaced.
+const READER_PATIENCE: Duration = Duration::from_secs(5);
 
 /// The text of a file in UTF-8, or in UTF-16 with a BOM. `None` if there is no such file.
 pub(crate) fn read_text(path: &Path, max_bytes: usize) -> Result<Option<String>> {
@@ -38,38 +44,109 @@ pub(crate) enum Durability {
     Cache,
 }
 
-/// Replaces the file in one step. It keeps its permissions; a new one is for its owner alone.
-pub(crate) fn write_atomically(path: &Path, content: &[u8], durability: Durability) -> Result<()> {
-    // Through a symbolic link, as dotfile managers make them.
-    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let write = || {
-        let mut file = tempfile::Builder::new().prefix(".writing-").tempfile_in(create_parent(&target)?)?;
-        if let Ok(old) = fs::metadata(&target) {
-            file.as_file().set_permissions(old.permissions())?;
-        }
-        file.write_all(content)?;
-        if durability == Durability::Lasting {
-            file.as_file().sync_all()?;
-        }
-        file.persist(&target)?;
-        // The new name must last too, before the secrets that the old file names are deleted. Not every system can do it.
-        if durability == Durability::Lasting {
-            _ = File::open(create_parent(&target)?).and_then(|folder| folder.sync_all());
-        }
-        Ok(())
-    };
-    write().map_err(|error| failure("write", path, &error))
+/// Where a path leads, through symbolic links as dotfile managers make them.
+pub(crate) fn real_path(path: &Path) -> PathBuf {
+    fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
 }
 
-/// Blocks until this thread alone, in any process, holds the lock on `path`.
-pub(crate) fn lock(path: &Path) -> Result<Lock> {
+/// Replaces the file in one step. It keeps its permissions; a new one is for its owner alone.
+pub(crate) fn write_atomically(path: &Path, content: &[u8], durability: Durability) -> Result<()> {
+    Staged::write(path, content, durability)?.commit()
+}
+
+/// A file's next content, written beside it. Dropping it leaves the file as it was.
+pub(crate) struct Staged {
+    written: tempfile::TempPath,
+    target: PathBuf,
+    durability: Durability,
+}
+
+impl Staged {
+    pub(crate) fn write(path: &Path, content: &[u8], durability: Durability) -> Result<Self> {
+        let target = real_path(path);
+        let write = || {
+            let mut file =
+                tempfile::Builder::new().prefix(HALF_WRITTEN).make_in(create_parent(&target)?, create_private)?;
+            if let Ok(old) = fs::metadata(&target) {
+                file.as_file().set_permissions(old.permissions())?;
+            }
+            file.write_all(content)?;
+            if durability == Durability::Lasting {
+                file.as_file().sync_all()?;
+            }
+            Ok(file.into_temp_path())
+        };
+        Ok(Self { written: write().map_err(|error| failure("write", path, &error))?, target, durability })
+    }
+
+    pub(crate) fn commit(mut self) -> Result<()> {
+        const SHARING_VIOLATION: i32 = 32;
+        let is_being_read = |error: &io::Error| {
+            cfg!(windows)
+                && (error.kind() == io::ErrorKind::PermissionDenied || error.raw_os_error() == Some(SHARING_VIOLATION))
+        };
+        retry(READER_PATIENCE, is_being_read, || fs::rename(&self.written, &self.target))
+            .map_err(|error| failure("write", &self.target, &error))?;
+        self.written.disable_cleanup(true);
+        // The new name must last too, before the secrets that the old file names are deleted. Not every system can do it.
+        if self.durability == Durability::Lasting {
+            _ = create_parent(&self.target).and_then(File::open).and_then(|folder| folder.sync_all());
+        }
+        Ok(())
+    }
+}
+
+fn create_private(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create_new(true).open(path)
+}
+
+/// The files in `folder` that are being written, or were when a process was killed.
+pub(crate) fn half_written_in(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries
+        .filter(|entry| entry.file_name().to_string_lossy().starts_with(HALF_WRITTEN))
+        .map(|entry| entry.path())
+        .collect()
+}
+
+fn retry(
+    patience: Duration,
+    may_pass: impl Fn(&io::Error) -> bool,
+    work: impl Fn() -> io::Result<()>,
+) -> io::Result<()> {
+    let began = Instant::now();
+    loop {
+        match work() {
+            Err(error) if may_pass(&error) && began.elapsed() < patience => {
+                // At random, so that no waiter is always late.
+                std::thread::sleep(LONGEST_PAUSE.mul_f64(fastrand::f64()));
+            }
+            outcome => return outcome,
+        }
+    }
+}
+
+/// Blocks until this thread alone, in any process, holds the lock on `path`, or `patience` is over.
+pub(crate) fn lock(path: &Path, patience: Duration) -> Result<Lock> {
+    let is_taken = |error: &io::Error| error.kind() == io::ErrorKind::WouldBlock;
     let open = || {
         create_parent(path)?;
         let file = File::options().create(true).truncate(false).write(true).open(path)?;
-        file.lock()?;
+        retry(patience, is_taken, || Ok(file.try_lock()?))?;
         Ok(Lock(file))
     };
-    open().map_err(|error| failure("lock", path, &error))
+    open().map_err(|error| match is_taken(&error) {
+        true => {
+            Error::new(ErrorKind::Settings, format!("another process has held {} for {patience:?}", path.display()))
+                .with_hint(
+                    "It may be waiting for the keychain. Try again, or raise `lock_timeout`. Nothing was changed.",
+                )
+        }
+        false => failure("lock", path, &error),
+    })
 }
 
 pub(crate) struct Lock(File);

@@ -34,7 +34,7 @@ pub struct HostOptions {
     pub home: Option<PathBuf>,
     /// Lets stored rows run commands and read the app's environment.
     pub allow_commands: bool,
-    /// Where secrets go: by default the system's store with a `home`, and memory without one.
+    /// Where secrets go: by default the store that the `home` has on record, or else the system's. Memory without one.
     pub secret_store: Option<SecretStore>,
     /// The app's name, as servers see it and as the namespace of its secrets.
     pub app_name: String,
@@ -74,6 +74,9 @@ pub struct HostOptions {
     /// How long a sign-in waits for the browser.
     #[serde(deserialize_with = "seconds")]
     pub login_timeout: Duration,
+    /// How long a write waits for another process that is writing.
+    #[serde(deserialize_with = "seconds")]
+    pub lock_timeout: Duration,
     /// How long a server gets to stop before it is killed.
     #[serde(deserialize_with = "seconds")]
     pub close_timeout: Duration,
@@ -114,6 +117,15 @@ pub struct HostOptions {
     pub max_settings_bytes: usize,
 }
 
+impl HostOptions {
+    pub(crate) const DEFAULT_APP_NAME: &str = "toolberth";
+
+    /// Whether the host belongs to an app, and not to a script or the CLI that works in whatever home it is given.
+    pub(crate) fn names_app(&self) -> bool {
+        self.app_name != Self::DEFAULT_APP_NAME
+    }
+}
+
 impl Default for HostOptions {
     fn default() -> Self {
         Self {
@@ -122,7 +134,7 @@ impl Default for HostOptions {
             home: None,
             allow_commands: false,
             secret_store: None,
-            app_name: "toolberth".into(),
+            app_name: Self::DEFAULT_APP_NAME.into(),
             tool_prefix: String::new(),
             start: Start::default(),
             elicitation: false,
@@ -137,6 +149,7 @@ impl Default for HostOptions {
             idle_timeout: Duration::from_secs(600),
             prompt_timeout: None,
             login_timeout: Duration::from_secs(300),
+            lock_timeout: Duration::from_secs(10),
             close_timeout: Duration::from_secs(2),
             min_backoff: Duration::from_millis(500),
             max_backoff: Duration::from_secs(30),

@@ -77,6 +77,10 @@ fn a_kill_at_any_moment_leaves_a_whole_file_and_its_secret() {
         _ = (writer.kill(), writer.wait());
         whole_number(&Host::open(at_home(home.path())).unwrap());
     }
+    // The kills may or may not have left one.
+    std::fs::write(home.path().join(".writing-left"), "key-0").unwrap();
+    Host::open(at_home(home.path())).unwrap().remove_server("a").wait().unwrap();
+    assert!(!all_files(home.path()).contains("key-"), "{}", all_files(home.path()));
 }
 
 #[cfg(unix)]

@@ -53,6 +53,7 @@ class HostOptions(TypedDict, total=False):
     idle_timeout: float
     prompt_timeout: float | None
     login_timeout: float
+    lock_timeout: float
     close_timeout: float
     min_backoff: float
     max_backoff: float

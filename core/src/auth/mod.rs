@@ -140,6 +140,20 @@ pub(crate) fn forget(options: &HostOptions, vault: &Vault, id: &str) -> Result<(
     place.remove_marker()
 }
 
+/// Forgets a sign-in and leaves its tokens, which belong to the home that this one is a copy of. Blocks.
+pub(crate) fn disown(options: &HostOptions, id: &str) -> Result<()> {
+    Place::new(options, id).remove_marker()
+}
+
+/// Blocks.
+pub(crate) fn may_be_signed_in(options: &HostOptions, id: &str) -> bool {
+    Place::new(options, id).may_hold_record().unwrap_or(true)
+}
+
+pub(crate) fn is_sign_in_key(key: &str) -> bool {
+    key.starts_with(store::KEY_START)
+}
+
 fn failed(cause: impl Into<String>) -> Error {
     Error::new(ErrorKind::SignIn, cause).with_hint("Check the server's address and `oauth`, or tell whoever runs it.")
 }

@@ -4,6 +4,7 @@
 //! Everything here blocks.
 
 use std::path::PathBuf;
+use std::time::Duration;
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
@@ -14,6 +15,10 @@ use crate::digest::{digest, fresh_id};
 use crate::files::{self, Durability};
 use crate::secrets::Vault;
 use crate::{HostOptions, Json, Result};
+
+pub(super) const KEY_START: &str = "sign-in/";
+/// The lock is held while tokens are renewed, which can take several requests.
+const LOCK_PATIENCE: Duration = Duration::from_secs(120);
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Record {
@@ -73,7 +78,7 @@ impl Place {
 
     /// Shuts out other processes. Hold it from reading a record to saving it.
     pub(super) fn lock(&self) -> Result<Option<files::Lock>> {
-        self.path.as_ref().map(|path| files::lock(&path.with_extension("lock"))).transpose()
+        self.path.as_ref().map(|path| files::lock(&path.with_extension("lock"), LOCK_PATIENCE)).transpose()
     }
 
     pub(super) fn may_hold_record(&self) -> Result<bool> {
@@ -120,7 +125,7 @@ impl Place {
     }
 
     fn key_prefix(&self) -> String {
-        format!("sign-in/{}", self.id)
+        format!("{KEY_START}{}", self.id)
     }
 
     /// One that cannot be read just now is an error, or a token that was just renewed would not be saved.

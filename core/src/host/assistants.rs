@@ -1,7 +1,8 @@
 //! The stored assistants, and their backup.
 
 use super::Host;
-use crate::{Assistant, ErrorKind, Json, Operation, Result};
+use crate::settings::Intent;
+use crate::{Assistant, ErrorKind, Json, Mode, Operation, Result};
 
 impl Host {
     /// The stored assistants. One that is mistyped is here too, with its problems.
@@ -11,11 +12,17 @@ impl Host {
 
     /// Adds an assistant, or replaces the one with its id.
     pub fn save_assistant(&self, assistant: Assistant) -> Operation<Assistant> {
-        self.engine().on_store(move |engine| {
-            let mut assistant = assistant.checked();
-            assistant.check_problems()?;
-            engine.edit(|draft| {
-                let roster = engine.roster()?;
+        let assistant = assistant.checked();
+        let roster = match assistant.check_problems().and_then(|()| self.engine().roster()) {
+            Ok(roster) => roster,
+            Err(error) => return Operation::ready(Err(error)),
+        };
+        let id_of = |link: &String| roster.find(link).map_or(link, |seat| &seat.listed.id).clone();
+        let (mode, links) = (assistant.mode.unwrap_or_default(), assistant.servers.iter().map(id_of).collect());
+        let intent = assistant.id.clone().map(|id| Intent::Assistant(id, mode, links));
+        self.engine().write(Vec::from_iter(intent), move |write| {
+            write.edit(|draft| {
+                let (mut assistant, roster) = (assistant.clone(), write.engine.pool.roster());
                 let old = assistant.id.as_ref().and_then(|id| draft.before.assistant(id).ok());
                 // A link to a managed server stays through an outage of its account.
                 let id = |link: &String| match draft.before.find_row(link) {
@@ -36,7 +43,8 @@ impl Host {
     /// Removes an assistant and its links.
     pub fn remove_assistant(&self, id: &str) -> Operation<()> {
         let id = id.to_owned();
-        self.engine().on_store(move |engine| engine.edit(|draft| draft.remove_assistant(&id)))
+        let intent = Intent::Assistant(id.clone(), Mode::Disabled, Vec::new());
+        self.engine().write(vec![intent], move |write| write.edit(|draft| draft.remove_assistant(&id)))
     }
 
     /// The assistants, for a backup. It holds no server, secret or switch.
@@ -46,6 +54,6 @@ impl Host {
 
     /// Adds or replaces the assistants of a backup, and ignores anything else in it.
     pub fn restore_backup(&self, backup: Json) -> Operation<()> {
-        self.engine().on_store(move |engine| engine.followed(engine.store.restore_backup(&backup)))
+        self.engine().write(Vec::new(), move |write| write.followed(write.engine.store.restore_backup(&backup)))
     }
 }

@@ -7,12 +7,15 @@ use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
+use super::writer::Writer;
 use crate::operation::{Events, Operations, Waiter, blocking};
 use crate::pool::{Pool, Roster, Server, Shared};
 use crate::secrets::Vault;
-use crate::settings::{Draft, Listed, Scope, Store, Watch, merge, name_rows, watch};
+use crate::settings::{Listed, Scope, Settings, Store, Watch, merge, name_rows};
 use crate::turns::Turn;
-use crate::{Error, ErrorKind, Event, HostOptions, ImportSource, ManagedServer, Operation, Result, ServerRow, Servers};
+use crate::{
+    Error, ErrorKind, Event, HostOptions, ImportSource, ManagedServer, Operation, Result, ServerRow, Servers, Source,
+};
 
 pub(crate) struct Engine {
     pub(crate) options: Arc<HostOptions>,
@@ -22,9 +25,10 @@ pub(crate) struct Engine {
     pub(crate) pool: Pool,
     /// Held while an image is decoded, which bounds the memory for that.
     pub(crate) image_turn: Turn,
-    /// Held while the pool reconciles, so that changes take effect in order.
+    /// Held while the pool reconciles, so that changes take effect in order. Never while a file or a keychain is used.
     sources: Mutex<Sources>,
-    pub(super) watch_error: Option<Error>,
+    pub(super) watch: Option<Watch>,
+    pub(super) writer: Writer,
     /// The ids that rows got by signing in before they were saved, by address.
     pub(super) unsaved_ids: Mutex<HashMap<String, String>>,
     pub(super) closing: CancellationToken,
@@ -37,9 +41,9 @@ pub(super) struct Sources {
     declared: Vec<ServerRow>,
     pub(super) managed: Vec<ManagedServer>,
     pub(super) suspended: bool,
-    /// The switch was turned off, though the file could not be changed to say so.
-    pub(super) held_off: bool,
     closed: bool,
+    /// The settings that the pool has last followed.
+    followed: Arc<Settings>,
 }
 
 impl Sources {
@@ -67,9 +71,11 @@ impl Engine {
         };
         options.home = options.home.map(absolute).transpose()?;
 
-        let (vault, options, events) = (Vault::new(&options)?, Arc::new(options), Arc::<Events>::default());
+        let options = Arc::new(options);
+        let (vault, events) = (Vault::new(&options)?, Arc::<Events>::default());
         let store = Arc::new(Store::open(&options, vault.clone()));
-        let watching = options.home.as_ref().filter(|_| options.watch).map(|home| watch(&store, home));
+        let watch = options.home.as_ref().filter(|_| options.watch);
+        let watch = watch.map(|home| Watch::start(home, store.paths().cloned().collect()));
         // For a change between the first reading and the start of the watch.
         store.reload();
         let engine = Arc::new(Self {
@@ -88,44 +94,83 @@ impl Engine {
             store,
             image_turn: Turn::default(),
             sources: Mutex::new(sources),
-            watch_error: watching.as_ref().and_then(|watching| watching.as_ref().err().cloned()),
+            watch,
+            writer: Writer::default(),
             unsaved_ids: Mutex::default(),
             closing: CancellationToken::new(),
         });
         engine.reconcile(|_| ());
-        if let Some(Ok(watch)) = watching {
-            runtime.spawn(engine.closing.clone().run_until_cancelled_owned(engine.clone().follow_files(watch)));
+        if engine.watch.is_some() {
+            runtime.spawn(engine.clone().follow_files());
+        }
+        if engine.options.home.is_some() {
+            engine.write_later(|engine| _ = engine.sweep());
         }
         Ok(engine)
     }
 
-    async fn follow_files(self: Arc<Self>, watch: Watch) {
-        loop {
-            watch.touched().await;
+    async fn follow_files(self: Arc<Self>) {
+        let Some(watch) = &self.watch else { return };
+        while self.closing.run_until_cancelled(watch.woken()).await.is_some() {
             let engine = self.clone();
-            _ = blocking(move || Ok(engine.store.reload().then(|| engine.reconcile(|_| ())))).await;
+            let follow = move || {
+                if engine.watch.as_ref().is_some_and(Watch::renew) && (engine.store.reload() || engine.is_behind()) {
+                    engine.reconcile(|_| ());
+                    engine.write_later(|engine| _ = engine.sweep());
+                }
+                Ok(())
+            };
+            _ = blocking(follow).await;
         }
+        watch.stop();
     }
 
     /// Every change to any source ends here.
-    pub(super) fn reconcile(&self, change: impl FnOnce(&mut Sources)) {
+    pub(super) fn reconcile(self: &Arc<Self>, change: impl FnOnce(&mut Sources)) {
         let mut sources = self.sources.lock();
         change(&mut sources);
+        sources.followed = self.store.settings();
         let off = |cause, cure| Some(Error::new(ErrorKind::Disabled, cause).with_hint(cure));
-        let off = match (sources.closed, sources.suspended, self.store.is_enabled() && !sources.held_off) {
+        let off = match (sources.closed, sources.suspended, self.store.is_enabled()) {
             (true, ..) => Some(Error::closed()),
             (_, true, _) => off("the host is suspended", "Resume it with `set_suspended`."),
             (_, _, false) => off("MCP is switched off", "Turn it on with `set_enabled`."),
             _ => None,
         };
-        self.pool.reconcile(self.list(&sources, &self.store.settings().rows), off);
+        self.pool.reconcile(self.list(&sources, &sources.followed.rows), off);
         if !sources.closed {
             self.settle_answers();
         }
+        if self.pool.has_doubts() {
+            self.write_later(Self::settle_doubts);
+        }
+    }
+
+    /// A write or a sweep reads the file too, and then the watch finds nothing new in it.
+    fn is_behind(&self) -> bool {
+        !Arc::ptr_eq(&self.sources.lock().followed, &self.store.settings())
+    }
+
+    /// Blocks.
+    pub(super) fn settle_doubts(self: &Arc<Self>) {
+        if self.pool.settle_doubts() {
+            self.reconcile(|_| ());
+        }
+    }
+
+    /// Deletes what no row needs any more. Blocks.
+    pub(super) fn sweep(self: &Arc<Self>) -> Result<()> {
+        let (roster, answers) = (self.pool.roster(), self.store.remembered_answers());
+        // What is kept under an id that two sources use belongs to the row that won it.
+        let swept = self.store.sweep(|id| roster.by_id(id).is_some_and(|seat| seat.listed.source != Source::Stored));
+        if self.is_behind() || answers != self.store.remembered_answers() {
+            self.reconcile(|_| ());
+        }
+        swept
     }
 
     /// Makes the stored answers follow the rows, and tells the app.
-    fn settle_answers(&self) {
+    fn settle_answers(self: &Arc<Self>) {
         let roster = self.pool.roster();
         if self.store.follow_rows(|id| roster.by_id(id).map(|seat| &*seat.listed)) {
             self.write_amended_answers();
@@ -134,7 +179,7 @@ impl Engine {
     }
 
     /// Stores a person's answer. Blocks.
-    pub(crate) fn remember(&self, server: &Listed, identity: &str, scope: Scope) -> Result<()> {
+    pub(crate) fn remember(self: &Arc<Self>, server: &Listed, identity: &str, scope: Scope) -> Result<()> {
         self.store.remember(server, identity, scope)?;
         // The row's trust may have changed during the write.
         self.settle_answers();
@@ -142,9 +187,8 @@ impl Engine {
     }
 
     /// In the background. If it fails, the amendments still hold in this host and go with the next write.
-    pub(crate) fn write_amended_answers(&self) {
-        let (store, shared) = (self.store.clone(), &self.pool.shared);
-        shared.tasks.spawn_blocking_on(move || store.write_amendments(), &shared.runtime);
+    pub(crate) fn write_amended_answers(self: &Arc<Self>) {
+        self.write_later(|engine| _ = engine.store.write_amendments());
     }
 
     fn list(&self, sources: &Sources, stored: &[ServerRow]) -> Vec<Arc<Listed>> {
@@ -161,11 +205,12 @@ impl Engine {
     /// Whether the master switch is on, and whether the host is suspended.
     pub(super) fn switches(&self) -> (bool, bool) {
         let sources = self.sources.lock();
-        (self.store.is_enabled() && !sources.held_off, sources.suspended)
+        (self.store.is_enabled(), sources.suspended)
     }
 
     pub(crate) fn roster(&self) -> Result<Arc<Roster>> {
         self.operations.birthplace.check()?;
+        self.watch.iter().for_each(Watch::check_soon);
         if self.closing.is_cancelled() { Err(Error::closed()) } else { Ok(self.pool.roster()) }
     }
 
@@ -181,8 +226,8 @@ impl Engine {
         }
     }
 
-    /// Starts an operation that works with files or the keychain.
-    pub(super) fn on_store<T: Send + 'static>(
+    /// Starts an operation that reads files.
+    pub(super) fn read_files<T: Send + 'static>(
         self: &Arc<Self>,
         work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
     ) -> Operation<T> {
@@ -190,25 +235,12 @@ impl Engine {
         self.operations.start(|_| blocking(move || work(&engine)))
     }
 
-    /// Changes rows or assistants. The pool has followed by the time it returns.
-    pub(super) fn edit<T>(&self, change: impl FnOnce(&mut Draft) -> Result<T>) -> Result<T> {
-        self.followed(self.store.edit(change))
-    }
-
-    /// Has the pool follow a write, even one that failed: it may have read somebody else's change.
-    pub(super) fn followed<T>(&self, written: Result<T>) -> Result<T> {
-        self.reconcile(|_| ());
-        let amended = self.store.write_amendments().map_err(|error| {
-            error.map_cause(|cause| format!("the change was saved, but an answer that it ends remains: {cause}"))
-        });
-        written.and_then(|value| amended.map(|()| value))
-    }
-
     /// Ends every operation and starts to stop every server.
-    pub(super) fn begin_closing(&self) {
+    pub(super) fn begin_closing(self: &Arc<Self>) {
         self.operations.close();
         self.closing.cancel();
         self.reconcile(|sources| sources.closed = true);
         self.pool.shared.tasks.close();
+        self.writer.busy.close();
     }
 }

@@ -18,12 +18,12 @@ impl Host {
     /// The server lists of other apps on this machine, including those in the folder `project`.
     pub fn find_imports(&self, project: Option<PathBuf>) -> Operation<Vec<FoundList>> {
         self.engine()
-            .on_store(move |engine| Ok(import::find_lists(project.as_deref(), engine.options.max_settings_bytes)))
+            .read_files(move |engine| Ok(import::find_lists(project.as_deref(), engine.options.max_settings_bytes)))
     }
 
     /// What [`import_servers`](Self::import_servers) would do. Nothing is stored.
     pub fn preview_import(&self, source: ImportSource) -> Operation<ImportReport> {
-        self.engine().on_store(move |engine| {
+        self.engine().read_files(move |engine| {
             let reading = import::read(&source, engine.options.max_settings_bytes)?;
             Ok(engine.plan_import(reading, &engine.store.settings().rows).report)
         })
@@ -31,10 +31,12 @@ impl Host {
 
     /// Stores the list's new servers, all or none. Nothing starts.
     pub fn import_servers(&self, source: ImportSource) -> Operation<ImportReport> {
-        self.engine().on_store(move |engine| {
-            let reading = import::read(&source, engine.options.max_settings_bytes)?;
-            engine.edit(|draft| {
-                let Plan { additions, report } = engine.plan_import(reading, &draft.before.rows);
+        self.engine().write(Vec::new(), move |write| {
+            let read = || import::read(&source, write.engine.options.max_settings_bytes);
+            let mut first_reading = Some(read()?);
+            write.edit(|draft| {
+                let reading = first_reading.take().map_or_else(read, Ok)?;
+                let Plan { additions, report } = write.engine.plan_import(reading, &draft.before.rows);
                 additions.into_iter().try_for_each(|row| draft.save_server(row).map(drop))?;
                 Ok(report)
             })

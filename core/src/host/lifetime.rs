@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::runtime::{Builder, Handle, RuntimeFlavor};
+use tokio::time::timeout;
 
 use super::{Engine, Host};
 use crate::operation::batch_wakes_on_this_thread;
@@ -15,8 +16,10 @@ use crate::{Error, ErrorKind, HostOptions, Operation, Result};
 
 /// Beyond `close_timeout`, for a process that even SIGKILL does not end at once.
 const LAST_WAIT: Duration = Duration::from_secs(1);
-/// For a settings write under way. A keychain that waits for its dialog is left behind.
-const BLOCKING_WORK_WAIT: Duration = Duration::from_millis(500);
+/// For the writes under way. One that waits for a keychain's dialog or another process is left behind.
+const WRITE_WAIT: Duration = Duration::from_millis(500);
+/// For threads that only read, or work on something that nobody wants any more.
+const BLOCKING_WORK_WAIT: Duration = Duration::from_millis(50);
 
 pub(super) struct Owner {
     /// Leaked in a forked child, where dropping it would stop the parent's servers.
@@ -113,5 +116,8 @@ impl Host {
 async fn wind_down(engine: Arc<Engine>) {
     engine.closing.cancelled().await;
     let patience = engine.options.close_timeout.saturating_add(LAST_WAIT);
-    _ = tokio::time::timeout(patience, engine.pool.shared.tasks.wait()).await;
+    _ = tokio::join!(
+        timeout(patience, engine.pool.shared.tasks.wait()),
+        timeout(WRITE_WAIT, engine.writer.busy.wait())
+    );
 }

@@ -12,6 +12,7 @@ mod status;
 mod stored;
 mod trial;
 mod trust;
+mod writer;
 
 use std::fmt;
 use std::sync::Arc;

@@ -1,6 +1,7 @@
 //! Looking at a host, and changing what the app itself hands it. None of this waits for a server.
 
 use super::Host;
+use crate::settings::Watch;
 use crate::{ManagedServer, Operation, Result, Servers, Status};
 
 impl Host {
@@ -13,7 +14,7 @@ impl Host {
             enabled,
             suspended,
             settings_error: engine.store.error(),
-            watch_error: engine.watch_error.clone(),
+            watch_error: engine.watch.as_ref().and_then(Watch::error),
         })
     }
 

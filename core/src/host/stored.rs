@@ -2,11 +2,11 @@
 
 use serde::{Serialize, Serializer};
 
+use super::writer::Write;
 use super::{Engine, Host};
-use crate::catalog::disk;
 use crate::policy::derive_name;
-use crate::settings::{Listed, check_secret_fields, name_clash, seal};
-use crate::{Entry, Error, Operation, Problem, Result, ServerRow, Source};
+use crate::settings::{Intent, Listed, check_secret_fields, name_clash, seal};
+use crate::{Entry, Error, ErrorKind, Operation, Problem, Result, ServerRow, Source};
 
 /// A stored row as an editor shows it, with a marker in place of each secret.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -44,25 +44,6 @@ impl Engine {
         seat.map(|seat| StoredServer::from(&*seat.listed)).ok_or_else(|| Error::not_found("stored server", id, []))
     }
 
-    /// Changes a stored row as it is under the lock, so that nobody else's edit is undone. `change` gets it as an app
-    /// would read it, and as it is in the file.
-    pub(super) fn change_row(
-        &self,
-        key: &str,
-        change: impl FnOnce(&mut ServerRow, &ServerRow) -> Result<()>,
-    ) -> Result<StoredServer> {
-        let id = self.edit(|draft| {
-            let id = draft.before.find_row(key)?.1;
-            let (_, stored) = draft.current(id).ok_or_else(|| {
-                Error::invalid(format!("the entry `{id}` is not an object")).with_hint("Correct or remove it.")
-            })?;
-            let mut row = seal::masked(&stored);
-            change(&mut row, &stored)?;
-            draft.save_server(row)
-        })?;
-        self.stored_server(&id)
-    }
-
     /// Fills in what a row from the app leaves to us.
     pub(super) fn complete_row(&self, mut row: ServerRow, stored: &[ServerRow]) -> ServerRow {
         // A row that was read comes back with these.
@@ -81,19 +62,53 @@ impl Engine {
     }
 }
 
+impl Write {
+    /// Changes a stored row as it is under the lock, so that nobody else's edit is undone. `change` gets it as an app
+    /// would read it, and as it is in the file.
+    pub(super) fn change_row(
+        &self,
+        key: &str,
+        change: impl Fn(&mut ServerRow, &ServerRow) -> Result<()>,
+    ) -> Result<StoredServer> {
+        let id = self.edit(|draft| {
+            let id = draft.before.find_row(key)?.1;
+            let (_, stored) = draft.current(id).ok_or_else(|| {
+                Error::invalid(format!("the entry `{id}` is not an object")).with_hint("Correct or remove it.")
+            })?;
+            let mut row = seal::masked(&stored);
+            change(&mut row, &stored)?;
+            draft.save_server(row)
+        })?;
+        self.engine.stored_server(&id)
+    }
+
+    fn save_row(&self, row: &ServerRow) -> Result<StoredServer> {
+        let mut first_seen = None;
+        let id = self.edit(|draft| {
+            let row = self.engine.complete_row(row.clone(), &draft.before.rows);
+            let replaced = row.id.as_ref().and_then(|id| draft.before.row(id)).cloned();
+            if *first_seen.get_or_insert_with(|| replaced.clone()) != replaced {
+                return Err(Error::new(ErrorKind::Settings, "the row was edited in the file while it was being saved")
+                    .with_hint("Read it again, and then save it. Nothing was changed."));
+            }
+            draft.save_server(row)
+        })?;
+        self.engine.unsaved_ids.lock().retain(|_, unsaved| *unsaved != id);
+        self.engine.stored_server(&id)
+    }
+}
+
 impl Host {
-    /// Sets the master switch. Off ends every connection, process, call and prompt, even if it cannot be saved.
+    /// `None` if there is no such row now. A write that is under way may yet add it.
+    pub(super) fn stored_id(&self, server: &str) -> Option<String> {
+        self.engine().roster().ok()?;
+        Some(self.engine().store.settings().find_row(server).ok()?.1.into())
+    }
+
+    /// Sets the master switch. Off ends every connection, process, call and prompt at once, even if it cannot be saved.
     pub fn set_enabled(&self, enabled: bool) -> Operation<()> {
-        self.engine().on_store(move |engine| {
-            let saved = engine.store.set_enabled(enabled);
-            engine.reconcile(|sources| sources.held_off = saved.is_err() && (sources.held_off || !enabled));
-            saved.map_err(|error| match enabled {
-                true => error,
-                false => {
-                    error.map_cause(|cause| format!("MCP is off until the host closes, but that is not saved: {cause}"))
-                }
-            })
-        })
+        self.engine()
+            .write(vec![Intent::Switch(enabled)], move |write| write.followed(write.engine.store.set_enabled(enabled)))
     }
 
     /// The settings file, which need not exist yet. A host without a `home` has none.
@@ -146,18 +161,14 @@ impl Host {
     /// With `keep_secrets`, its secrets follow it to a new address or command.
     /// A key in an argument or in the address, as in `--api-key` or `?token=`, moves to `secrets`.
     pub fn save_server(&self, row: ServerRow) -> Operation<StoredServer> {
-        self.engine().on_store(move |engine| {
-            let id = engine.edit(|draft| draft.save_server(engine.complete_row(row, &draft.before.rows)))?;
-            engine.unsaved_ids.lock().retain(|_, unsaved| *unsaved != id);
-            engine.stored_server(&id)
-        })
+        self.engine().write(Intent::of_row(&row), move |write| write.save_row(&row))
     }
 
     /// Switches one stored row on or off.
     pub fn set_server_enabled(&self, server: &str, enabled: bool) -> Operation<StoredServer> {
-        let key = server.to_owned();
-        self.engine().on_store(move |engine| {
-            engine.change_row(&key, |row, _| {
+        let (key, intent) = (server.to_owned(), self.stored_id(server).map(|id| Intent::Enabled(id, enabled)));
+        self.engine().write(Vec::from_iter(intent), move |write| {
+            write.change_row(&key, |row, _| {
                 row.enabled = enabled;
                 row.other.retain(|key, _| key != "enabled" && key != "disabled");
                 Ok(())
@@ -168,32 +179,27 @@ impl Host {
     /// Sets a stored row's variable, header, `client_secret` or `${secret:KEY}`. `env.KEY` and `headers.KEY` add one.
     pub fn set_secret(&self, server: &str, key: &str, value: &str) -> Operation<StoredServer> {
         let (server, key, value) = (server.to_owned(), key.to_owned(), value.to_owned());
-        self.engine().on_store(move |engine| {
-            engine.change_row(&server, |row, stored| {
-                check_secret_fields(stored).and_then(|()| row.set_secret(&key, value))
+        self.engine().write(Vec::new(), move |write| {
+            write.change_row(&server, |row, stored| {
+                check_secret_fields(stored).and_then(|()| row.set_secret(&key, value.clone()))
             })
         })
     }
 
     /// Removes a stored row, by id or name, with its secrets, sign-in, answers, links and catalog.
     pub fn remove_server(&self, server: &str) -> Operation<()> {
+        // With an unreadable file it is bound to fail, so the server is not stopped for it.
+        let intent = self.stored_id(server).filter(|_| self.engine().store.error().is_none()).map(Intent::Remove);
         let key = server.to_owned();
-        self.engine().on_store(move |engine| {
-            let mut removed = None;
-            let edited = engine.edit(|draft| {
+        self.engine().write(Vec::from_iter(intent), move |write| {
+            write.edit(|draft| {
                 let id = draft.remove_server(&key)?;
-                // What is kept under an id that two sources use belongs to the row that won it.
-                if !engine.list_with(&[]).iter().any(|other| other.source == Source::Declared && other.id == id) {
-                    draft.unlink(removed.insert(id));
+                // The links to an id that two sources use belong to the row that won it.
+                if !write.engine.list_with(&[]).iter().any(|other| other.source == Source::Declared && other.id == id) {
+                    draft.unlink(&id);
                 }
                 Ok(())
-            });
-            // Once the row is gone nobody can ask again, so one failure must not stop the other steps.
-            let Some(id) = removed.filter(|id| engine.store.settings().row(id).is_none()) else { return edited };
-            engine.options.home.as_ref().inspect(|home| disk::store(&disk::path(home, &id), None));
-            edited
-                .and(crate::auth::forget(&engine.options, &engine.pool.shared.vault, &id))
-                .and(engine.store.revoke(&id))
+            })
         })
     }
 }

@@ -1,18 +1,21 @@
 //! How far servers are trusted, and the answers that are on record.
 
 use super::Host;
+use crate::settings::Intent;
 use crate::{Operation, RememberedAnswer, Result, StoredServer, Trust};
 
 impl Host {
     /// Sets a stored row's trust. A change forgets the answers on record, and so does `Ask`, since they would go on
     /// answering for the person.
     pub fn set_trust(&self, server: &str, trust: Trust) -> Operation<StoredServer> {
-        let key = server.to_owned();
-        self.engine().on_store(move |engine| {
+        let (key, id) = (server.to_owned(), self.stored_id(server));
+        id.iter().filter(|_| trust == Trust::Ask).for_each(|id| self.engine().store.revoke_at_once(id));
+        self.engine().write(Vec::from_iter(id.map(|id| Intent::Trust(id, trust))), move |write| {
+            let store = &write.engine.store;
             if trust == Trust::Ask {
-                engine.store.revoke(engine.store.settings().find_row(&key)?.1)?;
+                store.revoke(store.settings().find_row(&key)?.1)?;
             }
-            engine.change_row(&key, |row, _| {
+            write.change_row(&key, |row, _| {
                 row.trust = trust;
                 row.other.shift_remove("trust");
                 Ok(())
@@ -27,11 +30,16 @@ impl Host {
 
     /// Forgets a server's answers, so that it is asked about again.
     pub fn revoke_answer(&self, server: &str) -> Operation<()> {
-        let key = server.to_owned();
-        self.engine().on_store(move |engine| {
-            let on_record = engine.store.remembered_answers().iter().any(|answer| answer.id == key);
-            let id = if on_record { key } else { engine.roster()?.find(&key)?.listed.id.clone() };
-            engine.followed(engine.store.revoke(&id))
-        })
+        let engine = self.engine();
+        let id = engine.roster().and_then(|roster| {
+            let on_record = engine.store.remembered_answers().iter().any(|answer| answer.id == server);
+            Ok(if on_record { server.into() } else { roster.find(server)?.listed.id.clone() })
+        });
+        let id: String = match id {
+            Ok(id) => id,
+            Err(error) => return Operation::ready(Err(error)),
+        };
+        engine.store.revoke_at_once(&id);
+        engine.write(vec![Intent::Revoke], move |write| write.followed(write.engine.store.revoke(&id)))
     }
 }

@@ -95,6 +95,12 @@ impl Mailbox {
         }
     }
 
+    /// Whether `step` ran. A stop comes wholly before it or after it.
+    pub(super) fn unless_stopped(&self, step: impl FnOnce()) -> bool {
+        let state = self.state.lock();
+        state.stopped.is_none().then(step).is_some()
+    }
+
     pub(super) fn stop_reason(&self) -> Option<Error> {
         self.state.lock().stopped.clone()
     }

@@ -148,6 +148,11 @@ impl Waiter {
         self.mailbox.sent.store(true, Ordering::Relaxed);
     }
 
+    /// For work that a cancellation cannot stop once it has begun. Whether it is to begin.
+    pub(crate) fn begin_unless_stopped(&self) -> bool {
+        self.mailbox.unless_stopped(|| self.mark_sent())
+    }
+
     /// Waits until the operation has ended, after which nobody reads its prompts.
     pub(crate) async fn ended(&self) {
         self.mailbox.ended().await;

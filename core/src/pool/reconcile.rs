@@ -1,19 +1,24 @@
 //! The one comparison of what is wanted with what runs.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
-use super::reconnect::must_reconnect;
+use super::reconnect::{Edit, have_same_secrets, judge_edit};
 use super::{Roster, Seat, Server, Shared};
-use crate::settings::{Listed, seal};
-use crate::{Error, ErrorKind, Result, ServerRow};
+use crate::settings::Listed;
+use crate::{Error, ErrorKind, Result};
+
+/// A server that was kept through an edit, with its row before and after it. See [`Edit::Doubtful`].
+type Doubt = (Arc<Server>, [Arc<Listed>; 2]);
 
 pub(crate) struct Pool {
     pub(crate) shared: Arc<Shared>,
     roster: Mutex<Arc<Roster>>,
     trials: Mutex<Vec<Weak<Server>>>,
+    doubts: Mutex<Vec<Doubt>>,
     /// The entries of the secret store that have been read for their credentials.
     pub(super) read_secrets: Arc<Mutex<HashSet<String>>>,
 }
@@ -24,6 +29,7 @@ impl Pool {
             shared: Arc::new(shared),
             roster: Mutex::default(),
             trials: Mutex::default(),
+            doubts: Mutex::default(),
             read_secrets: Arc::default(),
         }
     }
@@ -38,15 +44,10 @@ impl Pool {
         let mut unclaimed: HashMap<_, _> =
             before.servers().map(|server| (server.listed().id.clone(), server)).collect();
         let mut replaced = Vec::new();
-        let unseal = |row: &ServerRow| seal::unseal(row, &self.shared.vault).ok();
         let mut seat = |listed: &Arc<Listed>| {
             Seat::admit(listed, off.as_ref())?;
             Ok(match unclaimed.remove(&listed.id) {
-                Some(running) if Arc::ptr_eq(&running.listed(), listed) => running.clone(),
-                Some(running) if !must_reconnect(&running.listed(), listed, unseal) => {
-                    running.update(listed.clone());
-                    running.clone()
-                }
+                Some(running) if self.keep(running, listed) => running.clone(),
                 running => {
                     let successor = Server::new(&self.shared, listed.clone(), running.map(Arc::as_ref), true);
                     replaced.extend(running.map(|running| (running, successor.clone())));
@@ -70,6 +71,35 @@ impl Pool {
             let trials = std::mem::take(&mut *self.trials.lock());
             trials.iter().filter_map(Weak::upgrade).for_each(|trial| trial.stop(off.clone()));
         }
+    }
+
+    /// Whether the server can go on under this row. It never waits for the secret store.
+    fn keep(&self, running: &Arc<Server>, listed: &Arc<Listed>) -> bool {
+        let old = running.listed();
+        if running.has_other_secrets.load(Ordering::Relaxed) {
+            return false;
+        }
+        if !Arc::ptr_eq(&old, listed) {
+            match judge_edit(&old, listed) {
+                Edit::NeedsReconnect => return false,
+                Edit::Doubtful => self.doubts.lock().push((running.clone(), [old, listed.clone()])),
+                Edit::Harmless => {}
+            }
+            running.update(listed.clone());
+        }
+        true
+    }
+
+    pub(crate) fn has_doubts(&self) -> bool {
+        !self.doubts.lock().is_empty()
+    }
+
+    /// Reads the secrets of the servers that were kept in doubt. Whether one must be replaced after all. Blocks.
+    pub(crate) fn settle_doubts(&self) -> bool {
+        let mut doubts = std::mem::take(&mut *self.doubts.lock());
+        doubts.retain(|(_, [old, new])| !have_same_secrets(&old.row, &new.row, &self.shared.vault));
+        doubts.iter().for_each(|(server, _)| server.has_other_secrets.store(true, Ordering::Relaxed));
+        !doubts.is_empty()
     }
 
     /// A server outside the roster, which stores nothing and stops when the guard is dropped or the switch goes off.

@@ -1,6 +1,7 @@
 //! Whether an edit changes how a server connects.
 
 use crate::ServerRow;
+use crate::secrets::Vault;
 use crate::settings::{Listed, seal};
 
 fn target(listed: &Listed) -> impl PartialEq {
@@ -12,15 +13,30 @@ fn credentials(row: &ServerRow) -> impl PartialEq {
     (&row.env, &row.headers, &row.oauth, &row.secrets, seal::revision(row))
 }
 
-/// `unseal` reads a row's secrets. It is needed only when those that a person typed into the file have moved to the
-/// vault, where they are still the same ones.
-pub(super) fn must_reconnect(old: &Listed, new: &Listed, unseal: impl Fn(&ServerRow) -> Option<ServerRow>) -> bool {
-    let only_moved = || {
-        seal::has_literals(&old.row)
-            && seal::has_markers(&new.row)
-            && unseal(&old.row).zip(unseal(&new.row)).is_some_and(|(old, new)| credentials(&old) == credentials(&new))
-    };
-    target(old) != target(new) || credentials(&old.row) != credentials(&new.row) && !only_moved()
+#[derive(Debug, PartialEq)]
+pub(super) enum Edit {
+    Harmless,
+    NeedsReconnect,
+    /// Secrets that a person typed into the file have moved to the vault. Only that can tell if they are the same.
+    Doubtful,
+}
+
+pub(super) fn judge_edit(old: &Listed, new: &Listed) -> Edit {
+    if target(old) != target(new) {
+        Edit::NeedsReconnect
+    } else if credentials(&old.row) == credentials(&new.row) {
+        Edit::Harmless
+    } else if seal::has_literals(&old.row) && seal::has_markers(&new.row) {
+        Edit::Doubtful
+    } else {
+        Edit::NeedsReconnect
+    }
+}
+
+/// Blocks.
+pub(super) fn have_same_secrets(old: &ServerRow, new: &ServerRow, vault: &Vault) -> bool {
+    let both = seal::unseal(old, vault).ok().zip(seal::unseal(new, vault).ok());
+    both.is_some_and(|(old, new)| credentials(&old) == credentials(&new))
 }
 
 #[test]
@@ -31,12 +47,8 @@ fn only_name_address_command_and_credentials_count() {
         fields.as_object_mut().unwrap().extend(change.as_object().unwrap().clone());
         Listed::new(crate::Source::Stored, serde_json::from_value(fields).unwrap(), true)
     };
-    let unseal =
-        |row: &ServerRow| Some(listed(json!({ "env": { "KEY": seal::revision(row).unwrap_or("typed") } })).row);
     for (change, reconnects) in [
         (json!({ "title": "A", "trust": "never", "disabled_tools": ["t"], "icon": "x" }), false),
-        (json!({ "env": { "KEY": { "secret": true } }, "secrets_revision": "typed" }), false),
-        (json!({ "env": { "KEY": { "secret": true } }, "secrets_revision": "other" }), true),
         (json!({ "env": { "KEY": "other" } }), true),
         (json!({ "name": "b" }), true),
         (json!({ "command": "y" }), true),
@@ -44,6 +56,10 @@ fn only_name_address_command_and_credentials_count() {
         (json!({ "cwd": "/" }), true),
         (json!({ "command": null, "url": "http://localhost/" }), true),
     ] {
-        assert_eq!(must_reconnect(&listed(json!({})), &listed(change.clone()), unseal), reconnects, "{change}");
+        assert_eq!(
+            judge_edit(&listed(json!({})), &listed(change.clone())) == Edit::NeedsReconnect,
+            reconnects,
+            "{change}"
+        );
     }
 }

@@ -1,5 +1,6 @@
 //! One active server: its row, its state, and whoever waits for it.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
@@ -20,6 +21,8 @@ pub(crate) struct Server {
     pub(crate) context: Arc<ServerContext>,
     /// Replaced by edits that do not change how it connects.
     listed: Mutex<Arc<Listed>>,
+    /// Its row turned out to have other secrets than it was started with.
+    pub(super) has_other_secrets: AtomicBool,
     /// A trial has no stored catalog and raises no events.
     pub(super) in_roster: bool,
     pub(super) bearer: Arc<Mutex<Bearer>>,
@@ -74,6 +77,7 @@ impl Server {
             shared: shared.clone(),
             context: Arc::new(context),
             listed: Mutex::new(listed.clone()),
+            has_other_secrets: AtomicBool::new(false),
             in_roster,
             bearer: Arc::default(),
             authorizer: Mutex::default(),

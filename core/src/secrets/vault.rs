@@ -8,12 +8,13 @@ use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::register::{Keeper, Register};
 use super::system::SystemStore;
 use crate::files::{self, Durability};
 use crate::{Error, ErrorKind, HostOptions, Json, Result};
 
 /// A kind of secret store.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SecretStore {
     /// Keychain, Credential Manager or Secret Service.
@@ -25,7 +26,11 @@ pub enum SecretStore {
 }
 
 #[derive(Clone)]
-pub(crate) struct Vault(Arc<Backend>);
+pub(crate) struct Vault {
+    backend: Arc<Backend>,
+    keeper: Arc<Keeper>,
+    options: Arc<HostOptions>,
+}
 
 /// A key, and its new value or none.
 pub(crate) type Change = (String, Option<Json>);
@@ -34,37 +39,58 @@ type Session = Mutex<Option<Arc<SystemStore>>>;
 type Secrets = BTreeMap<String, Json>;
 
 enum Backend {
-    System { service: String, store: Session },
+    System(Session),
     Memory(Mutex<Secrets>),
-    File { path: PathBuf, max_bytes: usize },
+    File(PathBuf),
 }
 
 impl Vault {
     /// Touches no store until a secret is needed.
-    pub(crate) fn new(options: &HostOptions) -> Result<Self> {
-        Ok(Self(Arc::new(match (options.secret_store, &options.home) {
-            (Some(SecretStore::System), _) | (None, Some(_)) => {
-                Backend::System { service: options.app_name.clone(), store: Session::default() }
-            }
-            (Some(SecretStore::Memory), _) | (None, None) => Backend::Memory(Mutex::default()),
-            (Some(SecretStore::File), Some(home)) => {
-                Backend::File { path: home.join("secrets.json"), max_bytes: options.max_settings_bytes }
-            }
-            (Some(SecretStore::File), None) => {
+    pub(crate) fn new(options: &Arc<HostOptions>) -> Result<Self> {
+        let recorded = options.home.as_ref().and_then(|home| Register::load(home).ok()?.keeper);
+        let keeper = Keeper::chosen(options, recorded);
+        let backend = match (keeper.store, &options.home) {
+            (SecretStore::System, _) => Backend::System(Session::default()),
+            (SecretStore::Memory, _) => Backend::Memory(Mutex::default()),
+            (SecretStore::File, Some(home)) => Backend::File(home.join("secrets.json")),
+            (SecretStore::File, None) => {
                 return Err(Error::invalid("the `file` secret store needs a folder").with_hint("Also set `home`."));
             }
-        })))
+        };
+        Ok(Self { backend: Arc::new(backend), keeper: Arc::new(keeper), options: options.clone() })
+    }
+
+    pub(crate) fn keeper(&self) -> &Keeper {
+        &self.keeper
+    }
+
+    /// The home's, as it is now.
+    pub(crate) fn register(&self) -> Result<Register> {
+        self.options.home.as_deref().map_or_else(|| Ok(Register::default()), Register::load)
     }
 
     pub(crate) fn is_lasting(&self) -> bool {
-        !matches!(*self.0, Backend::Memory(_))
+        self.keeper.store != SecretStore::Memory
+    }
+
+    pub(crate) fn file(&self) -> Option<&Path> {
+        if let Backend::File(path) = &*self.backend { Some(path) } else { None }
+    }
+
+    /// All keys, unless the store is the system's.
+    pub(crate) fn listed_keys(&self) -> Result<Vec<String>> {
+        Ok(match &*self.backend {
+            Backend::System(_) => Vec::new(),
+            Backend::Memory(secrets) => secrets.lock().keys().cloned().collect(),
+            Backend::File(path) => read_file(path, self.options.max_settings_bytes)?.into_keys().collect(),
+        })
     }
 
     pub(crate) fn get<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
-        let text = match &*self.0 {
-            Backend::System { service, store } => with_system(service, store, "read", |store| store.get(key))?,
+        let text = match &*self.backend {
+            Backend::System(store) => with_system(&self.keeper.namespace, store, "read", |store| store.get(key))?,
             Backend::Memory(secrets) => secrets.lock().get(key).map(Json::to_string),
-            Backend::File { path, max_bytes } => read_file(path, *max_bytes)?.get(key).map(Json::to_string),
+            Backend::File(path) => read_file(path, self.options.max_settings_bytes)?.get(key).map(Json::to_string),
         };
         // The parser's own message could quote the secret.
         text.map(|text| serde_json::from_str(&text)).transpose().map_err(|_| {
@@ -90,20 +116,30 @@ impl Vault {
             };
             changes.iter().filter(differs).count() > 0
         };
-        match &*self.0 {
+        let max_bytes = self.options.max_settings_bytes;
+        let too_large = || Error::limit("the secrets would be too large", "max_settings_bytes", max_bytes);
+        if changes.iter().flat_map(|(_, value)| value).any(|value| value.as_str().len() > max_bytes) {
+            return Err(too_large());
+        }
+        match &*self.backend {
             _ if changes.is_empty() => {}
-            Backend::System { service, store } => with_system(service, store, "save", |store| {
+            Backend::System(store) => with_system(&self.keeper.namespace, store, "save", |store| {
                 changes.iter().try_for_each(|(key, value)| match value {
                     Some(value) => store.set(key, value.as_str()),
                     None => store.delete(key),
                 })
             })?,
             Backend::Memory(secrets) => _ = apply(&mut secrets.lock()),
-            Backend::File { path, max_bytes } => {
-                let _lock = files::lock(&path.with_extension("lock"))?;
-                let mut secrets = read_file(path, *max_bytes)?;
+            Backend::File(path) => {
+                let _lock = files::lock(&path.with_extension("lock"), self.options.lock_timeout)?;
+                let mut secrets = read_file(path, max_bytes)?;
                 if apply(&mut secrets) {
-                    files::write_atomically(path, Json::of(&secrets).as_str().as_bytes(), Durability::Lasting)?;
+                    let text = Some(Json::of(&secrets)).filter(|text| text.as_str().len() <= max_bytes);
+                    files::write_atomically(
+                        path,
+                        text.ok_or_else(too_large)?.as_str().as_bytes(),
+                        Durability::Lasting,
+                    )?;
                 }
             }
         }

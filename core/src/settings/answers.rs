@@ -215,8 +215,17 @@ impl Store {
         })
     }
 
+    /// Forgets a server's answers in this host. [`revoke`](Self::revoke) writes that.
+    pub(crate) fn revoke_at_once(&self, id: &str) {
+        let entries = self.answer_entries();
+        let revoked = entries.iter().filter(|entry| entry.id == id).map(|entry| (Entry::clone(entry), None));
+        self.amendments.lock().extend(revoked);
+    }
+
     /// Blocks.
     pub(crate) fn revoke(&self, id: &str) -> Result<()> {
+        // An answer that is being written came first.
+        drop(self.answers_writer.lock());
         self.answers.reload();
         if self.answers.contents().0.iter().all(|entry| entry.id != id) {
             return Ok(());
@@ -225,7 +234,7 @@ impl Store {
     }
 
     /// Writes the amendments, and then `change`.
-    fn edit_answers(&self, change: impl FnOnce(&mut Vec<Value>)) -> Result<()> {
+    fn edit_answers(&self, change: impl Fn(&mut Vec<Value>)) -> Result<()> {
         let _one_writer = self.answers_writer.lock();
         let amendments = self.amendments.lock().clone();
         self.answers.edit(|_, root| {

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use super::document::{Contents, list};
 use super::{Assistant, ServerRow, name_rows};
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct Settings {
     /// The master switch, unless nobody has set it.
     pub(crate) enabled: Option<bool>,

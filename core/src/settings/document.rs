@@ -8,13 +8,15 @@ use parking_lot::Mutex;
 use serde_json::{Map, Value};
 
 use super::jsonc;
-use crate::files::{self, Durability};
-use crate::{Error, ErrorKind, Result};
+use crate::files::{self, Durability, Staged};
+use crate::{Error, ErrorKind, HostOptions, Result};
 
 /// The format that this version writes.
 pub(super) const VERSION: u64 = 1;
 /// Some editors save by moving the old file away first.
 const SAVE_GAP: Duration = Duration::from_millis(200);
+/// How often a change is made anew because an editor, which takes no lock, saved meanwhile.
+const MOST_TRIES: usize = 5;
 
 /// What a document says.
 pub(crate) trait Contents: Default {
@@ -26,8 +28,9 @@ pub(super) struct Document<T> {
     /// Without one, the document lives in memory.
     pub(super) path: Option<PathBuf>,
     max_bytes: usize,
-    /// Held through file work, which readers of `current` never wait for.
-    source: Mutex<Source>,
+    lock_timeout: Duration,
+    /// Held through file work, but never while a lock or a keychain is waited for. Readers of `current` do not need it.
+    source: Mutex<Arc<Source>>,
     current: Mutex<(Arc<T>, Option<Error>)>,
 }
 
@@ -40,8 +43,14 @@ struct Source {
 }
 
 impl<T: Contents> Document<T> {
-    pub(super) fn open(path: Option<PathBuf>, max_bytes: usize) -> Self {
-        let document = Self { path, max_bytes, source: Mutex::default(), current: Mutex::default() };
+    pub(super) fn open(name: &str, options: &HostOptions) -> Self {
+        let document = Self {
+            path: options.home.as_ref().map(|home| home.join(name)),
+            max_bytes: options.max_settings_bytes,
+            lock_timeout: options.lock_timeout,
+            source: Mutex::default(),
+            current: Mutex::default(),
+        };
         document.reload();
         document
     }
@@ -59,16 +68,21 @@ impl<T: Contents> Document<T> {
     /// Whether the contents or the error changed.
     pub(super) fn reload(&self) -> bool {
         let before = self.error();
-        self.refresh(&mut self.source.lock()).unwrap_or_default() || self.error() != before
+        self.refresh().unwrap_or_default() || self.error() != before
     }
 
-    fn refresh(&self, source: &mut Source) -> Result<bool> {
+    /// Reads the file again. Whether it has changed.
+    pub(super) fn refresh(&self) -> Result<bool> {
+        self.refresh_source(&mut self.source.lock())
+    }
+
+    fn refresh_source(&self, source: &mut Arc<Source>) -> Result<bool> {
         let outcome = self.read(source);
         self.current.lock().1 = outcome.as_ref().err().cloned();
         outcome
     }
 
-    fn read(&self, source: &mut Source) -> Result<bool> {
+    fn read(&self, source: &mut Arc<Source>) -> Result<bool> {
         let Some(path) = &self.path else { return Ok(false) };
         let mut text = files::read_text(path, self.max_bytes)?;
         if text.is_none() && source.text.is_some() {
@@ -78,24 +92,49 @@ impl<T: Contents> Document<T> {
         if text == source.text {
             return Ok(false);
         }
-        let root = match text.as_ref().map(|text| jsonc::parse(text, &path.display().to_string())).transpose()? {
-            None => Map::new(),
-            Some(Value::Object(root)) => root,
-            // An editor may have emptied it in order to write it.
-            Some(Value::Null) => return Err(self.unusable("it is empty; write `{}` in it or delete it")),
-            Some(_) => return Err(self.unusable("it must hold one JSON object")),
-        };
+        let root =
+            match text.as_ref().map(|text| jsonc::parse_unambiguous(text, &path.display().to_string())).transpose()? {
+                None => Map::new(),
+                Some(Value::Object(root)) => root,
+                // An editor may have emptied it in order to write it.
+                Some(Value::Null) => return Err(self.unusable("it is empty; write `{}` in it or delete it")),
+                Some(_) => return Err(self.unusable("it must hold one JSON object")),
+            };
         self.current.lock().0 = Arc::new(T::read(&root).map_err(|why| self.unusable(&why))?);
-        *source = Source { text, root, is_typed: None };
+        *source = Arc::new(Source { text, root, is_typed: None });
         Ok(true)
     }
 
-    /// Locks, reads again, lets `change` work on the newest state, and replaces the file in one step.
-    pub(super) fn edit<R>(&self, change: impl FnOnce(&T, &mut Map<String, Value>) -> Result<R>) -> Result<R> {
-        let mut source = self.source.lock();
-        let _lock = self.path.as_ref().map(|path| files::lock(&path.with_extension("lock"))).transpose()?;
-        self.refresh(&mut source)?;
-        let mut root = source.root.clone();
+    /// Shuts out other writers, in any process.
+    pub(super) fn lock(&self) -> Result<Option<files::Lock>> {
+        self.path.as_ref().map(|path| files::lock(&path.with_extension("lock"), self.lock_timeout)).transpose()
+    }
+
+    /// Locks, reads again, lets `change` work on the newest state, and replaces the file in one step. Also gives the
+    /// contents that it left. Calls must not overlap.
+    pub(super) fn edit<R>(
+        &self,
+        mut change: impl FnMut(&T, &mut Map<String, Value>) -> Result<R>,
+    ) -> Result<(R, Arc<T>)> {
+        let _lock = self.lock()?;
+        for _ in 0..MOST_TRIES {
+            let (base, before) = {
+                let mut source = self.source.lock();
+                self.refresh_source(&mut source)?;
+                (source.clone(), self.contents())
+            };
+            let mut root = self.to_change(&base)?;
+            let outcome = change(&before, &mut root)?;
+            let after = if root == base.root { Some(before) } else { self.replace(&base, root)? };
+            if let Some(after) = after {
+                return Ok((outcome, after));
+            }
+        }
+        Err(self.unusable("it keeps being edited").with_hint("Save again. Nothing was changed."))
+    }
+
+    fn to_change(&self, base: &Source) -> Result<Map<String, Value>> {
+        let mut root = base.root.clone();
         let version = root.entry("version").or_insert(VERSION.into());
         // Other tools write it back as `1.0` or `"1"`.
         let number = super::scalar(version).and_then(|number| number.parse::<f64>().ok());
@@ -104,28 +143,34 @@ impl<T: Contents> Document<T> {
                 .unusable(&format!("it has format {version}, and this version writes format {VERSION}"))
                 .with_hint("Update the app to change it."));
         }
-        let outcome = change(&self.contents(), &mut root)?;
-        if root == source.root {
-            return Ok(outcome);
-        }
-        let contents = T::read(&root).map_err(|why| self.unusable(&why))?;
+        Ok(root)
+    }
+
+    /// `None` if the file no longer is `base`.
+    fn replace(&self, base: &Source, root: Map<String, Value>) -> Result<Option<Arc<T>>> {
+        let contents = Arc::new(T::read(&root).map_err(|why| self.unusable(&why))?);
+        let (mut next, mut staged) = (Source { text: None, root, is_typed: None }, None);
         if let Some(path) = &self.path {
-            let old = source.text.as_deref().unwrap_or_default();
-            let is_typed = source.is_typed.unwrap_or_else(|| !old.is_empty() && old != jsonc::pretty(&source.root));
-            let text = if is_typed { jsonc::rewrite(old, &source.root, &root) } else { jsonc::pretty(&root) };
+            let old = base.text.as_deref().unwrap_or_default();
+            let is_typed = base.is_typed.unwrap_or_else(|| !old.is_empty() && old != jsonc::pretty(&base.root));
+            let text = if is_typed { jsonc::rewrite(old, &base.root, &next.root) } else { jsonc::pretty(&next.root) };
             if text.len() > self.max_bytes {
-                return Err(Error::limit(
-                    format!("{} would be too large", path.display()),
-                    "max_settings_bytes",
-                    self.max_bytes,
-                ));
+                let cause = format!("{} would be too large", path.display());
+                return Err(Error::limit(cause, "max_settings_bytes", self.max_bytes));
             }
-            files::write_atomically(path, text.as_bytes(), Durability::Lasting)?;
-            (source.text, source.is_typed) = (Some(text), Some(is_typed));
+            staged = Some(Staged::write(path, text.as_bytes(), Durability::Lasting)?);
+            (next.text, next.is_typed) = (Some(text), Some(is_typed));
         }
-        source.root = root;
-        self.current.lock().0 = Arc::new(contents);
-        Ok(outcome)
+        // As late as can be, since an editor's save between this look and the renaming is lost.
+        let mut source = self.source.lock();
+        self.refresh_source(&mut source)?;
+        if source.text != base.text {
+            return Ok(None);
+        }
+        staged.map_or(Ok(()), Staged::commit)?;
+        *source = Arc::new(next);
+        self.current.lock().0 = contents.clone();
+        Ok(Some(contents))
     }
 
     fn unusable(&self, why: &str) -> Error {

@@ -5,7 +5,8 @@ use serde_json::{Map, Value, json};
 use super::check::check_secret_fields;
 use super::document::{list_mut, upsert};
 use super::keys::{RESTRICTING_FIELDS, field_meant_by, is_field};
-use super::seal::{self, BOOKKEEPING, SECRET_FIELDS, Sealer};
+use super::seal::{self, BOOKKEEPING, SECRET_FIELDS};
+use super::sealer::Sealer;
 use super::{Assistant, ServerRow, Settings};
 use crate::Result;
 use crate::digest::fresh_id;
@@ -29,8 +30,8 @@ impl Draft<'_, '_> {
             if entry.is_object() && (!named || moves_secrets) {
                 let mut sealed = row.clone();
                 // Without a secret store the literal stays as typed, or nobody could even turn the switch off.
-                let moved =
-                    moves_secrets && self.sealer.seal(&mut sealed, None).and_then(|()| self.sealer.write()).is_ok();
+                let moved = moves_secrets
+                    && self.sealer.seal(&mut sealed, None).and_then(|()| self.sealer.write(&self.before.rows)).is_ok();
                 *entry = json!(if moved { &sealed } else { row });
             }
         }
@@ -82,9 +83,8 @@ impl Draft<'_, '_> {
     /// Removes the row and its secrets. Returns its id.
     pub(crate) fn remove_server(&mut self, key: &str) -> Result<String> {
         let (place, id) = self.before.find_row(key)?;
-        if let Value::Object(fields) = list_mut(self.root, "servers").remove(place) {
-            self.sealer.discard(&fields.into());
-        }
+        let removed = list_mut(self.root, "servers").remove(place);
+        self.sealer.discard(id, &removed.as_object().cloned().unwrap_or_default().into());
         Ok(id.into())
     }
 

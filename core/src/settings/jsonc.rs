@@ -1,9 +1,13 @@
 //! JSON as people type it: with comments and trailing commas, which a rewrite keeps.
 
-use jsonc_parser::ParseOptions;
+use std::collections::HashMap;
+
+use jsonc_parser::common::Ranged;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
+use jsonc_parser::{CollectOptions, ParseOptions, ast};
 use serde_json::{Map, Value};
 
+use crate::policy::visible_name;
 use crate::{Error, ErrorKind, Result};
 
 /// A missing comma is refused rather than guessed at: `["-y" "x"]` could as well be a stray quote.
@@ -27,6 +31,32 @@ pub(crate) fn parse(text: &str, origin: &str) -> Result<Value> {
         Error::new(ErrorKind::Settings, format!("{origin}, line {line}, column {column}: {}", error.kind()))
             .with_hint("Correct the text there. toolberth does not overwrite a file that it cannot read.")
     })
+}
+
+/// Refuses a key that stands twice with different values, since a rewrite would have to drop one of them.
+pub(super) fn parse_unambiguous(text: &str, origin: &str) -> Result<Value> {
+    let value = parse(text, origin)?;
+    let tree = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &AS_TYPED).ok().and_then(|tree| tree.value);
+    let Some((first, second)) = tree.as_ref().and_then(|tree| repeated_key(tree, text)) else { return Ok(value) };
+    let line = |property: &ast::ObjectProp| text[..property.start()].split('\n').count();
+    let (key, first, second) = (visible_name(first.name.as_str()), line(first), line(second));
+    Err(Error::new(ErrorKind::Settings, format!("{origin}, line {second}: `{key}` is already set in line {first}"))
+        .with_hint("Keep one of the two. toolberth does not overwrite a file that it cannot read."))
+}
+
+fn repeated_key<'a>(value: &'a ast::Value, text: &str) -> Option<(&'a ast::ObjectProp<'a>, &'a ast::ObjectProp<'a>)> {
+    match value {
+        ast::Value::Array(array) => array.elements.iter().find_map(|element| repeated_key(element, text)),
+        ast::Value::Object(object) => {
+            let spelling = |property: &ast::ObjectProp| &text[property.value.start()..property.value.end()];
+            let mut seen = HashMap::new();
+            object.properties.iter().find_map(|property| match seen.insert(property.name.as_str(), property) {
+                Some(first) if spelling(first) != spelling(property) => Some((first, property)),
+                _ => repeated_key(&property.value, text),
+            })
+        }
+        _ => None,
+    }
 }
 
 pub(super) fn pretty(root: &Map<String, Value>) -> String {

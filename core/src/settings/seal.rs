@@ -1,19 +1,18 @@
 //! Moving a row's secrets to the vault and back.
 //!
 //! A row's secrets are one vault entry, named by a revision that the file holds. A change writes a
-//! new revision, then the file, then deletes the old one, so the file and its secrets always match.
+//! new revision and then the file, so the file and its secrets always match. The old one is swept up later.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use super::destination::{covers, destination, stamp, stamp_covers};
 use super::{Entry, ServerRow, reference};
-use crate::digest::fresh_id;
-use crate::secrets::{Change, Vault};
-use crate::{Error, ErrorKind, Json, Result};
+use crate::secrets::{Vault, owner_of};
+use crate::{Error, ErrorKind, Result};
 
-const REVISION: &str = "secrets_revision";
+pub(super) const REVISION: &str = "secrets_revision";
 /// Lets a check see that a row has moved, without the secret store. The store's own record still decides what is sent.
 const GIVEN_FOR: &str = "secrets_for";
 /// Our own keys in a stored row, which an app neither reads nor sets.
@@ -22,22 +21,22 @@ pub(super) const BOOKKEEPING: [&str; 2] = [REVISION, GIVEN_FOR];
 pub(super) const SECRET_FIELDS: [&str; 4] = ["env", "headers", "oauth", "secrets"];
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Sealed {
-    value: String,
-    given_for: Vec<String>,
+pub(super) struct Sealed {
+    pub(super) value: String,
+    pub(super) given_for: Vec<String>,
 }
 
-type Bundle = BTreeMap<String, Sealed>;
+pub(super) type Bundle = BTreeMap<String, Sealed>;
 
 pub(crate) fn revision(row: &ServerRow) -> Option<&str> {
     row.other.get(REVISION)?.as_str()
 }
 
-fn destination_with(row: &ServerRow, bundle: &Bundle) -> Vec<String> {
+pub(super) fn destination_with(row: &ServerRow, bundle: &Bundle) -> Vec<String> {
     destination(row, |name| Some(bundle.get(&format!("secrets.{name}"))?.value.clone()))
 }
 
-fn is_literal(key: &str, entry: &Entry) -> bool {
+pub(super) fn is_literal(key: &str, entry: &Entry) -> bool {
     matches!(entry, Entry::Text(text) if key.starts_with("secrets.") || !reference::only_refers(text))
 }
 
@@ -53,7 +52,7 @@ pub(super) fn has_moved(row: &ServerRow) -> bool {
 }
 
 /// Notes in the row what its secrets were given for: one that it has moved away from, or else the narrowest.
-fn note_given_for(row: &mut ServerRow, bundle: &Bundle) {
+pub(super) fn note_given_for(row: &mut ServerRow, bundle: &Bundle) {
     row.other.shift_remove(GIVEN_FOR);
     let here = destination_with(row, bundle);
     let places = bundle.values().map(|sealed| &sealed.given_for).filter(|place| !place.is_empty());
@@ -99,7 +98,7 @@ pub(crate) fn inherit(row: &mut ServerRow, stored: Option<&ServerRow>) {
 
 /// The row with each marker replaced by its secret. Blocks, unless there is no marker.
 pub(crate) fn unseal(row: &ServerRow, vault: &Vault) -> Result<ServerRow> {
-    let mut bundle = if has_markers(row) { read(row, vault)? } else { Bundle::new() };
+    let mut bundle = if has_markers(row) { read(row, vault)?.unwrap_or_default() } else { Bundle::new() };
     let (mut open, destination) = (row.clone(), destination_with(row, &bundle));
     for (key, entry) in open.entries_mut().filter(|(_, entry)| **entry == Entry::Secret) {
         let unusable = |why| {
@@ -118,7 +117,7 @@ pub(crate) fn unseal(row: &ServerRow, vault: &Vault) -> Result<ServerRow> {
 
 /// The row with all the secrets that the store has for it, wherever it leads now. This is for masking. Blocks.
 pub(crate) fn with_stored_values(row: &ServerRow, vault: &Vault) -> Result<ServerRow> {
-    let (mut open, mut bundle) = (row.clone(), read(row, vault)?);
+    let (mut open, mut bundle) = (row.clone(), read(row, vault)?.unwrap_or_default());
     for (key, entry) in open.entries_mut().filter(|(_, entry)| **entry == Entry::Secret) {
         bundle.remove(&key).into_iter().for_each(|sealed| *entry = Entry::Text(sealed.value));
     }
@@ -129,92 +128,19 @@ pub(crate) fn has_markers(row: &ServerRow) -> bool {
     row.entries().any(|(_, entry)| *entry == Entry::Secret)
 }
 
-fn read(row: &ServerRow, vault: &Vault) -> Result<Bundle> {
-    Ok(revision(row).map(|key| vault.get(key)).transpose()?.flatten().unwrap_or_default())
-}
-
-/// The vault's side of one change to the file.
-pub(super) struct Sealer<'a> {
-    vault: &'a Vault,
-    unwritten: Vec<Change>,
-    written: Vec<String>,
-    replaced: Vec<String>,
-}
-
-impl<'a> Sealer<'a> {
-    pub(super) fn new(vault: &'a Vault) -> Self {
-        Self { vault, unwritten: Vec::new(), written: Vec::new(), replaced: Vec::new() }
-    }
-
-    /// Takes the row's literals, for [`write`](Self::write), and drops the secrets that it no longer names.
-    pub(super) fn seal(&mut self, row: &mut ServerRow, stored: Option<&ServerRow>) -> Result<()> {
-        let markers = |row: &ServerRow| -> Vec<_> {
-            row.entries().filter(|(_, entry)| **entry == Entry::Secret).map(|(key, _)| key).collect()
-        };
-        let leads_nowhere = |row: &ServerRow| row.command.is_none() && row.url.is_none();
-        let unchanged = |stored| markers(stored) == markers(row) && leads_nowhere(stored) == leads_nowhere(row);
-        let moves = |stored| has_moved(row) && destination(stored, |_| None) != destination(row, |_| None);
-        if !has_literals(row) && !row.keep_secrets && stored.is_none_or(|stored| unchanged(stored) && !moves(stored)) {
-            return Ok(());
+/// `None` if the row's revision is not in the store. If it was replaced, as when an editor saves an older buffer, the
+/// newest one stands in for it.
+pub(super) fn read(row: &ServerRow, vault: &Vault) -> Result<Option<Bundle>> {
+    let Some(named) = revision(row) else { return Ok(Some(Bundle::new())) };
+    let mut tried = named.to_owned();
+    // Another process may replace that one too while it is looked up.
+    loop {
+        if let Some(bundle) = vault.get(&tried)? {
+            return Ok(Some(bundle));
         }
-        let old = read(row, self.vault)?;
-        let given_for = destination_with(row, &old);
-        let mut sealed = row.clone();
-        let mut new = Bundle::new();
-        for (key, entry) in
-            sealed.entries_mut().filter(|(key, entry)| **entry == Entry::Secret || is_literal(key, entry))
-        {
-            match std::mem::replace(entry, Entry::Secret) {
-                Entry::Text(value) => _ = new.insert(key, Sealed { value, given_for: given_for.clone() }),
-                _ => {
-                    let Some(mut kept) = old.get(&key).cloned() else { continue };
-                    // One that was entered before the command or address was meant for this one.
-                    let came_first = kept.given_for.is_empty() && stored.is_some_and(leads_nowhere);
-                    if came_first || row.keep_secrets && !covers(&kept.given_for, &given_for) {
-                        kept.given_for.clone_from(&given_for);
-                    }
-                    new.insert(key, kept);
-                }
-            }
+        match vault.register()?.newest_revisions().get(owner_of(named)) {
+            Some(newest) if *newest != tried => tried = (*newest).into(),
+            _ => return Ok(None),
         }
-        if new != old {
-            sealed.other.shift_remove(REVISION);
-            if !new.is_empty() {
-                let revision = format!("{}/{}", row.id.as_deref().unwrap_or_default(), fresh_id());
-                sealed.other.insert(REVISION.into(), revision.as_str().into());
-                self.unwritten.push((revision, Some(Json::of(&new))));
-            }
-            self.discard(row);
-        }
-        note_given_for(&mut sealed, &new);
-        *row = sealed;
-        Ok(())
-    }
-
-    /// Must succeed before the file names what was sealed.
-    pub(super) fn write(&mut self) -> Result<()> {
-        let changes = std::mem::take(&mut self.unwritten);
-        let written = self.vault.change(&changes);
-        // A store that refuses one secret has nothing to clean up, but of several it may have taken some.
-        if written.is_ok() || changes.len() > 1 {
-            self.written.extend(changes.into_iter().map(|(key, _)| key));
-        }
-        written
-    }
-
-    pub(super) fn discard(&mut self, row: &ServerRow) {
-        self.replaced.extend(revision(row).map(Into::into));
-    }
-
-    /// A secret that a person typed is better left in the file than moved to where it is forgotten.
-    pub(super) fn keeps_secrets(&self) -> bool {
-        self.vault.is_lasting()
-    }
-
-    /// Deletes the entries that none of the file's `rows` names in the end. A copied row shares its original's.
-    pub(super) fn finish(self, rows: &[ServerRow]) -> Result<()> {
-        let named: HashSet<_> = rows.iter().filter_map(revision).collect();
-        let unnamed = self.replaced.into_iter().chain(self.written).filter(|key| !named.contains(key.as_str()));
-        self.vault.change(&unnamed.map(|key| (key, None)).collect::<Vec<_>>())
     }
 }

@@ -1,39 +1,49 @@
 //! Changes to the stored settings. Every method that writes blocks.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 use serde_json::json;
 
 use super::answers::{Amendment, Answers};
 use super::document::{Document, VERSION};
-use super::seal::Sealer;
+use super::holds::Holds;
+use super::sealer::Sealer;
+use super::sweep::Aftermath;
 use super::{Assistant, Draft, Settings};
 use crate::secrets::Vault;
 use crate::{Error, HostOptions, Json, Result};
 
 pub(crate) struct Store {
-    settings: Document<Settings>,
+    pub(super) options: Arc<HostOptions>,
+    pub(super) settings: Document<Settings>,
+    pub(super) holds: Mutex<Holds>,
     pub(super) answers: Document<Answers>,
     pub(super) amendments: Mutex<Vec<Amendment>>,
     pub(super) answers_writer: Mutex<()>,
-    vault: Vault,
+    pub(super) vault: Vault,
+    pub(super) aftermath: Mutex<Aftermath>,
+    has_written: AtomicBool,
 }
 
 impl Store {
-    pub(crate) fn open(options: &HostOptions, vault: Vault) -> Self {
-        let path = |file| options.home.as_ref().map(|home| home.join(file));
+    pub(crate) fn open(options: &Arc<HostOptions>, vault: Vault) -> Self {
         Self {
-            settings: Document::open(path("settings.json"), options.max_settings_bytes),
-            answers: Document::open(path("answers.json"), options.max_settings_bytes),
+            options: options.clone(),
+            settings: Document::open("settings.json", options),
+            holds: Mutex::default(),
+            answers: Document::open("answers.json", options),
             amendments: Mutex::default(),
             answers_writer: Mutex::default(),
             vault,
+            aftermath: Mutex::default(),
+            has_written: AtomicBool::new(false),
         }
     }
 
-    pub(crate) fn settings(&self) -> Arc<Settings> {
-        self.settings.contents()
+    pub(super) fn has_written(&self) -> bool {
+        self.has_written.load(Ordering::Relaxed)
     }
 
     /// Code that names a server is consent; a stored list needs the person's.
@@ -62,7 +72,7 @@ impl Store {
     }
 
     /// Changes rows or assistants, wholly or not at all.
-    pub(crate) fn edit<T>(&self, change: impl FnOnce(&mut Draft) -> Result<T>) -> Result<T> {
+    pub(crate) fn edit<T>(&self, change: impl FnMut(&mut Draft) -> Result<T>) -> Result<T> {
         if self.settings.path.is_none() {
             return Err(
                 Error::invalid("this host stores nothing").with_hint("Open it with a `home`, or use `set_servers`.")
@@ -71,25 +81,24 @@ impl Store {
         self.transact(change)
     }
 
-    fn transact<T>(&self, change: impl FnOnce(&mut Draft) -> Result<T>) -> Result<T> {
-        let mut sealer = Sealer::new(&self.vault);
+    fn transact<T>(&self, mut change: impl FnMut(&mut Draft) -> Result<T>) -> Result<T> {
+        let mut sealer = Sealer::new(&self.vault, &self.options);
         let outcome = self.settings.edit(|before, root| {
+            sealer.begin();
             let mut draft = Draft { before, root, sealer: &mut sealer };
             draft.settle_typed_rows();
             let value = change(&mut draft)?;
-            sealer.write().map(|()| value)
+            sealer.write(&before.rows).map(|()| value)
         });
-        let cleaned = sealer.finish(&self.settings().rows);
-        let value = outcome?;
-        cleaned.map_err(|error| {
-            error.map_cause(|cause| format!("the change was saved, but an old secret remains: {cause}"))
-        })?;
-        Ok(value)
+        self.has_written.fetch_or(outcome.is_ok(), Ordering::Relaxed);
+        let landed = outcome.as_ref().map_or_else(|_| self.settings.contents(), |(_, landed)| landed.clone());
+        sealer.finish(outcome.is_ok(), &landed.rows, &mut self.aftermath.lock());
+        outcome.map(|(value, _)| value)
     }
 
     /// Assistants, and nothing that could run or reach a server.
     pub(crate) fn export_backup(&self) -> Json {
-        let assistants: Vec<_> = self.settings().assistants.iter().map(Assistant::stored).collect();
+        let assistants: Vec<_> = self.settings.contents().assistants.iter().map(Assistant::stored).collect();
         json!({ "version": VERSION, "assistants": assistants }).into()
     }
 
@@ -107,7 +116,7 @@ impl Store {
             );
         }
         self.edit(|draft| {
-            assistants.into_iter().for_each(|assistant| _ = draft.save_assistant(assistant));
+            assistants.iter().for_each(|assistant| _ = draft.save_assistant(assistant.clone()));
             Ok(())
         })
     }

@@ -61,6 +61,8 @@ public struct HostOptions: Sendable, Codable {
     public var promptTimeout: Duration?
     /// How long a sign-in waits for the browser.
     public var loginTimeout: Duration?
+    /// How long a write waits for another process that is writing.
+    public var lockTimeout: Duration?
     /// How long a server gets to stop before it is killed.
     public var closeTimeout: Duration?
     /// The first pause before a dropped connection is retried.

@@ -1,0 +1,134 @@
+//! The vault's side of one change to the settings file.
+
+use std::collections::HashSet;
+
+use super::destination::{covers, destination};
+use super::seal::{
+    Bundle, REVISION, Sealed, destination_with, has_literals, has_moved, is_literal, note_given_for, read, revision,
+};
+use super::sweep::Aftermath;
+use super::{Entry, ServerRow, custody};
+use crate::digest::fresh_id;
+use crate::secrets::{Change, Vault, owner_of};
+use crate::{HostOptions, Json, Result};
+
+pub(super) struct Sealer<'a> {
+    vault: &'a Vault,
+    options: &'a HostOptions,
+    unwritten: Vec<Change>,
+    written: Vec<String>,
+    /// What the change does if it lands.
+    aftermath: Aftermath,
+}
+
+impl<'a> Sealer<'a> {
+    pub(super) fn new(vault: &'a Vault, options: &'a HostOptions) -> Self {
+        Self { vault, options, unwritten: Vec::new(), written: Vec::new(), aftermath: Aftermath::default() }
+    }
+
+    /// Forgets an earlier try at the change.
+    pub(super) fn begin(&mut self) {
+        (self.unwritten, self.aftermath) = Default::default();
+    }
+
+    /// Takes the row's literals, for [`write`](Self::write), and drops the secrets that it no longer names.
+    pub(super) fn seal(&mut self, row: &mut ServerRow, stored: Option<&ServerRow>) -> Result<()> {
+        let markers = |row: &ServerRow| -> Vec<_> {
+            row.entries().filter(|(_, entry)| **entry == Entry::Secret).map(|(key, _)| key).collect()
+        };
+        let leads_nowhere = |row: &ServerRow| row.command.is_none() && row.url.is_none();
+        let unchanged = |stored| markers(stored) == markers(row) && leads_nowhere(stored) == leads_nowhere(row);
+        let moves = |stored| has_moved(row) && destination(stored, |_| None) != destination(row, |_| None);
+        if !has_literals(row) && !row.keep_secrets && stored.is_none_or(|stored| unchanged(stored) && !moves(stored)) {
+            return Ok(());
+        }
+        let found = read(row, self.vault)?;
+        let missing = revision(row).filter(|_| found.is_none());
+        let old = found.unwrap_or_default();
+        let given_for = destination_with(row, &old);
+        let mut sealed = row.clone();
+        let mut new = Bundle::new();
+        for (key, entry) in
+            sealed.entries_mut().filter(|(key, entry)| **entry == Entry::Secret || is_literal(key, entry))
+        {
+            match std::mem::replace(entry, Entry::Secret) {
+                Entry::Text(value) => _ = new.insert(key, Sealed { value, given_for: given_for.clone() }),
+                _ => {
+                    let Some(mut kept) = old.get(&key).cloned() else { continue };
+                    // One that was entered before the command or address was meant for this one.
+                    let came_first = kept.given_for.is_empty() && stored.is_some_and(leads_nowhere);
+                    if came_first || row.keep_secrets && !covers(&kept.given_for, &given_for) {
+                        kept.given_for.clone_from(&given_for);
+                    }
+                    new.insert(key, kept);
+                }
+            }
+        }
+        if new != old {
+            missing.map_or(Ok(()), |missing| custody::check_lost(self.vault, missing, !markers(row).is_empty()))?;
+            sealed.other.shift_remove(REVISION);
+            if new.is_empty() {
+                self.aftermath.emptied.extend(row.id.clone());
+            } else {
+                let revision = format!("{}/{}", row.id.as_deref().unwrap_or_default(), fresh_id());
+                sealed.other.insert(REVISION.into(), revision.as_str().into());
+                self.unwritten.push((revision, Some(Json::of(&new))));
+            }
+            self.aftermath.discarded.extend(revision(row).map(Into::into));
+        }
+        note_given_for(&mut sealed, &new);
+        *row = sealed;
+        Ok(())
+    }
+
+    /// Must succeed before the file names what was sealed. `rows` are those that the file has now.
+    pub(super) fn write(&mut self, rows: &[ServerRow]) -> Result<()> {
+        let changes = std::mem::take(&mut self.unwritten);
+        let mut undo = None;
+        if let Some(home) = self.options.home.as_ref().filter(|_| self.vault.is_lasting() && !changes.is_empty()) {
+            let mut register = self.vault.register()?;
+            undo = Some((register.clone(), home));
+            custody::claim(&mut register, self.vault, self.options, rows)?;
+            custody::announce(&mut register, changes.iter().map(|(revision, _)| revision));
+            register.save(home)?;
+        }
+        let written = self.vault.change(&changes);
+        // A store that refuses one secret has nothing to clean up, but of several it may have taken some.
+        if written.is_ok() || changes.len() > 1 {
+            self.written.extend(changes.into_iter().map(|(key, _)| key));
+        } else if let Some((mut before, home)) = undo {
+            _ = before.save(home);
+        }
+        written
+    }
+
+    /// For a row that is removed.
+    pub(super) fn discard(&mut self, id: &str, row: &ServerRow) {
+        self.aftermath.removed.insert(id.into());
+        self.aftermath.discarded.extend(revision(row).map(Into::into));
+        // A copied row shares its original's revision.
+        self.aftermath.emptied.extend([id].into_iter().chain(revision(row).map(owner_of)).map(Into::into));
+    }
+
+    /// A secret that a person typed is better left in the file than moved to where it is forgotten.
+    pub(super) fn keeps_secrets(&self) -> bool {
+        self.vault.is_lasting()
+    }
+
+    /// Leaves the deleting to the sweep. `rows` are those that the file has in the end.
+    pub(super) fn finish(self, has_landed: bool, rows: &[ServerRow], unswept: &mut Aftermath) {
+        let done = if has_landed { self.aftermath } else { Aftermath::default() };
+        let named: HashSet<_> = rows.iter().filter_map(revision).collect();
+        let is_named = |revision: &String| named.contains(revision.as_str());
+        if !self.vault.is_lasting() {
+            // No register knows these. Replaced ones stay, since an editor may save an older buffer.
+            let is_unwanted = |key: &String| done.emptied.contains(owner_of(key)) || self.written.contains(key);
+            let keys = self.vault.listed_keys().unwrap_or_default().into_iter();
+            keys.filter(|key| is_unwanted(key) && !is_named(key)).for_each(|key| _ = self.vault.delete(&key));
+        }
+        unswept.landed.extend(self.written.into_iter().filter(is_named));
+        unswept.discarded.extend(done.discarded);
+        unswept.emptied.extend(done.emptied);
+        unswept.removed.extend(done.removed);
+    }
+}

@@ -1,0 +1,214 @@
+//! Deleting what no row needs any more: at once if it was removed through toolberth, and else after a time, since a
+//! row that an editor deleted may come back.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use super::{ServerRow, Store, custody, seal};
+use crate::catalog::disk;
+use crate::secrets::{Kept, Origin, Register, owner_of};
+use crate::{Result, SecretStore, auth, files};
+
+const KEEPING_SECONDS: u64 = 30 * 24 * 3600;
+/// Of one row, in the system's store, where a backup or a copy of the home may still name them.
+const MOST_REPLACED_REVISIONS: usize = 3;
+
+/// What this host's writes have done since the last sweep.
+#[derive(Default)]
+pub(super) struct Aftermath {
+    /// The revisions that the file has named, if only for a moment.
+    pub(super) landed: Vec<String>,
+    /// Those that a write replaced or dropped.
+    pub(super) discarded: Vec<String>,
+    /// The ids of rows that were removed, or that lost their last secret.
+    pub(super) emptied: HashSet<String>,
+    pub(super) removed: HashSet<String>,
+}
+
+/// The register as it should be, before anything is deleted.
+struct Plan {
+    register: Register,
+    /// The rows that have just been found gone.
+    gone: Vec<String>,
+    is_changed: bool,
+    now: u64,
+}
+
+impl Plan {
+    fn due<'a>(&self, all: impl IntoIterator<Item = (&'a String, &'a Kept)>) -> Vec<(String, Origin)> {
+        let due = all.into_iter().filter(|(_, kept)| kept.delete_at.is_some_and(|time| time <= self.now));
+        due.map(|(key, kept)| (key.clone(), kept.origin)).collect()
+    }
+}
+
+impl Store {
+    /// `is_in_use` tells the ids that servers from other sources have. It fails only if something that a write of this
+    /// host discarded remains; the rest is tried again next time. Blocks.
+    pub(crate) fn sweep(&self, is_in_use: impl Fn(&str) -> bool) -> Result<()> {
+        let aftermath = std::mem::take(&mut *self.aftermath.lock());
+        let Some(home) = &self.options.home else { return Ok(()) };
+        let swept = self.sweep_home(home, &aftermath, is_in_use);
+        if aftermath.discarded.is_empty() && aftermath.removed.is_empty() { Ok(()) } else { swept }
+    }
+
+    fn sweep_home(&self, home: &Path, aftermath: &Aftermath, is_in_use: impl Fn(&str) -> bool) -> Result<()> {
+        // A home that is being replaced must not be made anew.
+        if !self.settings.path.as_ref().is_some_and(|path| path.exists()) || self.settings.error().is_some() {
+            return Ok(());
+        }
+        self.delete_half_written_files(home)?;
+        let has_work = |plan: &Plan| {
+            plan.is_changed || !plan.due(plan.register.revisions.iter().chain(&plan.register.rows)).is_empty()
+        };
+        if !has_work(&self.plan(home, aftermath)?) {
+            return Ok(());
+        }
+        let _lock = self.settings.lock()?;
+        self.settings.refresh()?;
+        let mut plan = self.plan(home, aftermath)?;
+        // One failure must not stop the other steps.
+        let outcome = self.delete_revisions(&mut plan).and(self.forget_rows(home, &mut plan, is_in_use));
+        outcome.and(plan.register.save(home))
+    }
+
+    fn plan(&self, home: &Path, aftermath: &Aftermath) -> Result<Plan> {
+        let (before, settings) = (self.vault.register()?, self.settings.contents());
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+        let mut register = before.clone();
+        if self.is_evidently_the_keeper(&register, &settings.rows)? {
+            _ = custody::claim(&mut register, &self.vault, &self.options, &settings.rows);
+        }
+        if register.is_kept_by(self.vault.keeper()) {
+            adopt(&mut register, self.vault.listed_keys()?, &settings.rows, aftermath);
+        }
+        schedule_revisions(&mut register, &settings.rows, aftermath, now);
+        let gone = schedule_rows(&mut register, &settings.rows, aftermath, now);
+        let has_moved = before != Register::default() && !before.is_saved_for(home);
+        Ok(Plan { is_changed: register != before || has_moved, register, gone, now })
+    }
+
+    /// For a home that has no store on record yet. An app knows its own; a tool such as the CLI may only guess.
+    fn is_evidently_the_keeper(&self, register: &Register, rows: &[ServerRow]) -> Result<bool> {
+        let has_no_secrets = || rows.iter().all(|row| seal::revision(row).is_none());
+        Ok(match self.vault.keeper().store {
+            _ if register.keeper.is_some() => false,
+            SecretStore::Memory => false,
+            SecretStore::System => self.options.names_app(),
+            SecretStore::File if has_no_secrets() => self.options.names_app() || self.has_written(),
+            SecretStore::File => custody::holds_secrets_of(&self.vault, rows)?,
+        })
+    }
+
+    fn delete_revisions(&self, plan: &mut Plan) -> Result<()> {
+        if !plan.register.is_kept_by(self.vault.keeper()) {
+            return Ok(());
+        }
+        let due = plan.due(&plan.register.revisions);
+        let own = due.iter().filter(|(_, origin)| *origin != Origin::Copied);
+        self.vault.change(&own.map(|(revision, _)| (revision.clone(), None)).collect::<Vec<_>>())?;
+        let deleted: HashSet<_> = due.into_iter().map(|(revision, _)| revision).collect();
+        plan.register.revisions.retain(|revision, _| !deleted.contains(revision));
+        Ok(())
+    }
+
+    /// An answer is cheap to give again, and must not pass to a new row of the same name, so it goes at once.
+    fn forget_rows(&self, home: &Path, plan: &mut Plan, is_in_use: impl Fn(&str) -> bool) -> Result<()> {
+        let mut outcome = Ok(());
+        for id in plan.gone.iter().filter(|id| !is_in_use(id)) {
+            disk::store(&disk::path(home, id), None);
+            outcome = outcome.and(self.revoke(id));
+        }
+        let reaches_tokens = plan.register.keeper.is_none() || plan.register.is_kept_by(self.vault.keeper());
+        for (id, origin) in plan.due(&plan.register.rows) {
+            let forgotten = match origin {
+                _ if is_in_use(&id) => Ok(()),
+                Origin::Copied => auth::disown(&self.options, &id),
+                _ if !reaches_tokens && auth::may_be_signed_in(&self.options, &id) => continue,
+                _ => auth::forget(&self.options, &self.vault, &id),
+            };
+            outcome = outcome.and(forgotten.map(|()| _ = plan.register.rows.remove(&id)));
+        }
+        outcome
+    }
+
+    /// Those that a killed process left. Under all the locks, nobody is writing one.
+    fn delete_half_written_files(&self, home: &Path) -> Result<()> {
+        let files = self.paths().map(std::path::PathBuf::as_path).chain(self.vault.file());
+        let mut folders: HashSet<_> =
+            files.filter_map(|path| Some(files::real_path(path).parent()?.to_owned())).collect();
+        folders.insert(files::real_path(home));
+        let leftovers: Vec<_> = folders.iter().flat_map(|folder| files::half_written_in(folder)).collect();
+        if !leftovers.is_empty() {
+            let patience = self.options.lock_timeout;
+            let _locks =
+                (self.settings.lock()?, self.answers.lock()?, files::lock(&home.join("secrets.lock"), patience)?);
+            leftovers.iter().for_each(|path| _ = std::fs::remove_file(path));
+        }
+        Ok(())
+    }
+}
+
+/// Takes in the revisions that the register does not know, as an earlier version leaves them.
+fn adopt(register: &mut Register, listed: Vec<String>, rows: &[ServerRow], aftermath: &Aftermath) {
+    let owners: HashSet<_> = register.revisions.keys().map(|revision| owner_of(revision).to_owned()).collect();
+    // If its owner has another, a named revision may be one that was deleted long ago.
+    let named = rows.iter().filter_map(seal::revision).filter(|revision| !owners.contains(owner_of(revision)));
+    let others = listed.iter().filter(|key| !auth::is_sign_in_key(key)).chain(&aftermath.discarded).map(String::as_str);
+    let unknown = named.chain(others).filter(|revision| !register.revisions.contains_key(*revision));
+    let mut found: indexmap::IndexMap<_, _> = unknown.map(|revision| (revision.to_owned(), Kept::default())).collect();
+    // They count as the oldest, and of them the named ones as the newest.
+    found.reverse();
+    found.append(&mut register.revisions);
+    register.revisions = found;
+}
+
+fn schedule_revisions(register: &mut Register, rows: &[ServerRow], aftermath: &Aftermath, now: u64) {
+    let named: HashSet<_> = rows.iter().filter_map(seal::revision).collect();
+    for revision in named.iter().copied().chain(aftermath.landed.iter().map(String::as_str)) {
+        if let Some(kept) = register.revisions.get_mut(revision).filter(|kept| kept.origin == Origin::Pending) {
+            kept.origin = Origin::Own;
+        }
+    }
+    // A row whose revision is gone reads its owner's newest. See `seal::read`.
+    let newest = register.newest_revisions();
+    let stand_ins = named.iter().filter_map(|revision| newest.get(owner_of(revision)).map(|newest| newest.to_string()));
+    let stand_ins: HashSet<_> = stand_ins.collect();
+
+    let is_shared = register.keeper.as_ref().is_some_and(|keeper| keeper.store == SecretStore::System);
+    let mut seen = HashMap::<_, usize>::new();
+    for (revision, kept) in register.revisions.iter_mut().rev() {
+        let owner = owner_of(revision);
+        let newer = seen.get(owner).copied().unwrap_or_default();
+        seen.insert(owner, newer + usize::from(kept.origin != Origin::Pending));
+        let is_emptied = aftermath.emptied.contains(owner);
+        if named.contains(revision.as_str()) || stand_ins.contains(revision) {
+            kept.delete_at = None;
+            continue;
+        }
+        let goes_now = match kept.origin {
+            Origin::Pending | Origin::Copied => true,
+            Origin::Found if is_shared => false,
+            _ => is_emptied || newer > if is_shared { MOST_REPLACED_REVISIONS } else { 0 },
+        };
+        kept.delete_at = Some(if goes_now { 0 } else { kept.delete_at.unwrap_or(now + KEEPING_SECONDS) });
+    }
+}
+
+/// Gives the ids that have just gone.
+fn schedule_rows(register: &mut Register, rows: &[ServerRow], aftermath: &Aftermath, now: u64) -> Vec<String> {
+    let present: HashSet<_> = rows.iter().flat_map(|row| &row.id).collect();
+    for id in present.iter().copied().chain(&aftermath.removed) {
+        register.rows.entry(id.clone()).or_insert(Kept { origin: Origin::Own, delete_at: None });
+    }
+    let mut gone = Vec::new();
+    for (id, kept) in &mut register.rows {
+        if present.contains(id) {
+            kept.delete_at = None;
+        } else if aftermath.removed.contains(id) || kept.delete_at.is_none() {
+            kept.delete_at = Some(if aftermath.removed.contains(id) { 0 } else { now + KEEPING_SECONDS });
+            gone.push(id.clone());
+        }
+    }
+    gone
+}
