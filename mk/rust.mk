@@ -11,7 +11,7 @@ test-keyring:
 	DBUS_SESSION_BUS_ADDRESS=unix:path=$$scratch/no-bus $(RUST_TESTS) secrets::busless_ && \
 	XDG_DATA_HOME=$$scratch XDG_RUNTIME_DIR=$$scratch dbus-run-session -- sh -ec '\
 		printf test | gnome-keyring-daemon --unlock --components=secrets >/dev/null; \
-		$(RUST_TESTS) secrets::keyring_'
+		$(RUST_TESTS) ::keyring_'
 
 test-rust-slow: $(SEARCH_READY) test-keyring
 	$(RUST_TESTS) --nocapture ::slow_

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from footprint import FOOTPRINTS
 from measure import Bench
+from neighbours import neighbours
 from publish import publish
 from report import Figures, Report
 from runners import ROOT, TITLES, Build
@@ -27,7 +28,7 @@ def choose(names: Iterable[str], patterns: str) -> set[str]:
 
 def read_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("bench/driver", description=__doc__)
-    add, rows = parser.add_argument, [*ALL, *FOOTPRINTS]
+    add, rows = parser.add_argument, [*ALL, *FOOTPRINTS, "neighbours"]
     add("-w", "--workloads", type=lambda text: choose(rows, text), help=f"patterns, with commas: {' '.join(rows)}")
     add("-r", "--runners", type=lambda text: choose(TITLES, text), help=f"patterns, with commas: {' '.join(TITLES)}")
     add("-n", "--rounds", type=int, default=7, help="how many figures each median is taken of")
@@ -62,11 +63,13 @@ def main() -> str | None:
                     figures[name][runner] = FOOTPRINTS[name].measure(bench, runner)
             print(f"{name}: {time.monotonic() - started:.1f} s", file=sys.stderr)
         tables = Report(figures).markdown()
+        if "neighbours" in (arguments.workloads or ["neighbours"]):
+            tables += "\n" + neighbours(bench.stage, arguments.rounds)
         print(f"{sum(map(len, figures.values()))} figures were taken and checked." if arguments.smoke else tables)
         if bench.failures:
             return f"Failed: {'; '.join(bench.failures)}"
         if arguments.publish:
-            publish(bench.stage, arguments.rounds, figures)
+            publish(bench.stage, arguments.rounds, figures, tables)
     return None
 
 

@@ -6,7 +6,7 @@ import platform
 import re
 from pathlib import Path
 
-from report import PEERS, Figures, Report, number, speed_up, target
+from report import PEERS, Figures, number, speed_up, target
 from runners import ROOT, TOOLS
 from stage import Stage
 from workloads import MAIN
@@ -74,10 +74,10 @@ def machine(stage: Stage, rounds: int) -> str:
     )
 
 
-def publish(stage: Stage, rounds: int, figures: Figures) -> None:
+def publish(stage: Stage, rounds: int, figures: Figures, tables: str) -> None:
     page = ROOT / "docs/performance.md"
     before, start, _, end, rest = re.split(r"(<!-- /?figures -->\n)", page.read_text(encoding="utf-8"))
     picture = "![Times faster than the peer, for each workload](performance.svg)\n"
-    body = "\n".join([machine(stage, rounds), picture, Report(figures).markdown()])
+    body = "\n".join([machine(stage, rounds), picture, tables])
     page.write_text(before + start + body + end + rest, encoding="utf-8")
     page.with_suffix(".svg").write_text(chart(figures), encoding="utf-8")

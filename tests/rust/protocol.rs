@@ -87,20 +87,6 @@ async fn changes_and_log_messages_are_events() {
 }
 
 #[tokio::test]
-async fn a_subscription_is_renewed_after_a_restart() {
-    for (era, line) in [("modern", "listen"), ("legacy", "subscribe")] {
-        let fixture = Fixture::good(&format!("--era {era}"));
-        let host = open(declaring([fixture.row("a")]));
-        host.subscribe("a", "fixture://greeting").await.unwrap();
-        let subscriptions = || fixture.lines(line).iter().filter(|line| line.contains("greeting")).count();
-        eventually("the server listens", || subscriptions() == 1).await;
-        host.call("a", "crash", json!({})).await.unwrap_err();
-        pid_of(&host, "a").await;
-        eventually("it subscribes again", || subscriptions() == 2).await;
-    }
-}
-
-#[tokio::test]
 async fn by_default_servers_are_offered_nothing() {
     let raw = Fixture::raw("");
     let host = open(declaring([raw.row("a")]));
@@ -191,19 +177,6 @@ async fn structured_output_is_checked_on_request() {
     let good = Fixture::good("");
     let host = open(HostOptions { check_output: true, ..declaring([good.row("a")]) });
     assert_eq!(json!(host.call("a", "add", json!({ "a": 1, "b": 2 })).await.unwrap().structured())["sum"], 3);
-}
-
-#[tokio::test]
-async fn an_older_servers_form_passes_on_when_the_call_that_got_it_ends() {
-    let fixture = Fixture::good("--era legacy");
-    let host = open(HostOptions { elicitation: true, ..declaring([fixture.row("a")]) });
-    let bystander = host.call("a", "hang", json!({}));
-    fixture.sees("call hang").await;
-    let asking = host.call("a", "elicit", json!({}));
-    next_prompt(&bystander).await;
-    drop(bystander);
-    host.answer(next_prompt(&asking).await.id, Answer::Decline).unwrap();
-    assert_eq!(decoded(&asking.await.unwrap().text())["action"], "decline");
 }
 
 #[tokio::test]

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::rendered::Rendered;
+use crate::operation::MOST_BYTES_IN_PLACE;
 use crate::secrets::ModelMask;
 use crate::{Format, Json, Object, Tool};
 
@@ -64,6 +65,17 @@ impl Catalog {
     /// What was left out, as phrases.
     pub(crate) fn notices(&self) -> &[String] {
         &self.0.notices
+    }
+
+    /// A reference lets a small schema grow large. The lock is taken while another thread renders.
+    pub(crate) fn is_quick_to_render(&self, format: Format, mask: &ModelMask) -> bool {
+        let Some(known) = self.0.rendered[format as usize].try_lock() else { return false };
+        let texts = || self.iter().map(|tool| tool.json().as_str());
+        let is_small = || texts().map(str::len).sum::<usize>() <= MOST_BYTES_IN_PLACE;
+        match &*known {
+            Some((old, _)) => old.is_same(mask) || is_small(),
+            None => is_small() && !texts().any(|text| text.contains("$ref")),
+        }
     }
 
     /// Done once for each format, and again only if a new credential turns out to be in it. A catalog belongs to one

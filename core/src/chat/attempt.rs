@@ -10,14 +10,15 @@ use super::outcome::Failure;
 use super::{Notice, NoticeKind};
 use crate::catalog::OfferedTool;
 use crate::connection::Connection;
-use crate::operation::Waiter;
+use crate::operation::{Waiter, in_place_if, sized};
 use crate::policy::Verdict;
 use crate::pool::{Lease, Server};
-use crate::{CallState, Json, Tool, ToolResult};
+use crate::settings::fingerprint;
+use crate::{CallState, Json, ToolResult};
 
 pub(super) struct Attempt<'a> {
     pub(super) dispatch: &'a Dispatch,
-    pub(super) tool: &'a OfferedTool,
+    pub(super) tool: &'a Arc<OfferedTool>,
     pub(super) place: &'a mut Place,
     pub(super) ledger: &'a mut Ledger,
     pub(super) waiter: &'a Waiter,
@@ -34,12 +35,14 @@ enum Step<'s> {
 }
 
 impl Attempt<'_> {
-    pub(super) async fn run(mut self, arguments: &str) -> Result<ToolResult, Failure> {
+    pub(super) async fn run(mut self, arguments: String) -> Result<ToolResult, Failure> {
         let (dispatch, tool) = (self.dispatch, self.tool);
         let first_server = dispatch.server_for(tool)?;
         // It keeps its state while the call waits for its turn or for the person.
         let _in_use = first_server.in_use();
-        let arguments = tool.definition.arguments(arguments).map_err(Failure::Mistake)?;
+        let (is_quick, checked) = (tool.definition.is_quick_to_check(&arguments), tool.clone());
+        let arguments = in_place_if(is_quick, move || checked.definition.arguments(&arguments)).await?;
+        let arguments = arguments.map_err(Failure::Mistake)?;
         let pool = &dispatch.chat.engine().pool;
         pool.read_stored_credentials().await;
         self.ledger.set_arguments(&arguments, &pool.mask());
@@ -111,12 +114,18 @@ impl Attempt<'_> {
         }
         let lease = server.lease().await?;
         let catalog = if rests_on_stored_answer { Some(server.tools_on(&lease).await?) } else { server.known_tools() };
+        let live = catalog.as_ref().and_then(|catalog| catalog.tool(name)).filter(|live| live.is_for_models());
+        let print = match live.filter(|_| rests_on_stored_answer).cloned() {
+            Some(live) => Some(sized(live.json().as_str().len(), move || fingerprint(&live)).await?),
+            None => None,
+        };
         if !Arc::ptr_eq(&dispatch.server_for(self.tool)?, server) {
             return Ok(Step::LookAgain);
         }
-        let live = catalog.as_ref().and_then(|catalog| catalog.tool(name)).filter(|live| live.is_for_models());
-        let live: &Tool = live.ok_or_else(|| Failure::Mistake("The server no longer has this tool.".into()))?;
-        Ok(match dispatch.judge(server, name, allowed_once, Some(live)) {
+        live.ok_or_else(|| Failure::Mistake("The server no longer has this tool.".into()))?;
+        Ok(match dispatch.judge(server, name, allowed_once, print.as_deref()) {
+            // The settings have changed, and a stored answer may cover the call now.
+            Verdict::Ask(_) if print.is_none() => Step::LookAgain,
             Verdict::Allow => Step::Send(lease),
             Verdict::Ask(reason) => Step::Ask(reason),
             Verdict::Refuse => Step::LookAgain,
@@ -141,7 +150,7 @@ impl Attempt<'_> {
     }
 
     fn tell_if_begun_anew(&mut self, connection: &Connection) {
-        let OfferedTool { server_id, server, .. } = self.tool;
+        let OfferedTool { server_id, server, .. } = &**self.tool;
         let last = self.dispatch.chat.0.connections_used.lock().insert(server_id.clone(), connection.id.clone());
         if connection.holds_state() && last.is_some_and(|last| last != connection.id) {
             *self.preface = format!(

@@ -16,7 +16,7 @@ use super::selection::{Chosen, Selection};
 use super::state::Saved;
 use super::{ChatOptions, Mention, Notice, NoticeKind, Reply, ReplyOptions};
 use crate::host::Engine;
-use crate::operation::{PromptHandler, Waiter};
+use crate::operation::{PromptHandler, Waiter, in_place_if};
 use crate::pool::Server;
 use crate::provider::SentImages;
 use crate::{CallRecord, Error, Format, Host, Operation, Result, Start, State};
@@ -108,13 +108,18 @@ impl Chat {
             }
             Ok(Reply::new(chat, addressed, offer, notices, options))
         };
-        if !needed.iter().any(|server| server.is_worth_waiting_for()) && self.engine().pool.knows_stored_credentials() {
+        let pool = &self.engine().pool;
+        // Learning the credentials of new rows comes first, since that changes what has to be rendered.
+        pool.mask();
+        let is_at_hand =
+            |server: &Arc<Server>| !server.is_worth_waiting_for() && server.is_quick_to_render(self.0.format);
+        if needed.iter().all(is_at_hand) && pool.knows_stored_credentials() {
             return Operation::ready(begin());
         }
         let chat = self.clone();
         self.start(|_| async move {
             chat.prepare(&needed).await;
-            begin()
+            in_place_if(needed.iter().all(|server| server.is_quick_to_render(chat.0.format)), begin).await?
         })
     }
 

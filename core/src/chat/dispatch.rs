@@ -99,8 +99,8 @@ impl Dispatch {
         let record = self.record_of(call, target.as_ref().ok());
         let waiter = waiter.for_call(ChatCall {
             chat_id: record.chat_id.clone(),
-            call_id: record.call_id.clone(),
-            record_id: record.id.clone(),
+            call_id: Some(record.call_id.clone()),
+            record_id: Some(record.id.clone()),
             prompt_turn: self.chat.0.gate.prompt_turn.clone(),
         });
         let work = match (refusal.map(String::from).or_else(|| refusal_for_mask(call)), target) {
@@ -130,7 +130,7 @@ impl Dispatch {
                     server.clone_from(&tool.server);
                     let (place, ledger, preface) = (kept_place.insert(place), &mut ledger, &mut preface);
                     Attempt { dispatch: self, tool: &tool, place, ledger, waiter: &waiter, preface }
-                        .run(&arguments)
+                        .run(arguments)
                         .await
                 }
             }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::dispatch::Dispatch;
 use super::{Chat, ReplyOptions};
+use crate::operation::blocking;
 use crate::provider::{Definition, ModelCall, result_messages};
 use crate::{Error, Format, Json, Operation, Result, ToolResult};
 
@@ -24,14 +25,20 @@ impl Chat {
         let chat = self.clone();
         self.start(|_| async move {
             chat.prepare(&chat.servers()?).await;
-            let (offer, _) = chat.offer(None, &ReplyOptions::default())?;
-            let tool = |definition: &Definition| ChatTool {
-                name: definition.name.clone(),
-                description: definition.description().into(),
-                input_schema: definition.schema(),
-            };
-            Ok(chat.0.handed_out.lock().insert(offer).list.definitions().map(tool).collect())
+            blocking(move || chat.hand_out_tools()).await
         })
+    }
+
+    fn hand_out_tools(&self) -> Result<Vec<ChatTool>> {
+        let (offer, _) = self.offer(None, &ReplyOptions::default())?;
+        let tool = |definition: &Definition| ChatTool {
+            name: definition.name.clone(),
+            description: definition.description().into(),
+            input_schema: definition.schema(),
+        };
+        let tools = offer.list.definitions().map(tool).collect();
+        *self.0.handed_out.lock() = Some(offer);
+        Ok(tools)
     }
 
     /// Calls one of [`tools`](Self::tools) for the model, under trust and the limit on a result's size. Calls take

@@ -15,7 +15,7 @@ use crate::pool::Server;
 use crate::provider::clipped;
 use crate::settings::{Listed, Scope};
 use crate::turns::Turn;
-use crate::{Answer, Json, Question, Tool};
+use crate::{Answer, Json, Question};
 
 const LONGEST_REASON: usize = 2000;
 
@@ -82,17 +82,17 @@ impl Dispatch {
         server: &Server,
         tool: &str,
         allowed_once: Option<&Grantee>,
-        live: Option<&Tool>,
+        live_fingerprint: Option<&str>,
     ) -> Verdict {
         let listed = server.listed();
         let mut consent = Consent::default();
         if let Some(grantee) = needs_consent(server, tool).then(|| Grantee::of(server)).flatten() {
             let engine = self.chat.engine();
-            if let Some(live) = live {
+            if let Some(live) = live_fingerprint {
                 if engine.store.learn_identity(&listed, &grantee.identity) {
                     engine.write_amended_answers();
                 }
-                (consent.always_tool, consent.always) = engine.store.recall(&listed, &grantee.identity, live);
+                (consent.always_tool, consent.always) = engine.store.recall(&listed, &grantee.identity, tool, live);
             }
             let grants = self.chat.0.gate.grants.lock();
             consent.once = allowed_once == Some(&grantee);

@@ -10,10 +10,12 @@ use serde_json::json;
 use tokio::time::sleep;
 
 use super::deadline::Deadline;
+use super::envelope::{MAX_CONTROL_BYTES, check_control_size};
 use super::exchange::server_error;
+use super::forms::Candidate;
 use super::link::Request;
 use super::{Connection, Era, ServerContext, input, members, param_headers};
-use crate::operation::Waiter;
+use crate::operation::{Waiter, sized};
 use crate::{Error, ErrorKind, HostOptions, Json, Object, Progress, Result, Tool, Update};
 
 const DEFAULT_POLL: Duration = Duration::from_millis(500);
@@ -88,7 +90,14 @@ impl Connection {
             .is_some_and(|need| need.as_str() == "\"required\"");
         let task = if as_task { r#","task":{}"# } else { "" };
         let params = [r#""name":"#, Json::of(name).as_str(), r#","arguments":"#, arguments.as_str(), task].concat();
-        let headers = tool.filter(|_| self.mirrors_headers()).map(|tool| param_headers::for_arguments(tool, arguments));
+        let headers = match tool.filter(|_| self.mirrors_headers()) {
+            Some(tool) => {
+                let (bytes, tool, arguments) =
+                    (tool.json().as_str().len() + params.len(), tool.clone(), arguments.clone());
+                Some(sized(bytes, move || param_headers::for_arguments(&tool, &arguments)).await?)
+            }
+            None => None,
+        };
         self.call("tools/call", &params, Some(name), headers.as_ref(), caller).await
     }
 
@@ -146,13 +155,15 @@ impl Connection {
         answered: &mut HashSet<String>,
         caller: &Arc<Caller>,
     ) -> Result<Option<Json>> {
+        check_control_size(result.json().as_str(), "request for input")?;
         let requests = result.get("inputRequests").and_then(|requests| requests.object());
         let requests = requests.iter().flat_map(Object::members).map(|(key, request)| (key.into_owned(), request));
         let mut answers = IndexMap::new();
         for (key, request) in requests.filter(|(key, _)| answered.insert(key.clone())).collect::<Vec<_>>() {
             let method = request.object().and_then(|request| request.string("method")).unwrap_or_default();
             let params = request.get("params").and_then(|params| params.object());
-            let answer = input::answer(self.context(), &method, params.as_ref(), std::slice::from_ref(caller)).await;
+            let asking = vec![Candidate { id: None, caller: caller.clone() }];
+            let answer = input::answer(&self.link.exchange, &method, params.as_ref(), asking).await;
             answers.insert(
                 key,
                 answer.map_err(|refusal| {
@@ -181,9 +192,13 @@ impl Connection {
                     Some(self.link.request(Request { caller: Some(caller), ..about("tasks/result") }).await)
                 }
                 ("completed", Some(result), _) => {
-                    Some(result.object().ok_or_else(|| Error::protocol("its task's result is no object")))
+                    let result = sized(result.as_str().len(), move || result.result_object()).await?;
+                    Some(result.ok_or_else(|| Error::protocol("its task's result is no object")))
                 }
-                ("failed", _, Some(error)) => Some(Err(server_error(self.context(), &error))),
+                ("failed", _, Some(error)) => {
+                    let context = self.context().clone();
+                    Some(Err(sized(error.as_str().len(), move || server_error(&context, &error)).await?))
+                }
                 ("cancelled", ..) => Some(Err(Error::new(ErrorKind::Server, "it cancelled the task"))),
                 // A task that is over when it is announced has its outcome in the first poll.
                 ("completed" | "failed", ..) if polls == 1 => None,
@@ -201,6 +216,7 @@ impl Connection {
                 unfinished.0 = None;
                 return outcome;
             }
+            check_control_size(task.json().as_str(), "task")?;
             let message = task.string("statusMessage");
             caller.progress(self.context(), Progress { progress: f64::from(polls), message, ..Progress::default() });
             let asked = task.get("pollIntervalMs").or_else(|| task.get("pollInterval")).and_then(|ms| ms.decode().ok());
@@ -227,7 +243,8 @@ impl Stage {
             Some("\"task\"") => Self::Task(result.clone()),
             Some(_) => Self::Unknown,
             None => {
-                let task = result.get("task").and_then(|task| task.object());
+                let task = result.get("task").filter(|task| task.as_str().len() <= MAX_CONTROL_BYTES);
+                let task = task.and_then(|task| task.object());
                 task.filter(|task| task.raw("taskId").is_some()).map_or(Self::Complete, Self::Task)
             }
         }

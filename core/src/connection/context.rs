@@ -3,12 +3,15 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::sync::Notify;
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use crate::descriptors::StartTurns;
 use crate::error::LOG_TAIL;
 use crate::operation::Events;
 use crate::secrets::Masker;
@@ -28,13 +31,23 @@ pub(crate) struct ServerContext {
     pub(crate) tasks: TaskTracker,
     /// Held while a process runs, so that its successor does not meet its ports and lock files.
     pub(crate) process_turn: Turn,
-    /// The resources that the app subscribed to.
-    pub(crate) subscriptions: Mutex<BTreeSet<String>>,
+    pub(crate) start_turns: Arc<StartTurns>,
+    pub(crate) subscriptions: Arc<Subscriptions>,
     pub(crate) tools_are_stale: AtomicBool,
     pub(crate) tools_went_stale: Notify,
     pub(crate) stopped: CancellationToken,
     stop_reason: OnceLock<Error>,
+    /// What the server's last `Retry-After` asked for.
+    quiet_until: Mutex<Option<Instant>>,
     log: Mutex<Log>,
+}
+
+/// The resources that the app subscribed to.
+#[derive(Default)]
+pub(crate) struct Subscriptions {
+    pub(crate) uris: Mutex<BTreeSet<String>>,
+    /// Held while the server is told of a change.
+    pub(crate) turn: tokio::sync::Mutex<()>,
 }
 
 #[derive(Default)]
@@ -59,11 +72,13 @@ impl ServerContext {
             masker: Arc::new(masker),
             tasks,
             process_turn: Arc::default(),
-            subscriptions: Mutex::default(),
+            start_turns: Arc::default(),
+            subscriptions: Arc::default(),
             tools_are_stale: AtomicBool::new(false),
             tools_went_stale: Notify::new(),
             stopped: CancellationToken::new(),
             stop_reason: OnceLock::new(),
+            quiet_until: Mutex::default(),
             log: Mutex::default(),
         }
     }
@@ -76,6 +91,23 @@ impl ServerContext {
 
     pub(crate) fn stop_reason(&self) -> Option<Error> {
         self.stop_reason.get().cloned()
+    }
+
+    pub(super) fn keep_quiet_for(&self, pause: Duration) {
+        const LONGEST_PAUSE: Duration = Duration::from_secs(3600);
+        *self.quiet_until.lock() = Some(Instant::now() + pause.min(LONGEST_PAUSE));
+    }
+
+    /// `None` unless the server has asked to be left alone for now.
+    pub(crate) fn quiet_until(&self) -> Option<Instant> {
+        self.quiet_until.lock().filter(|until| *until > Instant::now())
+    }
+
+    /// For what nobody is waiting for.
+    pub(crate) async fn keep_quiet(&self) {
+        if let Some(until) = self.quiet_until() {
+            tokio::time::sleep_until(until).await;
+        }
     }
 
     pub(crate) fn mark_tools_stale(&self) {

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::Instant;
 
 use crate::options::FOREVER;
+use crate::patience::overslept;
 use crate::{Error, ErrorKind};
 
 pub(super) struct Deadline {
@@ -45,10 +46,19 @@ impl Deadline {
         self.clock.lock().pauses > 0
     }
 
+    /// Whether there is still time for an answer at `then`.
+    pub(super) fn lasts_past(&self, then: Instant) -> bool {
+        then < self.due().0
+    }
+
     pub(super) async fn passed(&self) -> Error {
         loop {
             let (due, _) = self.due();
-            sleep_until(due).await;
+            if let Some(lateness) = overslept(due).await {
+                let mut clock = self.clock.lock();
+                clock.renewed = Instant::now();
+                clock.started = (clock.started + lateness + self.quiet).min(clock.renewed);
+            }
             if let (still_due, capped) = self.due()
                 && still_due <= due
                 && !self.is_paused()

@@ -4,9 +4,14 @@ use bytes::Bytes;
 use jiter::{Jiter, JiterError, Peek};
 
 use crate::model::json::scan;
-use crate::{Error, Json, Object};
+use crate::{Error, ErrorKind, Json, MOST_LOCATED, Object};
 
 const BOM: &[u8] = b"\xEF\xBB\xBF";
+/// How near to the start or the end of a message its id stands.
+pub(super) const EDGE_BYTES: usize = 96;
+/// For what the host's own thread has to read: a greeting, a question, the state of a task.
+pub(super) const MAX_CONTROL_BYTES: usize = 1 << 20;
+const MOST_IN_A_BATCH: usize = 10_000;
 
 pub(crate) enum Envelope {
     Answer { id: Option<u64>, answer: Answer },
@@ -33,7 +38,7 @@ pub(crate) fn read(text: &Bytes, mut each: impl FnMut(Envelope)) {
         && let Some(id) = id_in_wreckage(&text)
     {
         let error = match error.kind() {
-            crate::ErrorKind::Limit => error,
+            ErrorKind::Limit => error,
             _ => Error::protocol(format!("its answer is {}", error.cause())),
         };
         each(Envelope::Answer { id: Some(id), answer: Answer::Broken(error) });
@@ -45,7 +50,7 @@ fn batch(text: &Bytes, parser: &mut Jiter) -> Result<Vec<Envelope>, JiterError> 
     let mut next = parser.next_array()?;
     while let Some(kind) = next {
         match kind {
-            Peek::Object => messages.extend(one(text, parser)?),
+            Peek::Object if messages.len() < MOST_IN_A_BATCH => messages.extend(one(text, parser)?),
             _ => parser.next_skip()?,
         }
         next = parser.array_step()?;
@@ -84,7 +89,7 @@ fn one(text: &Bytes, parser: &mut Jiter) -> Result<Option<Envelope>, JiterError>
         match key {
             Field::Id => id = Some(Json::read(text, parser)?).filter(|id| !id.is_null()),
             Field::Method => method = Json::read(text, parser)?.string().map(String::from),
-            Field::Params => params = Object::read_if_object(text, parser, false)?,
+            Field::Params => params = Object::read_if_object(text, parser, false)?.filter(|all| !all.is_too_wide()),
             Field::Result => result = Object::read_if_object(text, parser, true)?,
             Field::Error => error = Some(Json::read(text, parser)?).filter(|error| !error.is_null()),
             Field::Version | Field::Other => parser.next_skip()?,
@@ -105,6 +110,10 @@ fn one(text: &Bytes, parser: &mut Jiter) -> Result<Option<Envelope>, JiterError>
             id: id.as_ref().and_then(number),
             answer: match (error, result) {
                 (Some(error), _) => Answer::Error(error),
+                (None, Some(result)) if result.is_too_wide() => Answer::Broken(Error::new(
+                    ErrorKind::Limit,
+                    format!("its answer has more than {MOST_LOCATED} keys"),
+                )),
                 (None, Some(result)) => Answer::Result(result),
                 (None, None) => Answer::Broken(Error::protocol("its answer has neither a result object nor an error")),
             },
@@ -119,8 +128,7 @@ pub(super) fn number(id: &Json) -> Option<u64> {
 }
 
 /// The id of an answer that does not parse. It stands before the result or at the very end.
-fn id_in_wreckage(text: &[u8]) -> Option<u64> {
-    const EDGE_BYTES: usize = 96;
+pub(super) fn id_in_wreckage(text: &[u8]) -> Option<u64> {
     let head = String::from_utf8_lossy(&text[..text.len().min(EDGE_BYTES)]);
     let tail = String::from_utf8_lossy(&text[text.len().saturating_sub(EDGE_BYTES)..]);
     let (before, _) = head.split_once("\"result\"").or_else(|| head.split_once("\"error\""))?;
@@ -137,4 +145,12 @@ pub(super) fn cancellation(id: u64) -> String {
 
 pub(super) fn too_large(max_bytes: usize) -> Error {
     Error::limit("it sent a message that is too large", "max_message_bytes", max_bytes)
+}
+
+/// `what` names the part in an error.
+pub(super) fn check_control_size(text: &str, what: &str) -> crate::Result<()> {
+    if text.len() <= MAX_CONTROL_BYTES {
+        return Ok(());
+    }
+    Err(Error::new(ErrorKind::Limit, format!("its {what} is past the limit of {MAX_CONTROL_BYTES} bytes")))
 }

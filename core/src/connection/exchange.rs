@@ -9,8 +9,11 @@ use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
-use super::envelope::{self, Answer, Envelope};
+use super::envelope::{self, Answer, Envelope, MAX_CONTROL_BYTES};
+use super::forms::Candidate;
+use super::overflow::Overflow;
 use super::{Caller, ServerContext};
+use crate::operation::sized;
 use crate::{Error, ErrorKind, Event, Json, Object, Progress, Result};
 
 /// A server with more of its own requests open than this is not waiting for the answers.
@@ -19,7 +22,7 @@ pub(super) const LISTEN: &str = "subscriptions/listen";
 
 /// Something that the server wants from us.
 pub(super) enum FromServer {
-    Request { id: Json, method: String, params: Option<Object>, callers: Vec<Arc<Caller>> },
+    Request { id: Json, method: String, params: Option<Object>, candidates: Vec<Candidate> },
     Cancellation { id: Json },
 }
 
@@ -157,7 +160,18 @@ impl Exchange {
     }
 
     /// Takes one message's text. `within` is the request on whose own stream it came. Noise goes to the log.
-    pub(super) fn receive(&self, text: &Bytes, within: Option<u64>) {
+    pub(super) async fn receive(self: &Arc<Self>, text: Bytes, within: Option<u64>) {
+        let exchange = self.clone();
+        _ = sized(text.len(), move || exchange.sort_out(&text, within)).await;
+    }
+
+    /// Fails the request that a message past the limit answers.
+    pub(super) fn receive_overflow(&self, overflow: &Overflow) {
+        self.messages_heard.fetch_add(1, Relaxed);
+        self.answer(overflow.id(), Answer::Broken(envelope::too_large(self.context.options.max_message_bytes)));
+    }
+
+    fn sort_out(&self, text: &Bytes, within: Option<u64>) {
         let mut noise = true;
         envelope::read(text, |envelope| {
             noise = false;
@@ -166,21 +180,31 @@ impl Exchange {
                 Envelope::Answer { id, answer } => self.answer(id.or(within), answer),
                 Envelope::Notification { method, params } => self.notified(&method, params.as_ref()),
                 Envelope::Request { id, method, params } => {
-                    let callers = if method == "elicitation/create" { self.callers(within) } else { Vec::new() };
-                    _ = self.from_server.try_send(FromServer::Request { id, method, params, callers });
+                    let candidates = if method == "elicitation/create" { self.candidates(within) } else { Vec::new() };
+                    let params = params.filter(|_| text.len() <= MAX_CONTROL_BYTES);
+                    if id.as_str().len() + method.len() <= MAX_CONTROL_BYTES {
+                        _ = self.from_server.try_send(FromServer::Request { id, method, params, candidates });
+                    }
                 }
             }
         });
         if noise {
-            self.context.log(&String::from_utf8_lossy(text));
+            self.context.log(&String::from_utf8_lossy(&text[..text.len().min(MAX_CONTROL_BYTES)]));
         }
     }
 
     /// The calls that a server's question may belong to, oldest first.
-    fn callers(&self, within: Option<u64>) -> Vec<Arc<Caller>> {
+    fn candidates(&self, within: Option<u64>) -> Vec<Candidate> {
         let table = self.table.lock();
         let ids = within.map_or(0..=u64::MAX, |id| id..=id);
-        table.waiting.range(ids).filter_map(|(_, request)| request.caller.clone()).collect()
+        let candidate =
+            |(id, request): (&u64, &Waiting)| Some(Candidate { id: Some(*id), caller: request.caller.clone()? });
+        table.waiting.range(ids).filter_map(candidate).collect()
+    }
+
+    /// Whether a call that was made before request `id` is still waiting.
+    pub(super) fn has_call_before(&self, id: u64) -> bool {
+        self.table.lock().waiting.range(..id).any(|(_, request)| request.caller.is_some())
     }
 
     fn answer(&self, id: Option<u64>, answer: Answer) {
@@ -233,7 +257,7 @@ impl Exchange {
     }
 
     fn resource_updated(&self, uri: String) {
-        let (context, subscriptions) = (&self.context, self.context.subscriptions.lock());
+        let (context, subscriptions) = (&self.context, self.context.subscriptions.uris.lock());
         let uri = match subscriptions.contains(&uri) {
             // The app wrote this one, and must know it again.
             true => uri,
@@ -264,7 +288,7 @@ pub(super) fn server_error(context: &ServerContext, error: &Json) -> Error {
         Some(code) => format!("it answered with error {code}: {}", excerpt.trim_end_matches('.')),
         None => format!("it answered with an error: {}", excerpt.trim_end_matches('.')),
     };
-    let data = error.get("data");
+    let data = error.get("data").filter(|data| data.as_str().len() <= MAX_CONTROL_BYTES);
     let failure = Error::new(ErrorKind::Server, cause(context.excerpt(&message)))
         .with_data(data.as_ref().map(|data| context.masker.mask_json(data)))
         .with_version_for_model(

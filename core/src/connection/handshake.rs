@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
+use super::envelope::check_control_size;
 use super::exchange::Exchange;
 use super::http::Http;
 use super::link::{Link, Request, Stamp, Transport};
@@ -107,11 +108,13 @@ impl Connection {
         };
         match greeting.map_err(|error| error.map_cause(|cause| format!("the handshake failed: {cause}")))? {
             Greeting::Discovered(result) => {
+                check_control_size(result.json().as_str(), "greeting")?;
                 let stamp = stamp(&context.options, result.get("capabilities").as_ref());
                 let about = result.get("_meta").and_then(|meta| meta.get("io.modelcontextprotocol/serverInfo"));
                 Ok(Self::new(link, Era::Modern, Some(stamp), MODERN.as_str(), &result, about))
             }
             Greeting::Initialized(result) => {
+                check_control_size(result.json().as_str(), "greeting")?;
                 let version = result.string("protocolVersion").unwrap_or_default();
                 if !LEGACY.iter().any(|known| known.as_str() == version) {
                     return Err(no_common_version(&context.excerpt(&version)));

@@ -8,9 +8,10 @@ use reqwest::header::{self, HeaderMap, HeaderValue};
 use reqwest::{Method, Response};
 use tokio::time::{Instant, sleep, timeout};
 
+use super::envelope::too_large;
 use super::event_stream::{EventStream, Resumption, ServerEvent};
 use super::http::{Http, is_event_stream};
-use super::lines::CHUNK_BYTES;
+use super::lines::Pace;
 use crate::backoff::Backoff;
 use crate::{Error, ErrorKind, Result};
 
@@ -23,27 +24,29 @@ const SHORTEST_RESUME_PAUSE: Duration = Duration::from_millis(10);
 struct Stream {
     response: Response,
     events: EventStream,
+    pace: Pace,
 }
 
 impl Stream {
     fn new(response: Response, resumption: Resumption) -> Self {
         let mut events = EventStream::default();
         events.resumption = resumption;
-        Self { response, events }
+        Self { response, events, pace: Pace::default() }
     }
 
     /// `None` when the stream ends or is cut.
-    async fn next(&mut self, max_bytes: usize) -> Result<Option<ServerEvent>> {
+    /// A stream that `is_shared` by several calls goes on past an event that is too large.
+    async fn next(&mut self, max_bytes: usize, is_shared: bool) -> Result<Option<ServerEvent>> {
         loop {
             if let Some(event) = self.events.next(max_bytes)? {
                 return Ok(Some(event));
             }
+            if self.events.is_overflowing() && !is_shared {
+                return Err(too_large(max_bytes));
+            }
             let Ok(Some(chunk)) = self.response.chunk().await else { return Ok(None) };
             self.events.push(&chunk);
-            // A flood from one server must leave room for the others.
-            if chunk.len() >= CHUNK_BYTES {
-                tokio::task::yield_now().await;
-            }
+            self.pace.after_reading(chunk.len()).await;
         }
     }
 }
@@ -52,11 +55,14 @@ impl Http {
     /// Hands messages to the exchange until the stream ends, or until request `within` has its answer.
     async fn pump(&self, stream: &mut Stream, within: Option<u64>) -> Result<()> {
         while within.is_none_or(|id| self.exchange.is_waiting(id))
-            && let Some(event) = stream.next(self.exchange.context.options.max_message_bytes).await?
+            && let Some(event) = stream.next(self.exchange.context.options.max_message_bytes, within.is_none()).await?
         {
-            if matches!(&event.name[..], b"" | b"message") {
-                self.exchange.receive(&event.data, within);
+            if let Some(overflow) = &event.overflow {
+                self.exchange.receive_overflow(overflow);
+            } else if matches!(&event.name[..], b"" | b"message") {
+                self.exchange.receive(event.data, within).await;
             }
+            stream.pace.after_message().await;
         }
         Ok(())
     }
@@ -119,7 +125,9 @@ impl Http {
                 // It is busy, or has not yet noticed that the last stream was cut.
                 Err(error) if matches!(error.code(), Some(408 | 409 | 429)) => {}
                 // It had a stream, so it has lost the session, and with that our subscriptions.
-                Err(error) if was_open && error.kind() == ErrorKind::Disconnected => return self.retire_after(&error),
+                Err(error) if was_open && error.kind() == ErrorKind::Disconnected => {
+                    return self.exchange.retire(error);
+                }
                 // It may only have forgotten that event.
                 Err(_) if resumption.last_id.take().is_some() => {}
                 // A refusal: the stream is optional.
@@ -127,6 +135,7 @@ impl Http {
             }
             let pause = backoff.after_stream(opened.elapsed());
             sleep(resumption.pause.map_or(pause, |asked| asked.max(pause))).await;
+            self.exchange.context.keep_quiet().await;
         }
     }
 
@@ -135,7 +144,7 @@ impl Http {
         let mut stream = self.get(Resumption::default()).await?;
         let options = &self.exchange.context.options;
         let patience = ENDPOINT_PATIENCE.min(options.connect_timeout / 4);
-        let first = timeout(patience, stream.next(options.max_message_bytes)).await.unwrap_or(Ok(None))?;
+        let first = timeout(patience, stream.next(options.max_message_bytes, false)).await.unwrap_or(Ok(None))?;
         let endpoint = first.filter(|event| event.name == "endpoint").and_then(|event| {
             let endpoint = self.address.url.join(std::str::from_utf8(&event.data).ok()?).ok()?;
             (endpoint.origin() == self.address.url.origin()).then_some(endpoint)

@@ -4,6 +4,7 @@ use bytes::Bytes;
 
 /// The room kept for a read, and the size from which a line takes the buffer with it.
 pub(super) const CHUNK_BYTES: usize = 64 * 1024;
+const MOST_BYTES_FREED_IN_PLACE: usize = 4 << 20;
 
 #[derive(Default)]
 pub(super) struct Lines {
@@ -52,6 +53,44 @@ impl Lines {
     /// What has come of the line that is not yet whole.
     pub(super) fn unfinished(&self) -> &[u8] {
         &self.buffer[self.start..]
+    }
+
+    pub(super) fn skip_unfinished(&mut self) {
+        if self.buffer.capacity() > MOST_BYTES_FREED_IN_PLACE {
+            discard(std::mem::take(&mut self.buffer));
+        }
+        self.buffer.clear();
+        (self.start, self.searched, self.last_large) = (0, 0, 0);
+    }
+}
+
+/// Freeing tens of megabytes takes milliseconds, so another thread does it.
+pub(super) fn discard(large: impl Send + 'static) {
+    if let Ok(runtime) = tokio::runtime::Handle::try_current() {
+        runtime.spawn_blocking(move || drop(large));
+    }
+}
+
+/// Has a reader leave room for the other servers during a flood.
+#[derive(Default)]
+pub(super) struct Pace {
+    /// Since the last pause, in bytes or their worth.
+    work: usize,
+}
+
+impl Pace {
+    pub(super) async fn after_reading(&mut self, bytes: usize) {
+        const MOST_WORK: usize = 4 * CHUNK_BYTES;
+        self.work += bytes;
+        if self.work >= MOST_WORK {
+            self.work = 0;
+            tokio::task::yield_now().await;
+        }
+    }
+
+    pub(super) async fn after_message(&mut self) {
+        const WORK_OF_A_MESSAGE: usize = 1024;
+        self.after_reading(WORK_OF_A_MESSAGE).await;
     }
 }
 

@@ -4,18 +4,21 @@ use std::collections::HashMap;
 use std::fmt::Write;
 use std::sync::Arc;
 
-use futures_util::future::{FutureExt, abortable};
+use futures_util::future::{FutureExt, OptionFuture, abortable};
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use reqwest::header::{HeaderMap, HeaderValue};
 use tokio::sync::mpsc;
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, sleep_until, timeout};
 
 use super::envelope::cancellation;
-use super::exchange::{Exchange, FromServer, MAX_SERVER_REQUESTS};
+use super::exchange::{Exchange, FromServer, LISTEN, MAX_SERVER_REQUESTS};
 use super::http::{Http, VERSION};
 use super::stdio::Pipe;
 use super::{Caller, input, param_headers};
 use crate::{Error, ErrorKind, Object, Result};
+
+/// Of one call, after 429.
+const MOST_REPEATS: usize = 5;
 
 #[derive(Clone)]
 pub(super) enum Transport {
@@ -57,6 +60,11 @@ impl Request<'_> {
             text.push('}');
         }
         text + "}}"
+    }
+
+    /// The connection makes one of each of these at a time for itself, and they must not wait behind calls.
+    fn needs_turn(&self) -> bool {
+        !matches!(self.method, "initialize" | "server/discover" | "tools/list" | LISTEN)
     }
 
     fn http_headers(&self) -> HeaderMap {
@@ -104,31 +112,54 @@ impl Link {
                 answer.await.map_err(lost)?.map_err(unread)
             }
             Transport::Http(http) => {
-                let _turn = match request.caller {
-                    Some(_) => Some(tokio::select! {
-                        biased;
-                        // The connection ended while the call waited, so it was never sent.
-                        answer = &mut answer => return answer.map_err(lost)?.map_err(|error| error.with_may_have_run(false)),
-                        turn = http.call_turns.acquire() => turn,
-                    }),
-                    None => None,
+                let turn_and_pause = async {
+                    let turn = OptionFuture::from(request.needs_turn().then(|| http.call_turns.take())).await;
+                    OptionFuture::from(self.pause_before(&request).map(sleep_until)).await;
+                    turn
+                };
+                let _turn = tokio::select! {
+                    biased;
+                    // The connection ended while the call waited, so it was never sent.
+                    answer = &mut answer => return answer.map_err(lost)?.map_err(|error| error.with_may_have_run(false)),
+                    turn = turn_and_pause => turn,
                 };
                 open.tell_server = true;
                 // The post comes first, so that it can put its connection back in the pool before we return.
                 let posted = tokio::select! {
                     biased;
-                    posted = Box::pin(http.post(Some(id), request.text(id), request.http_headers())) => posted,
-                    answer = &mut answer => return answer.map_err(lost)?,
+                    posted = Box::pin(self.post(http, id, &request)) => posted,
+                    answer = &mut answer => return answer.map_err(lost).inspect(|_| http.note_success())?,
                 };
-                posted.inspect_err(|error| {
-                    open.tell_server = false;
-                    if !request.is_tentative {
-                        http.retire_after(error);
-                    }
-                    request.caller.inspect(|_| http.retire_if_replaced(error));
-                })?;
+                posted.inspect_err(|_| open.tell_server = false)?;
+                http.note_success();
                 answer.await.map_err(lost)?
             }
+        }
+    }
+
+    /// Until when the server has asked to be left alone, if the call has the time to wait for that.
+    fn pause_before(&self, request: &Request) -> Option<Instant> {
+        self.exchange
+            .context
+            .quiet_until()
+            .filter(|until| request.caller.is_some_and(|caller| caller.deadline.lasts_past(*until)))
+    }
+
+    /// A request that was refused with 429 has not run, so it is sent again when the server has said.
+    async fn post(&self, http: &Http, id: u64, request: &Request<'_>) -> Result<()> {
+        let mut repeats = 0;
+        loop {
+            let sent_at = Instant::now();
+            let Err(error) = http.post(Some(id), request.text(id), request.http_headers()).await else { return Ok(()) };
+            match self.pause_before(request) {
+                Some(until) if error.code() == Some(429) && repeats < MOST_REPEATS => sleep_until(until).await,
+                _ if request.is_tentative => return Err(error),
+                _ => {
+                    http.note_failure(&error, sent_at, request.caller.is_some());
+                    return Err(error);
+                }
+            }
+            repeats += 1;
         }
     }
 
@@ -185,11 +216,19 @@ struct Queued {
 }
 
 impl Link {
-    /// A process that has neither read nor said anything for long would let every later call time out too.
-    fn retire_if_stuck(&self, queued: Queued) {
-        if matches!(&self.transport, Transport::Stdio(pipe) if pipe.bytes_read() <= queued.offset)
-            && self.exchange.messages_heard() == queued.heard
-            && queued.at.elapsed() >= self.exchange.context.options.call_timeout / 2
+    /// A process that has neither read nor said anything for long would let every later call time out too. But one
+    /// that does a call at a time is just as silent while it works on an earlier one.
+    fn retire_if_stuck(&self, id: u64, queued: Queued) {
+        let (Transport::Stdio(pipe), limit) = (&self.transport, self.exchange.context.options.call_timeout) else {
+            return;
+        };
+        let mut left_busy_at = pipe.left_busy_at.lock();
+        if pipe.bytes_read() > queued.offset {
+            *left_busy_at = Some(Instant::now());
+        } else if self.exchange.messages_heard() == queued.heard
+            && queued.at.elapsed() >= limit / 2
+            && !self.exchange.has_call_before(id)
+            && left_busy_at.is_none_or(|since| since.elapsed() / 2 >= limit)
         {
             self.exchange.retire(Error::new(ErrorKind::Disconnected, "it has stopped reading its input"));
         }
@@ -204,14 +243,14 @@ impl Drop for OpenRequest<'_> {
         let closed_stream = request.stamp.is_some() && matches!(link.transport, Transport::Http(_));
         if link.exchange.abandon(id) && tell_server && !opening && !closed_stream {
             link.send_and_forget(cancellation(id), HeaderMap::new());
-            queued.into_iter().for_each(|queued| link.retire_if_stuck(queued));
+            queued.into_iter().for_each(|queued| link.retire_if_stuck(id, queued));
         }
     }
 }
 
 /// Answers the server's requests until the connection closes, then takes leave.
 async fn serve(exchange: Arc<Exchange>, transport: Transport, mut from_server: mpsc::Receiver<FromServer>) {
-    let (context, transport) = (&exchange.context, &transport);
+    let (exchange, context, transport) = (&*exchange, &exchange.context, &transport);
     let mut answering = FuturesUnordered::new();
     let mut aborts = HashMap::new();
     loop {
@@ -220,10 +259,10 @@ async fn serve(exchange: Arc<Exchange>, transport: Transport, mut from_server: m
             Some(id) = answering.next() => drop(aborts.remove(&id)),
             Some(wish) = from_server.recv(), if answering.len() < MAX_SERVER_REQUESTS => match wish {
                 FromServer::Cancellation { id } => aborts.remove(&id).iter().for_each(futures_util::future::AbortHandle::abort),
-                FromServer::Request { id, method, params, callers } => {
+                FromServer::Request { id, method, params, candidates } => {
                     let key = id.clone();
                     let (work, abort) = abortable(async move {
-                        let answer = match input::answer(context, &method, params.as_ref(), &callers).await {
+                        let answer = match input::answer(exchange, &method, params.as_ref(), candidates).await {
                             Ok(result) => format!(r#""result":{result}"#),
                             Err(error) => format!(r#""error":{}"#, serde_json::json!(error)),
                         };

@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::link::Request;
 use super::{Connection, members};
+use crate::operation::sized;
 use crate::{Error, ErrorKind, Object, Result};
 
 /// For resources, templates and prompts. Tools have `max_tools`.
@@ -18,12 +19,14 @@ const MOST_ENTRIES: usize = 1_000_000;
 pub(crate) struct Listing {
     /// `None` stands for an entry that is no object.
     pub(crate) entries: Vec<Option<Object>>,
+    /// Of all pages.
+    pub(crate) bytes: usize,
     pub(crate) fresh_for: Option<Duration>,
 }
 
 impl Connection {
     /// The entries under `key` that `method` lists. A server that lacks the method has none.
-    pub(crate) async fn list(&self, capability: &str, method: &'static str, key: &str) -> Result<Listing> {
+    pub(crate) async fn list(&self, capability: &str, method: &'static str, key: &'static str) -> Result<Listing> {
         let options = &self.context().options;
         let mut listing = Listing::default();
         // A server that declares nothing at all may just have forgotten to.
@@ -32,11 +35,10 @@ impl Connection {
         }
         let mut cursors = HashSet::new();
         let mut cursor: Option<String> = None;
-        let mut bytes = 0;
         for _ in 0..options.max_pages {
             let params = cursor.as_ref().map(|cursor| members(&json!({ "cursor": cursor }))).unwrap_or_default();
             let request = Request { is_tentative: cursor.as_deref() == Some(""), ..self.request_for(method, &params) };
-            let mut page = match (self.link.request(request).await, cursor.as_deref()) {
+            let page = match (self.link.request(request).await, cursor.as_deref()) {
                 (Ok(page), _) => page,
                 (Err(error), None) if error.code() == Some(ErrorCode::METHOD_NOT_FOUND.0.into()) => return Ok(listing),
                 // Some servers end their list with an empty cursor and then refuse it.
@@ -47,12 +49,19 @@ impl Connection {
             };
             let most = if key == "tools" { options.max_tools } else { MOST_ENTRIES };
             let missing = || Error::protocol(format!("its answer to `{method}` has no `{key}` list"));
-            listing.entries.extend(page.take_list(key, most.saturating_add(1)).ok_or_else(missing)?);
+            let bytes = page.json().as_str().len();
+            let add_page = move || {
+                let mut page = page;
+                listing.entries.extend(page.take_list(key, most.saturating_add(1))?);
+                listing.bytes += bytes;
+                Some((listing, page))
+            };
+            let page;
+            (listing, page) = sized(bytes, add_page).await?.ok_or_else(missing)?;
             let fresh_for = page.get("ttlMs").and_then(|ttl| ttl.decode().ok()).map(Duration::from_millis);
             listing.fresh_for = fresh_for.into_iter().chain(listing.fresh_for).min();
 
-            bytes += page.json().as_str().len();
-            if bytes > options.max_message_bytes {
+            if listing.bytes > options.max_message_bytes {
                 return Err(Error::limit(
                     format!("its list of {key} is too large"),
                     "max_message_bytes",

@@ -9,14 +9,16 @@ use parking_lot::Mutex;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::sync::Notify;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::ServerContext;
 use super::envelope::{cancellation, too_large};
 use super::exchange::Exchange;
-use super::lines::{CHUNK_BYTES, Lines, any_line_break, line_feed};
-use crate::process::{self, Backlog, Child, Launch, Streams};
+use super::lines::{CHUNK_BYTES, Lines, Pace, any_line_break, discard, line_feed};
+use super::overflow::Overflow;
+use crate::descriptors::ProcessShare;
+use crate::process::{self, Backlog, Child, Launch, Streams, Unshared};
 use crate::{Error, ErrorKind, Result};
 
 /// How long the rest of a dying process gets to show: its last output, or its exit status.
@@ -30,6 +32,8 @@ pub(super) struct Pipe {
     read_at_death: AtomicU64,
     backlog: Backlog,
     max_queued_bytes: usize,
+    /// When a call that the server had read was last given up. It may be at work on that still.
+    pub(super) left_busy_at: Mutex<Option<Instant>>,
 }
 
 /// Requests made in one turn of the runtime leave in one write.
@@ -44,7 +48,9 @@ impl Pipe {
         let context = &exchange.context;
         let turn = context.process_turn.clone().lock_owned().await;
         let log_position = context.log_position();
-        let spawned = process::spawn(launch.clone(), context.options.pass_env.clone()).await;
+        let (share, start_turn) = (ProcessShare::take()?, context.start_turns.take().await);
+        let spawned = process::spawn(launch.clone(), context.options.clone()).await;
+        drop(start_turn);
         let (child, Streams { stdin, stdout, stderr, backlog }) =
             spawned.map_err(|error| error.map_cause(|cause| context.masker.mask(cause)))?;
         let pipe = Arc::new(Self {
@@ -54,6 +60,7 @@ impl Pipe {
             read_at_death: AtomicU64::new(u64::MAX),
             backlog,
             max_queued_bytes: context.options.max_message_bytes,
+            left_busy_at: Mutex::default(),
         });
         let process = Process {
             child,
@@ -61,7 +68,9 @@ impl Pipe {
             logger: AbortOnDropHandle::new(tokio::spawn(log(stderr, context.clone()))),
             writer: AbortOnDropHandle::new(tokio::spawn(pipe.clone().write(stdin, exchange.clone()))),
         };
-        context.tasks.spawn(process.follow(pipe.clone(), exchange.clone(), log_position).map(move |()| drop(turn)));
+        context
+            .tasks
+            .spawn(process.follow(pipe.clone(), exchange.clone(), log_position).map(move |()| drop((share, turn))));
         Ok(pipe)
     }
 
@@ -100,7 +109,7 @@ impl Pipe {
     }
 
     /// Returning closes the server's stdin, which asks it to exit.
-    async fn write(self: Arc<Self>, mut stdin: ChildStdin, exchange: Arc<Exchange>) {
+    async fn write(self: Arc<Self>, mut stdin: Unshared<ChildStdin>, exchange: Arc<Exchange>) {
         let mut batch = Vec::new();
         let mut closed = std::pin::pin!(exchange.closed.cancelled());
         loop {
@@ -111,7 +120,7 @@ impl Pipe {
             }
             std::mem::swap(&mut batch, &mut self.outbox.lock().bytes);
             if batch.len() > CHUNK_BYTES {
-                process::widen(&stdin);
+                process::widen(&*stdin);
             }
             let mut rest = &batch[..];
             while !rest.is_empty() {
@@ -174,41 +183,51 @@ impl Process {
 
 async fn read(mut stdout: ChildStdout, exchange: Arc<Exchange>) {
     let limit = exchange.context.options.max_message_bytes;
-    let mut lines = Lines::default();
-    let mut widened = false;
+    let (mut lines, mut pace, mut widened) = (Lines::default(), Pace::default(), false);
+    let mut overflow: Option<Overflow> = None;
     while let Ok(count @ 1..) = stdout.read_buf(lines.room()).await {
         while let Some((line, _)) = lines.next(line_feed) {
-            if line.len() > limit {
+            if line.len() > limit || overflow.is_some() {
+                let mut whole = overflow.take().unwrap_or_default();
+                whole.push(&line);
+                discard(line);
+                exchange.receive_overflow(&whole);
+            } else {
+                exchange.receive(line, None).await;
+            }
+            pace.after_message().await;
+        }
+        if lines.unfinished().len() > limit || overflow.is_some() {
+            let so_far = overflow.get_or_insert_default();
+            so_far.push(lines.unfinished());
+            lines.skip_unfinished();
+            if so_far.is_endless(limit) {
                 return exchange.close(too_large(limit));
             }
-            exchange.receive(&line, None);
         }
-        if lines.unfinished().len() > limit {
-            return exchange.close(too_large(limit));
+        if count >= CHUNK_BYTES / 2 && !std::mem::replace(&mut widened, true) {
+            process::widen(&stdout);
         }
-        if count >= CHUNK_BYTES / 2 {
-            if !std::mem::replace(&mut widened, true) {
-                process::widen(&stdout);
-            }
-            // A flood from one server must leave room for the others.
-            if lines.unfinished().len() < count {
-                tokio::task::yield_now().await;
-            }
-        }
+        pace.after_reading(count).await;
     }
-    exchange.receive(&lines.unfinished().to_vec().into(), None);
+    // The last line may lack its line break.
+    lines.room().push(b'\n');
+    if let Some((line, _)) = lines.next(line_feed) {
+        exchange.receive(line, None).await;
+    }
 }
 
 /// Drains stderr from the first moment, whatever it holds, or the server would block on it.
 async fn log(mut stderr: ChildStderr, context: Arc<ServerContext>) {
-    let mut lines = Lines::default();
+    let (mut lines, mut pace) = (Lines::default(), Pace::default());
     // The rest of an endless line is dropped, since a cut could leave half a secret at its start.
     let mut in_endless_line = false;
-    while let Ok(1..) = stderr.read_buf(lines.room()).await {
+    while let Ok(count @ 1..) = stderr.read_buf(lines.room()).await {
         while let Some((line, _)) = lines.next(any_line_break) {
             if !std::mem::take(&mut in_endless_line) {
                 context.log(&String::from_utf8_lossy(&line));
             }
+            pace.after_message().await;
         }
         if lines.unfinished().len() >= CHUNK_BYTES {
             if !std::mem::replace(&mut in_endless_line, true) {
@@ -216,7 +235,7 @@ async fn log(mut stderr: ChildStderr, context: Arc<ServerContext>) {
             }
             lines = Lines::default();
         }
-        tokio::task::yield_now().await;
+        pace.after_reading(count).await;
     }
     if !in_endless_line {
         context.log(&String::from_utf8_lossy(lines.unfinished()));

@@ -14,7 +14,7 @@ impl Connection {
     /// Keeps change notifications coming, for as long as it is polled.
     pub(crate) async fn listen(&self) -> std::convert::Infallible {
         let renew = async {
-            let uris = self.context().subscriptions.lock().clone();
+            let uris = self.context().subscriptions.uris.lock().clone();
             for uri in uris {
                 _ = self.set_subscribed(&uri, true).await;
             }
@@ -40,6 +40,17 @@ impl Connection {
         self.link.request(self.request_for(method, &members(&json!({ "uri": uri })))).await.map(drop)
     }
 
+    /// For one that the server may or may not have taken, and that is no longer among the context's.
+    pub(crate) fn take_back_subscription(&self, uri: &str) {
+        match self.era {
+            _ if !self.offers_feature("resources", "subscribe") => {}
+            Era::Modern => self.subscriptions_changed.notify_one(),
+            _ => self
+                .link
+                .request_and_forget(self.request_for("resources/unsubscribe", &members(&json!({ "uri": uri })))),
+        }
+    }
+
     /// Returns once the server has acknowledged the new filter, so that no later change is missed.
     async fn renew_listening(&self) -> Result<()> {
         let acknowledged = self.link.exchange.next_acknowledgement();
@@ -56,7 +67,7 @@ impl Connection {
     fn filter(&self) -> Map<String, Value> {
         let lists =
             ["tools", "prompts", "resources"].into_iter().filter(|list| self.offers_feature(list, "listChanged"));
-        let uris = self.context().subscriptions.lock();
+        let uris = self.context().subscriptions.uris.lock();
         let resources = (!uris.is_empty()).then(|| ("resourceSubscriptions".to_owned(), json!(*uris)));
         lists.map(|list| (format!("{list}ListChanged"), true.into())).chain(resources).collect()
     }

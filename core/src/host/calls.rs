@@ -1,6 +1,7 @@
 //! The app's own use of a server's tools. Nobody is asked about these calls.
 
 use super::Host;
+use crate::operation::blocking;
 use crate::{Answer, CallOptions, Catalog, Error, Json, Operation, Result, ServerInfo, ToolResult};
 
 impl Host {
@@ -48,7 +49,8 @@ impl Host {
     pub fn arguments_from(&self, server: &str, tool: &str, pairs: Vec<(String, String)>) -> Operation<Json> {
         let tool = tool.to_owned();
         self.engine().on_server(server, |server, _| async move {
-            server.live_tools(false).await?.find(&tool)?.arguments_from(&pairs)
+            let catalog = server.live_tools(false).await?;
+            blocking(move || catalog.find(&tool)?.arguments_from(&pairs)).await
         })
     }
 

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::Host;
+use crate::operation::blocking;
 use crate::{Format, Operation};
 
 /// A rule of thumb for English and JSON. Tokenisers differ.
@@ -28,7 +29,7 @@ impl Host {
                 None => server.live_tools(false).await?,
             };
             let listed = server.listed();
-            let rendered = server.rendered(&catalog, format);
+            let rendered = blocking(move || Ok(server.rendered(&catalog, format))).await?;
             let offered = rendered.tools.iter().filter(|offered| listed.allows_tool(offered.tool.name()));
             let sizes: Vec<_> = offered.map(|offered| offered.definition.json.as_str().len()).collect();
             let bytes = sizes.iter().sum();

@@ -87,6 +87,8 @@ impl Engine {
                 vault,
                 tasks: Default::default(),
                 process_turns: Default::default(),
+                start_turns: Arc::default(),
+                subscriptions: Mutex::default(),
                 credentials: Arc::default(),
             }),
             options,

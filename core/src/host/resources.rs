@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::Host;
 use crate::connection::{Caller, members};
+use crate::operation::sized;
 use crate::{Error, Json, Operation};
 
 /// An argument to complete: of a `prompt`, or of a resource `template`.
@@ -63,30 +64,18 @@ impl Host {
         self.request(server, "completion/complete", &params, None, "completion")
     }
 
-    /// Asks for an event whenever the resource changes, also after a reconnection. The server then never idles.
+    /// Asks for an event whenever the resource changes, also after a reconnection or a suspension. The server then never idles.
     pub fn subscribe(&self, server: &str, uri: &str) -> Operation<()> {
-        self.set_subscribed(server, uri.to_owned(), true)
+        let uri = uri.to_owned();
+        self.engine().on_server(server, |server, waiter| async move { server.subscribe(&uri, &waiter).await })
     }
 
     /// Ends a subscription.
     pub fn unsubscribe(&self, server: &str, uri: &str) -> Operation<()> {
-        self.set_subscribed(server, uri.to_owned(), false)
-    }
-
-    fn set_subscribed(&self, server: &str, uri: String, subscribed: bool) -> Operation<()> {
-        self.engine().on_server(server, |server, waiter| async move {
-            let (context, uri, waiter) = (&server.context, &uri, &waiter);
-            let told = server.with_connection(|connection| async move {
-                _ = if subscribed {
-                    context.subscriptions.lock().insert(uri.clone())
-                } else {
-                    context.subscriptions.lock().remove(uri)
-                };
-                let caller = Caller::new(waiter.clone(), &context.options, None, None);
-                caller.reading_within_deadline(connection.set_subscribed(uri, subscribed)).await
-            });
-            told.await.inspect_err(|_| _ = context.subscriptions.lock().remove(uri))
-        })
+        let (engine, key, uri) = (self.engine().clone(), server.to_owned(), uri.to_owned());
+        self.engine()
+            .operations
+            .start(|waiter| async move { engine.pool.unsubscribe(engine.roster()?.find(&key)?, &uri, &waiter).await })
     }
 
     fn list(
@@ -101,7 +90,9 @@ impl Host {
                 let caller = Caller::new(waiter.clone(), &server.context.options, None, None);
                 async move { caller.reading_within_deadline(connection.list(capability, method, key)).await }
             });
-            Ok(listing.await?.entries.into_iter().flatten().map(|entry| entry.json().clone()).collect())
+            let listing = listing.await?;
+            sized(listing.bytes, || listing.entries.into_iter().flatten().map(|entry| entry.json().clone()).collect())
+                .await
         })
     }
 

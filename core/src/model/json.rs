@@ -101,29 +101,30 @@ impl Json {
 
     /// An array's elements. Any other value has none.
     pub fn elements(&self) -> Vec<Self> {
-        self.each_element(usize::MAX, |parser| Ok(Self(self.0.slice(skip(parser)?))))
+        self.each_element(|parser| Ok(Self(self.0.slice(skip(parser)?)))).collect()
     }
 
     /// An array's elements as objects, in one pass; `None` stands for an element of another type.
     pub(crate) fn objects(&self) -> Vec<Option<Object>> {
-        self.first_objects(usize::MAX)
+        self.each_object().collect()
     }
 
-    pub(super) fn first_objects(&self, most: usize) -> Vec<Option<Object>> {
-        self.each_element(most, |parser| Object::read_if_object(&self.0, parser, false))
+    pub(super) fn each_object(&self) -> impl Iterator<Item = Option<Object>> {
+        self.each_element(|parser| Object::read_if_object(&self.0, parser, false))
     }
 
-    fn each_element<T>(&self, most: usize, mut read: impl FnMut(&mut Jiter) -> Result<T, JiterError>) -> Vec<T> {
+    fn each_element<T>(&self, mut read: impl FnMut(&mut Jiter) -> Result<T, JiterError>) -> impl Iterator<Item = T> {
         let mut parser = Jiter::new(&self.0);
-        let mut elements = Vec::new();
-        let mut next = parser.next_array();
-        while let Ok(Some(_)) = next
-            && elements.len() < most
-        {
-            elements.extend(read(&mut parser));
-            next = parser.array_step();
-        }
-        elements
+        std::iter::from_fn(move || {
+            let next = if parser.current_index() == 0 { parser.next_array() } else { parser.array_step() };
+            next.ok()?.and_then(|_| read(&mut parser).ok())
+        })
+        .fuse()
+    }
+
+    /// [`object`](Self::object) for the result of a request.
+    pub(crate) fn result_object(&self) -> Option<Object> {
+        Object::read(&self.0, &mut Jiter::new(&self.0), true).ok().filter(|result| !result.is_too_wide())
     }
 
     /// Encodes one of our own types, whose serialisation cannot fail.
@@ -148,7 +149,7 @@ impl Json {
     }
 }
 
-fn skip(parser: &mut Jiter) -> Result<Range<usize>, JiterError> {
+pub(super) fn skip(parser: &mut Jiter) -> Result<Range<usize>, JiterError> {
     let kind = parser.peek()?;
     let start = parser.current_index();
     parser.known_skip(kind)?;

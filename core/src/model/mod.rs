@@ -13,6 +13,7 @@ mod tool;
 
 pub use binary::from_base64;
 pub use json::Json;
+pub(crate) use object::MOST_LOCATED;
 pub use object::Object;
 pub use prompt::{Answer, Prompt, Question};
 pub use record::{CallRecord, CallState, Progress};

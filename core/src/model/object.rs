@@ -7,19 +7,31 @@ use bytes::Bytes;
 use jiter::{Jiter, JiterError, Peek};
 
 use super::Json;
+use super::json::skip;
 
 /// A JSON object whose members have been located but not decoded.
 #[derive(Clone, Debug)]
 pub struct Object {
     json: Json,
-    /// Each key with its quotes, and its value.
-    members: Vec<(Range<usize>, Range<usize>)>,
-    /// A list of a result, if its entries were located in the pass that checked it.
+    /// `None` if there are more than `MOST_LOCATED`. They are then found anew for each use.
+    members: Option<Vec<Member>>,
+    /// A list of a result, as the pass that checked it found it.
     list: Option<Box<List>>,
 }
 
-/// Its key, and its entries; `None` stands for one that is no object.
-type List = (&'static str, Vec<Option<Object>>);
+/// Where its key is, with the quotes, and its value.
+type Member = (Range<usize>, Range<usize>);
+
+/// The places of tiny members would take several times the room of their text.
+pub(crate) const MOST_LOCATED: usize = 256;
+
+#[derive(Clone, Debug)]
+struct List {
+    key: &'static str,
+    length: usize,
+    /// Unless there are too many. `None` stands for an entry that is no object.
+    entries: Option<Vec<Option<Object>>>,
+}
 
 /// The lists that are spared a second pass, and their most entries. More tools cannot be laid out before their limit
 /// is known, and more blocks would slow the apps that never read them.
@@ -56,12 +68,30 @@ impl Object {
 
     /// All members, in order.
     pub fn members(&self) -> impl Iterator<Item = (Cow<'_, str>, Json)> {
-        self.members.iter().map(|(key, value)| (self.key(key), Json(self.json.0.slice(value.clone()))))
+        self.places().map(|(key, value)| (self.key(&key), Json(self.json.0.slice(value))))
+    }
+
+    pub(crate) fn is_too_wide(&self) -> bool {
+        self.members.is_none()
+    }
+
+    fn places(&self) -> impl Iterator<Item = Member> {
+        let (text, mut parser) = (&self.json.0, self.is_too_wide().then(|| Jiter::new(&self.json.0)));
+        let found_anew = std::iter::from_fn(move || {
+            let parser = parser.as_mut()?;
+            let key = if parser.current_index() == 0 { parser.next_object_bytes() } else { parser.next_key_bytes() };
+            let inside = place_of(key.ok()??, text);
+            Some((inside.start - 1..inside.end + 1, skip(parser).ok()?))
+        });
+        self.members.iter().flatten().cloned().chain(found_anew)
     }
 
     fn find(&self, key: &str) -> Option<Range<usize>> {
-        let (_, value) = self.members.iter().rfind(|(found, _)| self.key(found) == key)?;
-        (&self.json.0[value.clone()] != b"null").then(|| value.clone())
+        let (_, value) = match &self.members {
+            Some(members) => members.iter().rfind(|(found, _)| self.key(found) == key).cloned(),
+            None => self.places().filter(|(found, _)| self.key(found) == key).last(),
+        }?;
+        (&self.json.0[value.clone()] != b"null").then_some(value)
     }
 
     fn key(&self, range: &Range<usize>) -> Cow<'_, str> {
@@ -75,12 +105,21 @@ impl Object {
     /// At most `most` entries of the list under `key`; `None` stands for one that is no object.
     pub(crate) fn take_list(&mut self, key: &str, most: usize) -> Option<Vec<Option<Self>>> {
         let list = self.get(key).filter(Json::is_array)?;
-        Some(self.list.take_if(|list| list.0 == key).map_or_else(|| list.first_objects(most), |list| list.1))
+        let located = self.list.take_if(|list| list.key == key).and_then(|list| list.entries);
+        Some(located.unwrap_or_else(|| list.each_object().take(most).collect()))
     }
 
-    /// The objects in the list under `key`.
-    pub(super) fn objects_in(&self, key: &str) -> Vec<Self> {
-        self.clone().take_list(key, usize::MAX).into_iter().flatten().flatten().collect()
+    /// How many entries a result has under `key`, if they were counted when it was read.
+    pub(super) fn length_of(&self, key: &str) -> Option<usize> {
+        self.list.as_ref().filter(|list| list.key == key).map(|list| list.length)
+    }
+
+    /// Visits the objects in the list under `key`, without holding all of them at once.
+    pub(super) fn for_each_in(&self, key: &str, visit: impl FnMut(Self)) {
+        match self.list.as_ref().filter(|list| list.key == key).and_then(|list| list.entries.as_ref()) {
+            Some(entries) => entries.iter().flatten().cloned().for_each(visit),
+            None => self.get(key).iter().flat_map(Json::each_object).flatten().for_each(visit),
+        }
     }
 
     /// The value that `parser` passes over next, if it is an object. `text` comes from `json::scan`.
@@ -98,28 +137,29 @@ impl Object {
     pub(super) fn read(text: &Bytes, parser: &mut Jiter, is_result: bool) -> Result<Self, JiterError> {
         parser.peek()?;
         let start = parser.current_index();
-        let (mut members, mut list) = (Vec::new(), None);
+        let (mut members, mut list) = (Some(Vec::new()), None);
         let mut key = parser.next_object_bytes()?.map(|key| place_of(key, text));
         while let Some(inside) = key {
             let (kind, from) = (parser.peek()?, parser.current_index());
             let is_wanted =
                 |(key, _): &(&str, _)| is_result && kind == Peek::Array && text[inside.clone()] == *key.as_bytes();
             match READ_AHEAD.into_iter().find(is_wanted) {
-                Some((key, most)) => {
-                    list = Self::read_ahead(text, parser, most)?.map(|entries| Box::new((key, entries)))
-                }
+                Some((key, most)) => list = Some(Box::new(Self::read_ahead(text, parser, key, most)?)),
                 None => parser.known_skip(kind)?,
             }
-            members
-                .push((inside.start - 1 - start..inside.end + 1 - start, from - start..parser.current_index() - start));
+            members.take_if(|members| members.len() == MOST_LOCATED);
+            if let Some(members) = &mut members {
+                let key = inside.start - 1 - start..inside.end + 1 - start;
+                members.push((key, from - start..parser.current_index() - start));
+            }
             key = parser.next_key_bytes()?.map(|key| place_of(key, text));
         }
         Ok(Self { json: Json(text.slice(start..parser.current_index())), members, list })
     }
 
     /// A list of more than `most` entries is only checked.
-    fn read_ahead(text: &Bytes, parser: &mut Jiter, most: usize) -> Result<Option<Vec<Option<Self>>>, JiterError> {
-        let mut entries = Some(Vec::new());
+    fn read_ahead(text: &Bytes, parser: &mut Jiter, key: &'static str, most: usize) -> Result<List, JiterError> {
+        let (mut entries, mut length) = (Some(Vec::new()), 0);
         let mut next = parser.known_array()?;
         while let Some(kind) = next {
             entries.take_if(|entries| entries.len() == most);
@@ -127,9 +167,10 @@ impl Object {
                 Some(entries) => entries.push(Self::read_if_object(text, parser, false)?),
                 None => parser.known_skip(kind)?,
             }
+            length += 1;
             next = parser.array_step()?;
         }
-        Ok(entries)
+        Ok(List { key, length, entries })
     }
 }
 

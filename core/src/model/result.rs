@@ -1,11 +1,12 @@
 //! What a tool returned.
 
-use std::borrow::Cow;
-
 use serde::{Serialize, Serializer};
 
 use super::{Json, Object};
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
+
+/// An app that lists the blocks makes an object of each.
+const MOST_BLOCKS: usize = 1_000_000;
 
 /// A tool's whole result, as sent. Parts are decoded when they are read.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,6 +24,10 @@ impl ToolResult {
         if !shaped {
             return Err(Error::protocol("the tool's result has no `content` list"));
         }
+        if result.length_of("content").is_some_and(|blocks| blocks > MOST_BLOCKS) {
+            return Err(Error::new(ErrorKind::Limit, format!("the tool's result has more than {MOST_BLOCKS} blocks"))
+                .with_hint("Ask the tool for less."));
+        }
         Ok(Self(result))
     }
 
@@ -33,16 +38,24 @@ impl ToolResult {
 
     /// The text blocks, joined by line breaks.
     pub fn text(&self) -> String {
-        let texts: Vec<_> = self.content().iter().filter_map(Content::raw_text).collect();
-        match &texts[..] {
-            [only] => only.string().unwrap_or_default().into_owned(),
-            _ => texts.iter().filter_map(Json::string).collect::<Vec<Cow<str>>>().join("\n"),
-        }
+        let mut joined: Option<String> = None;
+        self.for_each_block(|block| match (block.raw_text().as_ref().and_then(Json::string), &mut joined) {
+            (Some(text), Some(joined)) => joined.extend(["\n", &text]),
+            (Some(text), None) => joined = Some(text.into_owned()),
+            (None, _) => {}
+        });
+        joined.unwrap_or_default()
     }
 
     /// The content blocks, in order, including those of types that toolberth does not know.
     pub fn content(&self) -> Vec<Content> {
-        self.0.objects_in("content").into_iter().map(Content).collect()
+        let mut blocks = Vec::with_capacity(self.0.length_of("content").unwrap_or_default());
+        self.for_each_block(|block| blocks.push(block));
+        blocks
+    }
+
+    pub(crate) fn for_each_block(&self, mut visit: impl FnMut(Content)) {
+        self.0.for_each_in("content", |block| visit(Content(block)));
     }
 
     /// The content blocks as one JSON array.

@@ -145,18 +145,18 @@ impl<T: Send + 'static> Operation<T> {
         let mut aborts = HashMap::new();
         loop {
             self.report(&update);
-            match update {
-                Update::Prompt(prompt) => {
+            match (update, self.on_prompt.clone()) {
+                (Update::Prompt(prompt), None) => self.owned.0.owner.iter().for_each(|owner| owner.pass(prompt.id)),
+                (Update::Prompt(prompt), Some(handler)) => {
                     let id = prompt.id;
-                    let handler = self.on_prompt.clone();
-                    let mut answer = Box::pin(async move { Some(handler?(prompt).await) });
+                    let mut answer = Box::pin(async move { handler(prompt).await });
                     let operation = self.id();
                     let answer = poll_fn(move |context| while_handling(operation, || answer.poll_unpin(context)));
                     let (answer, abort) = abortable(std::panic::AssertUnwindSafe(answer).catch_unwind());
                     aborts.insert(id, abort);
-                    asking.push(answer.map(move |answer| (id, answer.ok().and_then(Result::ok).flatten())));
+                    asking.push(answer.map(move |answer| (id, answer.ok().and_then(Result::ok))));
                 }
-                Update::Withdrawn { id } => aborts.remove(&id).into_iter().for_each(|abort| abort.abort()),
+                (Update::Withdrawn { id }, _) => aborts.remove(&id).into_iter().for_each(|abort| abort.abort()),
                 _ => {}
             }
             update = loop {

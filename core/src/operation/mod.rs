@@ -30,8 +30,18 @@ pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T>
     })?
 }
 
-/// Runs work that takes longer the more `bytes` it has. Past this size it leaves the runtime's thread.
+/// Work on this many bytes takes well under a millisecond.
+pub(crate) const MOST_BYTES_IN_PLACE: usize = 128 * 1024;
+
+/// Runs work that takes longer the more `bytes` it has. Past a size it leaves the runtime's thread.
 pub(crate) async fn sized<T: Send + 'static>(bytes: usize, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-    const MOST_BYTES_IN_PLACE: usize = 128 * 1024;
-    if bytes <= MOST_BYTES_IN_PLACE { Ok(work()) } else { blocking(move || Ok(work())).await }
+    in_place_if(bytes <= MOST_BYTES_IN_PLACE, work).await
+}
+
+/// Quick work is spared the two hops between threads.
+pub(crate) async fn in_place_if<T: Send + 'static>(
+    is_quick: bool,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T> {
+    if is_quick { Ok(work()) } else { blocking(move || Ok(work())).await }
 }

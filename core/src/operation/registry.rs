@@ -77,6 +77,11 @@ impl Operations {
         })
     }
 
+    /// For a prompt that has no handler.
+    pub(super) fn pass(&self, prompt: u64) {
+        self.prompts.lock().remove(&prompt);
+    }
+
     /// Stops every operation and refuses new ones.
     pub(crate) fn close(&self) {
         let running = self.running.lock().take();
@@ -122,10 +127,12 @@ pub(crate) struct Waiter {
 }
 
 /// The model's call that prompts are about.
+#[derive(Clone)]
 pub(crate) struct ChatCall {
     pub(crate) chat_id: String,
-    pub(crate) call_id: String,
-    pub(crate) record_id: String,
+    /// With `record_id`, `None` if it is not known which of the chat's calls is meant.
+    pub(crate) call_id: Option<String>,
+    pub(crate) record_id: Option<String>,
     /// Held while one of the chat's prompts is open.
     pub(crate) prompt_turn: Turn,
 }
@@ -133,6 +140,15 @@ pub(crate) struct ChatCall {
 impl Waiter {
     pub(crate) fn for_call(&self, call: ChatCall) -> Self {
         Self { mailbox: self.mailbox.clone(), call: Some(Arc::new(call)) }
+    }
+
+    pub(crate) fn for_whole_chat(&self) -> Self {
+        let whole = |call: &ChatCall| Arc::new(ChatCall { call_id: None, record_id: None, ..call.clone() });
+        Self { mailbox: self.mailbox.clone(), call: self.call.as_deref().map(whole) }
+    }
+
+    pub(crate) fn chat_id(&self) -> Option<&str> {
+        self.call.as_ref().map(|call| call.chat_id.as_str())
     }
 
     pub(crate) fn operation_id(&self) -> u64 {
@@ -166,7 +182,18 @@ impl Waiter {
         question: Question,
         patience: Option<Duration>,
     ) -> Answer {
-        let Some(owner) = &self.mailbox.owner else { return Answer::Dismiss };
+        self.ask_if_handled(server, title, question, patience).await.unwrap_or_default()
+    }
+
+    /// `None` if the operation has no handler for prompts.
+    pub(crate) async fn ask_if_handled(
+        &self,
+        server: &str,
+        title: &str,
+        question: Question,
+        patience: Option<Duration>,
+    ) -> Option<Answer> {
+        let owner = self.mailbox.owner.as_ref()?;
         let call = self.call.as_deref();
         let _turn = OptionFuture::from(call.map(|call| call.prompt_turn.lock())).await;
         let (asker, answer) = oneshot::channel();
@@ -177,12 +204,12 @@ impl Waiter {
             server: server.into(),
             title: visible_name(title).into(),
             chat_id: call.map(|call| call.chat_id.clone()),
-            call_id: call.map(|call| call.call_id.clone()),
-            record_id: call.map(|call| call.record_id.clone()),
+            call_id: call.and_then(|call| call.call_id.clone()),
+            record_id: call.and_then(|call| call.record_id.clone()),
             question,
         }));
         let answer = tokio::time::timeout(patience.unwrap_or(FOREVER), answer).await;
-        answer.ok().and_then(Result::ok).unwrap_or_default()
+        answer.map_or(Some(Answer::Dismiss), Result::ok)
     }
 }
 

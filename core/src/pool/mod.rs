@@ -10,6 +10,7 @@ mod roster;
 mod server;
 mod sign_in;
 mod stored_catalog;
+mod subscriptions;
 mod supervisor;
 mod tool_call;
 mod tools;
@@ -24,6 +25,7 @@ pub(crate) use server::Server;
 use tokio_util::task::TaskTracker;
 
 use crate::HostOptions;
+use crate::descriptors::StartTurns;
 use crate::operation::Events;
 use crate::secrets::{HeldCredentials, Vault};
 use crate::turns::Turns;
@@ -38,4 +40,6 @@ pub(crate) struct Shared {
     pub(crate) tasks: TaskTracker,
     /// One process at a time for each id, also through an edit or a flip of the switch.
     pub(crate) process_turns: Turns,
+    pub(crate) start_turns: Arc<StartTurns>,
+    pub(crate) subscriptions: subscriptions::SubscriptionsById,
 }

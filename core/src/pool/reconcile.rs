@@ -43,27 +43,29 @@ impl Pool {
         let before = self.roster();
         let mut unclaimed: HashMap<_, _> =
             before.servers().map(|server| (server.listed().id.clone(), server)).collect();
-        let mut replaced = Vec::new();
+        let mut made = Vec::new();
         let mut seat = |listed: &Arc<Listed>| {
             Seat::admit(listed, off.as_ref())?;
             Ok(match unclaimed.remove(&listed.id) {
                 Some(running) if self.keep(running, listed) => running.clone(),
                 running => {
-                    let successor = Server::new(&self.shared, listed.clone(), running.map(Arc::as_ref), true);
-                    replaced.extend(running.map(|running| (running, successor.clone())));
+                    let successor = Server::new(&self.shared, listed.clone(), true);
+                    made.push((running, successor.clone()));
                     successor
                 }
             })
         };
         let seats = wanted.into_iter().map(|listed| Seat { server: seat(&listed), listed }).collect();
-        *self.roster.lock() = Arc::new(Roster::new(seats, off.clone()));
+        let roster = Arc::new(Roster::new(seats, off.clone()));
+        self.shared.subscriptions.lock().retain(|id, _| roster.by_id(id).is_some());
+        *self.roster.lock() = roster;
 
         let removed = Error::new(ErrorKind::Disabled, "it was switched off or removed");
         unclaimed.into_values().for_each(|server| server.stop(off.clone().unwrap_or_else(|| removed.clone())));
-        for (old, successor) in replaced {
-            let was_wanted = old.was_wanted();
-            old.stop(Error::new(ErrorKind::Disconnected, "its settings were changed"));
-            if was_wanted {
+        for (old, successor) in made {
+            let was_wanted = old.is_some_and(|old| old.was_wanted());
+            old.inspect(|old| old.stop(Error::new(ErrorKind::Disconnected, "its settings were changed")));
+            if was_wanted || successor.has_subscriptions() {
                 successor.start();
             }
         }
@@ -105,7 +107,7 @@ impl Pool {
     /// A server outside the roster, which stores nothing and stops when the guard is dropped or the switch goes off.
     pub(crate) fn trial(&self, listed: Arc<Listed>) -> Result<Trial> {
         listed.check_problems()?;
-        let trial = Trial(Server::new(&self.shared, listed, None, false));
+        let trial = Trial(Server::new(&self.shared, listed, false));
         let mut trials = self.trials.lock();
         if let Some(off) = &self.roster().off {
             return Err(off.clone());

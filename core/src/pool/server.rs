@@ -57,21 +57,15 @@ pub(super) struct Standing {
 }
 
 impl Server {
-    pub(super) fn new(
-        shared: &Arc<Shared>,
-        listed: Arc<Listed>,
-        predecessor: Option<&Self>,
-        in_roster: bool,
-    ) -> Arc<Self> {
+    pub(super) fn new(shared: &Arc<Shared>, listed: Arc<Listed>, in_roster: bool) -> Arc<Self> {
         let events = if in_roster { shared.events.clone() } else { Arc::default() };
         let masker = Masker::new(shared.credentials.clone(), &listed.id);
         let mut context =
             ServerContext::new(&listed.name, masker, shared.options.clone(), events, shared.tasks.clone());
+        context.start_turns = shared.start_turns.clone();
         if in_roster {
             context.process_turn = shared.process_turns.of(&listed.id);
-        }
-        if let Some(predecessor) = predecessor {
-            context.subscriptions = Mutex::new(predecessor.context.subscriptions.lock().clone());
+            context.subscriptions = shared.subscriptions.lock().entry(listed.id.clone()).or_default().clone();
         }
         let server = Arc::new(Self {
             shared: shared.clone(),
@@ -132,6 +126,10 @@ impl Server {
             });
         }
         self.changed.notify_waiters();
+    }
+
+    pub(super) fn has_subscriptions(&self) -> bool {
+        !self.context.subscriptions.uris.lock().is_empty()
     }
 
     /// Whether it runs, or would if it could.

@@ -1,16 +1,19 @@
 //! A server's life, as one task: connect, serve, stop when idle, and retry after a drop.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::Server;
 use crate::backoff::Backoff;
 use crate::connection::Connection;
+use crate::operation::in_place_if;
 use crate::options::FOREVER;
-use crate::{Error, ErrorKind, Result, State};
+use crate::{Error, ErrorKind, Result, State, patience};
 
 /// Changes that are announced within this time of a listing share the next one.
 const RELIST_PAUSE: Duration = Duration::from_millis(50);
@@ -23,7 +26,10 @@ enum Ending {
 
 impl Server {
     pub(super) async fn supervise(self: Arc<Self>) {
-        self.context.stopped.run_until_cancelled(self.keep_connected()).await;
+        let life = AssertUnwindSafe(self.context.stopped.run_until_cancelled(self.keep_connected()));
+        if life.catch_unwind().await.is_err() {
+            self.note_ending(Error::panicked(), false);
+        }
         // A connection that was ready just as the server was stopped.
         let mut standing = self.standing.lock();
         if self.context.stop_reason().is_some() {
@@ -32,7 +38,7 @@ impl Server {
         }
     }
 
-    async fn keep_connected(&self) {
+    async fn keep_connected(self: &Arc<Self>) {
         let mut backoff = Backoff::new(&self.context.options);
         let mut has_dropped = false;
         loop {
@@ -46,21 +52,25 @@ impl Server {
             };
             let needs_person = error.kind() == ErrorKind::NeedsSignIn;
             let pause = pause.filter(|_| !needs_person && self.idle_at() > Instant::now());
-            {
-                let mut standing = self.standing.lock();
-                standing.connection = None;
-                standing.endings += 1;
-                standing.supervised = pause.is_some();
-                let state = if needs_person { State::NeedsSignIn } else { State::Failed };
-                self.set_state(&mut standing, state, Some(error.with_may_have_run(false).about(&self.context.name)));
-            }
+            self.note_ending(error, pause.is_some());
             let Some(pause) = pause else { return };
-            _ = timeout(pause, self.wanted_now.notified()).await;
+            let asked = self.context.quiet_until().map(|until| until - Instant::now()).unwrap_or_default();
+            _ = timeout(pause.max(asked), self.wanted_now.notified()).await;
             self.set_state(&mut self.standing.lock(), State::Connecting, None);
         }
     }
 
-    async fn run_one_connection(&self) -> Ending {
+    /// Tells whoever waits for the connection.
+    fn note_ending(&self, error: Error, will_retry: bool) {
+        let mut standing = self.standing.lock();
+        standing.connection = None;
+        standing.endings += 1;
+        standing.supervised = will_retry;
+        let state = if error.kind() == ErrorKind::NeedsSignIn { State::NeedsSignIn } else { State::Failed };
+        self.set_state(&mut standing, state, Some(error.with_may_have_run(false).about(&self.context.name)));
+    }
+
+    async fn run_one_connection(self: &Arc<Self>) -> Ending {
         let context = &self.context;
         let log_position = context.log_position();
         let failed = |error| Ending::NeverConnected(context.with_log_tail(as_connect_error(error), log_position));
@@ -94,8 +104,10 @@ impl Server {
         tokio::select! { biased; never = connection.listen() => match never {}, ending = serve => ending }
     }
 
-    async fn connect(&self) -> Result<Connection> {
-        self.known_tools();
+    async fn connect(self: &Arc<Self>) -> Result<Connection> {
+        let (server, needs_no_file) =
+            (self.clone(), self.read_from_disk.get().is_some() || self.context.options.home.is_none());
+        in_place_if(needs_no_file, move || server.known_tools()).await?;
         let endpoint = self.resolve().await?;
         let known = self.standing.lock().era;
         let connection = Connection::open(&endpoint, &self.context, known).await?;
@@ -104,8 +116,8 @@ impl Server {
     }
 
     async fn before<T>(&self, deadline: Instant, step: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
-        tokio::time::timeout_at(deadline, work).await.unwrap_or_else(|_| {
-            let limit = self.context.options.connect_timeout;
+        let limit = self.context.options.connect_timeout;
+        patience::before(deadline, limit, work).await.unwrap_or_else(|| {
             Err(Error::new(ErrorKind::Timeout, format!("it did not {step} within {limit:?}")).with_hint(
                 "Check that it is an MCP server and waits for no input. If it is just slow, raise `connect_timeout`.",
             ))
@@ -135,7 +147,7 @@ impl Server {
     }
 
     fn idle_at_locked(&self, standing: &super::server::Standing) -> Instant {
-        let in_use = standing.leases > 0 || !self.context.subscriptions.lock().is_empty();
+        let in_use = standing.leases > 0 || self.has_subscriptions();
         let idle_timeout = self.context.options.idle_timeout.min(FOREVER);
         match standing.last_used.filter(|_| !in_use) {
             Some(last_used) => last_used + idle_timeout,

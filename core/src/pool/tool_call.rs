@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::Server;
 use crate::connection::{Caller, Connection, ProgressSink};
-use crate::operation::Waiter;
-use crate::provider::check_against;
+use crate::operation::{Waiter, in_place_if};
+use crate::provider::{check_against, is_quick_to_check};
 use crate::{CallOptions, Error, Json, Result, Tool, ToolResult};
 
 const INVALID_PARAMS: i64 = rmcp::model::ErrorCode::INVALID_PARAMS.0 as i64;
@@ -59,23 +59,27 @@ impl Server {
             }
             _ => error,
         })?;
-        let result =
-            ToolResult::read(result).and_then(|result| match options.check_output.unwrap_or(host.check_output) {
-                true => self.check_output(tool, result),
-                false => Ok(result),
-            });
-        result.map_err(|error| error.with_may_have_run(true))
+        let checked = match ToolResult::read(result) {
+            Ok(result) if options.check_output.unwrap_or(host.check_output) => {
+                Box::pin(self.check_output(tool, result)).await
+            }
+            read => read,
+        };
+        checked.map_err(|error| error.with_may_have_run(true))
     }
 
-    fn check_output(&self, tool: Option<&Tool>, result: ToolResult) -> Result<ToolResult> {
+    async fn check_output(&self, tool: Option<&Tool>, result: ToolResult) -> Result<ToolResult> {
         let Some(schema) = tool.and_then(Tool::output_schema).filter(|_| !result.is_error()) else { return Ok(result) };
-        let structured = result.structured().ok_or("there is none".to_owned());
-        let why = structured.and_then(|structured| check_against(&schema, &structured)).err();
-        why.map_or(Ok(result), |why| {
-            Err(Error::protocol(format!(
-                "the structured result does not fit the tool's `outputSchema`: {}",
-                self.context.excerpt(&why)
-            )))
+        let verdict = match result.structured() {
+            Some(structured) => {
+                let is_quick = is_quick_to_check(schema.as_str(), structured.as_str());
+                in_place_if(is_quick, move || check_against(&schema, &structured)).await?
+            }
+            None => Err("there is none".into()),
+        };
+        verdict.map(|()| result).map_err(|why| {
+            let why = self.context.excerpt(&why);
+            Error::protocol(format!("the structured result does not fit the tool's `outputSchema`: {why}"))
         })
     }
 }

@@ -8,8 +8,9 @@ use tokio::time::Instant;
 use super::Server;
 use crate::catalog::{Catalog, Rendered};
 use crate::connection::{Connection, param_headers};
+use crate::operation::sized;
 use crate::options::FOREVER;
-use crate::{Error, ErrorKind, Event, Format, Result, Tool};
+use crate::{Error, ErrorKind, Event, Format, Result, Tool, patience};
 
 pub(super) struct Tools {
     catalog: Catalog,
@@ -45,6 +46,11 @@ impl Server {
         catalog.rendered(format, &mask, &self.context.options.tool_prefix, &listed.id, &listed.name)
     }
 
+    /// Whether [`rendered`](Self::rendered) would take no time worth leaving the thread for.
+    pub(crate) fn is_quick_to_render(&self, format: Format) -> bool {
+        self.known_tools().is_none_or(|catalog| catalog.is_quick_to_render(format, &self.context.masker.for_model()))
+    }
+
     /// What the running server lists, with every change that it has announced. `refresh` asks again in any case.
     pub(crate) async fn live_tools(self: &Arc<Self>, refresh: bool) -> Result<Catalog> {
         // A new connection has just listed.
@@ -59,7 +65,8 @@ impl Server {
 
     pub(super) async fn list_tools_in_time(&self, connection: &Connection, always: bool) -> Result<Catalog> {
         let limit = self.context.options.call_timeout;
-        tokio::time::timeout(limit, self.list_tools(connection, always)).await.unwrap_or_else(|_| {
+        let due = Instant::now() + limit.min(FOREVER);
+        patience::before(due, limit, self.list_tools(connection, always)).await.unwrap_or_else(|| {
             Err(Error::new(ErrorKind::Timeout, format!("it did not list its tools within {limit:?}"))
                 .with_hint("If it needs longer, raise `call_timeout`."))
         })
@@ -75,17 +82,19 @@ impl Server {
         }
         let mut unfinished = StaleUnlessListed(Some(self).filter(|_| stale));
         let listing = connection.list("tools", "tools/list", "tools").await?;
+        let mirrors_headers = connection.mirrors_headers();
+        let compare = move || {
+            let objection = |tool: &Tool| mirrors_headers.then(|| param_headers::mirrors(tool).err()).flatten();
+            let listed = Catalog::new(listing.entries, objection);
+            // An unchanged list keeps the old snapshot, and with it everything that was rendered.
+            known.filter(|known| *known == listed).map_or((listed, true), |known| (known, false))
+        };
+        let (catalog, is_changed) = sized(listing.bytes, compare).await?;
         unfinished.0 = None;
-        let objection =
-            |tool: &Tool| connection.mirrors_headers().then(|| param_headers::mirrors(tool).err()).flatten();
-        let listed = Catalog::new(listing.entries, objection);
-        // An unchanged list keeps the old snapshot, and with it everything that was rendered.
-        let unchanged = known.filter(|known| *known == listed);
-        let catalog = unchanged.clone().unwrap_or(listed);
         let fresh_until = listing.fresh_for.map(|fresh_for| Instant::now() + fresh_for.min(FOREVER));
         let account = self.authorizer.lock().as_ref().map(|known| known.setup().account.clone()).unwrap_or_default();
         *self.tools.lock() = Some(Tools { catalog: catalog.clone(), account: account.clone(), fresh_until });
-        if unchanged.is_none() {
+        if is_changed {
             catalog.notices().iter().for_each(|notice| self.context.log(&format!("[toolberth] {notice}")));
             self.context.events.emit(|| Event::Tools { server: self.context.name.clone(), tool_count: catalog.len() });
             self.store_catalog(catalog.clone(), connection.era, &account).await;

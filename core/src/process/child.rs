@@ -1,15 +1,20 @@
 //! Starting a server's process, and following it to its end.
 
 use std::io;
+#[cfg(unix)]
+use std::os::fd::OwnedFd as Owned;
+#[cfg(windows)]
+use std::os::windows::io::OwnedHandle as Owned;
 use std::path::PathBuf;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus};
+use std::sync::Arc;
 
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::sync::{oneshot, watch};
 
 use super::environment;
-use super::platform::{self, Backlog, Group};
-use crate::{Error, ErrorKind, Result};
+use super::platform::{self, Backlog, Group, Unshared};
+use crate::{Error, ErrorKind, HostOptions, Result};
 
 /// What to run, with every reference expanded.
 #[derive(Clone)]
@@ -21,7 +26,7 @@ pub(crate) struct Launch {
 }
 
 pub(crate) struct Streams {
-    pub(crate) stdin: ChildStdin,
+    pub(crate) stdin: Unshared<ChildStdin>,
     pub(crate) stdout: ChildStdout,
     pub(crate) stderr: ChildStderr,
     pub(crate) backlog: Backlog,
@@ -53,33 +58,38 @@ impl Child {
 }
 
 /// Each child has a thread that starts it and waits for it. tokio's own way would install a SIGCHLD handler in the app.
-pub(crate) async fn spawn(launch: Launch, pass_env: Vec<String>) -> Result<(Child, Streams)> {
+pub(crate) async fn spawn(launch: Launch, options: Arc<HostOptions>) -> Result<(Child, Streams)> {
     let (report, started) = oneshot::channel();
     let (exited, exit) = watch::channel(None);
-    let follow = move || match start(&launch, &pass_env) {
+    let follow = move || match start(&launch, &options) {
         Err(error) => _ = report.send(Err(error)),
-        Ok((mut process, group, reaper, stdin)) => {
-            _ = report.send(Ok((group, stdin, process.stdout.take(), process.stderr.take())));
+        Ok((mut process, group, reaper, pipes)) => {
+            _ = report.send(Ok((group, pipes)));
             _ = exited.send(Some(platform::wait_for_exit(&mut process)));
             reaper.reap();
             _ = process.wait();
         }
     };
     std::thread::Builder::new().name("toolberth-child".into()).spawn(follow).map_err(out_of_resources)?;
-    let (group, (stdin, backlog), stdout, stderr) = started.await.map_err(|_| Error::closed())??;
-    let (stdout, stderr) = stdout.zip(stderr).expect("both were piped");
+    let (group, Pipes { stdin, stdout, stderr, backlog }) = started.await.map_err(|_| Error::closed())??;
     let streams = Streams {
-        stdin: ChildStdin::from_std(stdin).map_err(out_of_resources)?,
-        stdout: ChildStdout::from_std(stdout).map_err(out_of_resources)?,
-        stderr: ChildStderr::from_std(stderr).map_err(out_of_resources)?,
+        stdin: Unshared::new(ChildStdin::from_std(stdin).map_err(out_of_resources)?),
+        stdout: ChildStdout::from_std(Owned::from(stdout).into()).map_err(out_of_resources)?,
+        stderr: ChildStderr::from_std(Owned::from(stderr).into()).map_err(out_of_resources)?,
         backlog,
     };
     Ok((Child { group, exit }, streams))
 }
 
-type Started = (std::process::Child, Group, platform::Reaper, (std::process::ChildStdin, Backlog));
+/// Our ends.
+struct Pipes {
+    stdin: std::process::ChildStdin,
+    stdout: io::PipeReader,
+    stderr: io::PipeReader,
+    backlog: Backlog,
+}
 
-fn start(launch: &Launch, pass_env: &[String]) -> Result<Started> {
+fn start(launch: &Launch, options: &HostOptions) -> Result<(std::process::Child, Group, platform::Reaper, Pipes)> {
     if let Some(cwd) = launch.cwd.as_ref().filter(|cwd| !cwd.is_dir()) {
         return Err(Error::new(ErrorKind::Connect, format!("its working folder {} does not exist", cwd.display()))
             .with_hint("Create the folder or correct `cwd`."));
@@ -87,17 +97,24 @@ fn start(launch: &Launch, pass_env: &[String]) -> Result<Started> {
     platform::restore_signal_mask();
     let (program, path) = environment::locate(launch)?;
     let mut command = Command::new(&program);
-    command.args(&launch.args).env_clear().envs(environment::inherited(pass_env)).envs(launch.env.iter().cloned());
-    command.env("PATH", path).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .args(&launch.args)
+        .env_clear()
+        .envs(environment::inherited(&options.pass_env))
+        .envs(launch.env.iter().cloned());
+    let ((stdout, childs_stdout), (stderr, childs_stderr)) =
+        (io::pipe().map_err(out_of_resources)?, io::pipe().map_err(out_of_resources)?);
+    command.env("PATH", path).stdout(childs_stdout).stderr(childs_stderr);
     if let Some(cwd) = &launch.cwd {
         command.current_dir(cwd);
     }
-    let stdin = platform::pipe_stdin(&mut command).map_err(out_of_resources)?;
-    let (process, group, reaper) = platform::spawn_in_group(&mut command).map_err(|error| {
+    let (stdin, backlog) = platform::pipe_stdin(&mut command).map_err(out_of_resources)?;
+    let spawned = platform::spawn_in_group(&mut command, [&stdout, &stderr], options.close_timeout / 2);
+    let (process, group, reaper) = spawned.map_err(|error| {
         Error::new(ErrorKind::Connect, format!("could not run {}: {error}", program.display()))
             .with_hint("Check that it runs in a terminal; a script needs the interpreter that its first line names.")
     })?;
-    Ok((process, group, reaper, stdin))
+    Ok((process, group, reaper, Pipes { stdin, stdout, stderr, backlog }))
 }
 
 fn out_of_resources(error: io::Error) -> Error {

@@ -27,6 +27,7 @@ fn ask() -> Option<String> {
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
     // SAFETY: `setsid` is allowed between `fork` and `exec`. It keeps the shell from taking the app's terminal.
     unsafe { command.pre_exec(|| Ok(setsid().map(drop)?)) };
+    super::platform::inherit_only(&mut command, None);
     let mut shell = command.spawn().ok()?;
     let output = BufReader::new(shell.stdout.take()?.take(MAX_CHATTER_BYTES));
     let (report, answer) = mpsc::channel();

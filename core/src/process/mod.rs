@@ -13,4 +13,4 @@ mod platform;
 
 pub(crate) use child::{Child, Launch, Streams, spawn};
 pub(crate) use environment::{expand_home, inherited};
-pub(crate) use platform::{Backlog, shield_thread_from_sigpipe, widen};
+pub(crate) use platform::{Backlog, Unshared, shield_thread_from_sigpipe, widen};

@@ -47,7 +47,12 @@ fn succeeded(result: i32) -> io::Result<()> {
     if result == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
 }
 
-pub(super) fn spawn_in_group(command: &mut Command) -> io::Result<(Child, Group, Reaper)> {
+/// The job ends with the app at once, so there is no time of grace.
+pub(super) fn spawn_in_group(
+    command: &mut Command,
+    _outputs: [&io::PipeReader; 2],
+    _grace: std::time::Duration,
+) -> io::Result<(Child, Group, Reaper)> {
     // SAFETY: null asks for default attributes and no name, and the handle is new.
     let group = Group(unsafe { owned(CreateJobObjectW(std::ptr::null(), std::ptr::null())) }?);
     let job = group.0.as_raw_handle();
@@ -109,3 +114,6 @@ pub(crate) fn shield_thread_from_sigpipe() {}
 
 /// Windows has no signal masks.
 pub(super) fn restore_signal_mask() {}
+
+/// There is no `fork` to guard against.
+pub(crate) type Unshared<T> = Box<T>;

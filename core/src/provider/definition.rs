@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::schema::{Checker, Renames, repair, restore};
+use super::schema::{Checker, Renames, is_quick_to_check, repair, restore};
 use super::text::clipped;
 use super::{Format, format};
 use crate::policy::visible_json;
@@ -56,6 +56,10 @@ impl Definition {
     /// The schema that the model sees.
     pub fn schema(&self) -> Json {
         self.repaired.clone()
+    }
+
+    pub fn is_quick_to_check(&self, arguments: &str) -> bool {
+        is_quick_to_check(self.original.as_str(), arguments)
     }
 
     /// What the server gets for the model's argument text. `Err` is a message for the model.

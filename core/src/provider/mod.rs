@@ -26,6 +26,6 @@ pub(crate) use format::{history, request_fields, result_messages, tool_list, use
 pub(crate) use image::{Image, SentImages};
 pub(crate) use present::{ModelResult, Presenter};
 pub(crate) use ranking::Index;
-pub(crate) use schema::check_against;
+pub(crate) use schema::{check_against, is_quick_to_check};
 pub(crate) use text::clipped;
 pub(crate) use turn::{ModelCall, Turn, read_turn};

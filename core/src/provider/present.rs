@@ -76,7 +76,7 @@ impl Presenter {
             texts: Vec::new(),
             binaries: Vec::new(),
         };
-        result.content().iter().for_each(|block| page.add(block));
+        result.for_each_block(|block| page.add(&block));
         // Once the text is cut nothing more would show, and comparing would mean decoding it all.
         if let Some(structured) = result.structured().filter(|_| !page.text.is_cut())
             && !is_carried(&structured, &page.texts)
@@ -136,7 +136,7 @@ impl Page<'_> {
 
     fn add_text(&mut self, text: Json) {
         self.text.json_line(&text);
-        self.texts.push(text);
+        self.texts.extend((!self.text.is_cut()).then_some(text));
     }
 
     fn add_resource(&mut self, block: &Content) {
@@ -167,7 +167,7 @@ impl Page<'_> {
             }
         };
         self.text.line(&line);
-        self.binaries.push(data);
+        self.binaries.extend((!self.text.is_cut()).then_some(data));
     }
 
     fn label<const N: usize>(&self, kind: &str, details: [Option<Json>; N]) -> String {
@@ -209,5 +209,5 @@ fn without_binaries<'a>(structured: &'a Json, binaries: &[Json]) -> Cow<'a, str>
         return structured.as_str().into();
     }
     let pieces = structured.as_str().split('"').map(|piece| if digits.contains(piece) { "[see above]" } else { piece });
-    pieces.collect::<Vec<_>>().join("\"").into()
+    pieces.flat_map(|piece| ["\"", piece]).skip(1).collect::<String>().into()
 }

@@ -99,7 +99,7 @@ fn sealed_row(server: &Listed) -> String {
 }
 
 /// Covers what the model reads of a tool. Key order and spacing may differ from one run of a server to the next.
-fn fingerprint(tool: &Tool) -> String {
+pub(crate) fn fingerprint(tool: &Tool) -> String {
     let canonical = |schema: Json| match schema.decode::<Value>() {
         Ok(mut schema) => {
             schema.sort_all_objects();
@@ -150,17 +150,23 @@ impl Store {
         identity().is_none_or(|identity| entry.is_for(server, &identity)).then(|| entry.summary())
     }
 
-    /// How `tool` compares with the answers for it alone and for its whole server.
-    pub(crate) fn recall(&self, server: &Listed, identity: &str, tool: &Tool) -> (Remembered, Remembered) {
+    /// How the tool with this `fingerprint` compares with the answers for it alone and for its whole server.
+    pub(crate) fn recall(
+        &self,
+        server: &Listed,
+        identity: &str,
+        tool: &str,
+        fingerprint: &str,
+    ) -> (Remembered, Remembered) {
         let Some(entry) = self.answer_entry(server) else { return Default::default() };
         let compare = |known: &String| match entry.is_for(server, identity) {
             false => Remembered::Moved,
-            true if *known == fingerprint(tool) => Remembered::Same,
+            true if known == fingerprint => Remembered::Same,
             true => Remembered::Changed,
         };
         let unlisted = if entry.tools.is_empty() { Remembered::Nothing } else { Remembered::Added };
-        let single = entry.single_tools.get(tool.name()).map_or(Remembered::Nothing, compare);
-        (single, entry.tools.get(tool.name()).map_or(unlisted, compare))
+        let single = entry.single_tools.get(tool).map_or(Remembered::Nothing, compare);
+        (single, entry.tools.get(tool).map_or(unlisted, compare))
     }
 
     /// Binds an entry of format 1 to what its row has turned out to run. Whether there is something to write.

@@ -24,7 +24,7 @@ mod values;
 mod watch;
 
 pub use answers::RememberedAnswer;
-pub(crate) use answers::Scope;
+pub(crate) use answers::{Scope, fingerprint};
 pub use assistant::Assistant;
 pub(crate) use check::{check, check_secret_fields};
 pub(crate) use contents::Settings;

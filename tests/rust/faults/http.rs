@@ -30,14 +30,57 @@ async fn a_call_is_sent_again_only_once() {
 }
 
 #[tokio::test]
-async fn another_status_for_a_forgotten_session_fails_one_call() {
-    for status in [400, 503] {
-        let (server, host) = serve("--http");
-        text_of(&host, "s", "expire", json!({ "status": status })).await;
-        assert_error(&failure(&host, "pid", json!({})).await, ErrorKind::Http, &status.to_string());
-        assert_works(&host).await;
-        assert_eq!((server.count(&format!("refused {status} tools/call")), server.count("call pid")), (1, 0));
+async fn a_400_that_says_the_session_is_unknown_costs_no_call() {
+    let (server, host) = serve("--http");
+    text_of(&host, "s", "expire", json!({ "status": 400 })).await;
+    assert_works(&host).await;
+    assert_eq!([server.count("request initialize"), server.count("call echo")], [2, 1]);
+}
+
+#[tokio::test]
+async fn a_session_outlasts_failures_until_three_come_in_a_row() {
+    for way in ["--http", "--sse"] {
+        let (server, host) = serve(way);
+        for status in [400, 500, 502, 503, 504] {
+            let burst: Vec<_> = (0..5).map(|_| host.call("s", "http_error", json!({ "status": status }))).collect();
+            for call in burst {
+                assert_eq!(call.await.unwrap_err().code(), Some(status));
+            }
+            assert_works(&host).await;
+        }
+        assert_eq!([server.count("request initialize"), server.count("delete")], [1, 0]);
     }
+    let (server, host) = serve("--http");
+    text_of(&host, "s", "expire", json!({ "status": 503 })).await;
+    for _ in 0..3 {
+        assert_error(&failure(&host, "pid", json!({})).await, ErrorKind::Http, "503");
+    }
+    assert_works(&host).await;
+    assert_eq!(server.count("request initialize"), 2);
+}
+
+#[tokio::test]
+async fn retry_after_is_waited_out_if_the_call_has_the_time() {
+    let (server, host) = serve("--http");
+    let error = failure(&host, "http_error", json!({ "status": 503, "retry_after": "20" })).await;
+    assert_eq!(error.hint(), Some("Try again in 20 s."));
+    let waiting = host.call("s", "pid", json!({}));
+    host.refresh_tools("s").await.unwrap();
+    assert_eq!(server.count("call pid"), 0);
+    advance(21.0).await;
+    waiting.await.unwrap();
+
+    let past = "Wed, 21 Oct 2015 07:28:00 GMT";
+    for (retry_after, tries) in [(past, 6), ("100", 1)] {
+        let before = server.count("call http_error");
+        let error = failure(&host, "http_error", json!({ "status": 429, "retry_after": retry_after })).await;
+        assert_eq!(
+            (error.code(), error.may_have_run(), server.count("call http_error") - before),
+            (Some(429), false, tries)
+        );
+    }
+    assert_works(&host).await;
+    assert_eq!(server.count("request initialize"), 1);
 }
 
 #[tokio::test]

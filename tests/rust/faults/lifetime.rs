@@ -94,6 +94,40 @@ async fn a_server_that_stops_reading_is_replaced_after_one_call_is_lost() {
 }
 
 #[tokio::test]
+async fn a_server_that_is_busy_with_an_earlier_call_is_not_replaced() {
+    let (server, host) = serve("--fault sequential");
+    let patient = toolberth::CallOptions { timeout: Some(std::time::Duration::from_secs(200)), ..Default::default() };
+    let _long = host.call_with("s", "hang", json!({}), patient);
+    server.sees("call hang").await;
+    // The long call times out during the fourth of these, and the server goes on with it.
+    for _ in 0..5 {
+        let behind = host.call("s", "pid", json!({}));
+        advance(0.0).await;
+        advance(61.0).await;
+        assert_eq!(behind.await.unwrap_err().kind(), ErrorKind::Timeout);
+        assert_eq!(crate::support::status_of(&host, "s").state, State::Ready);
+    }
+    let last = host.call("s", "pid", json!({}));
+    advance(0.0).await;
+    advance(61.0).await;
+    last.await.unwrap_err();
+    assert_works(&host).await;
+    assert_eq!(server.count("start"), 2);
+}
+
+#[test]
+fn a_panic_in_a_servers_task_fails_its_callers() {
+    // A runtime without I/O makes tokio panic when a pipe is opened.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
+    runtime.block_on(async {
+        let (_server, host) = serve("");
+        for _ in 0..2 {
+            assert_eq!(host.call("s", "pid", json!({})).await.unwrap_err().kind(), ErrorKind::Internal);
+        }
+    });
+}
+
+#[tokio::test]
 async fn a_server_that_floods_or_stalls_holds_up_neither_the_others_nor_closing() {
     let floods = ["notifications/message", "notifications/progress", "notifications/tools/list_changed"];
     let floods = floods.map(|method| ("flood", json!({ "method": method })));

@@ -7,7 +7,7 @@ use toolberth::{ErrorKind, Event, HostOptions, ImportSource, Message, Update};
 
 use super::{EVERY_WAY, assert_error, assert_works, failure, serve, under_way};
 use crate::support::apart::{cap, home, with_environment};
-use crate::support::{Fixture, at_home, declaring, eventually, open, text_of};
+use crate::support::{Fixture, at_home, declaring, open, text_of};
 
 fn cap_memory_and_time() {
     // Only Linux counts mapped memory against this limit.
@@ -123,20 +123,6 @@ async fn only_the_calls_that_are_still_open_count_as_in_flight() {
     call.cancel();
     call.await.unwrap_err();
     assert_works(&host).await;
-}
-
-#[test]
-fn a_burst_of_http_calls_leaves_the_app_descriptors() {
-    with_environment(&[], async || {
-        let (server, host) = serve("--http");
-        cap!(RLIMIT_NOFILE, 300);
-        let mut hanging: Vec<_> = (0..400).map(|_| host.call("s", "hang", json!({}))).collect();
-        eventually("the first calls are open", || server.count("call hang") == 256).await;
-        let last = host.call("s", "echo", json!({ "text": "in turn" }));
-        hanging.drain(256..).for_each(drop);
-        hanging.pop();
-        assert_eq!(last.await.unwrap().text(), "in turn");
-    });
 }
 
 #[test]

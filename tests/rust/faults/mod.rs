@@ -1,6 +1,10 @@
 //! Servers and machines that misbehave.
 
 mod answers;
+#[cfg(unix)]
+mod descriptors;
+#[cfg(unix)]
+mod extravagance;
 mod handshake;
 mod http;
 #[cfg(unix)]

@@ -7,7 +7,7 @@ use serde_json::json;
 use toolberth::{ErrorKind, Host, ServerRow};
 
 use super::{assert_error, assert_works, failure, serve};
-use crate::support::apart::{home, rerun};
+use crate::support::apart::{home, rerun, with_environment};
 use crate::support::{Fixture, declaring, eventually, is_alive, open, pid_of};
 
 const RAW: &str = env!("CARGO_BIN_EXE_raw-server");
@@ -117,4 +117,74 @@ fn a_server_outlives_the_thread_that_first_called_it() {
     let (first, host) = opener.join().unwrap().unwrap();
     assert_eq!(pid(&host), first);
     host.close();
+}
+
+/// A child of the app that never runs a program, as `multiprocessing` makes them.
+fn fork_and_linger() -> u32 {
+    // SAFETY: the child makes only system calls that are allowed after `fork`.
+    unsafe {
+        let child = libc::fork();
+        if child == 0 {
+            (0..3).for_each(|stream| _ = libc::close(stream));
+            libc::sleep(120);
+            libc::_exit(0);
+        }
+        child.cast_unsigned()
+    }
+}
+
+#[tokio::test]
+async fn a_server_gets_the_end_of_its_input_and_time_to_save_when_the_app_just_exits() {
+    let folder = tempfile::tempdir().unwrap();
+    let journal = folder.path().join("journal");
+    let app = std::thread::spawn(move || {
+        rerun(folder.path(), &[], async || {
+            let journal = home().join("journal");
+            let row = ServerRow::command("s", RAW, ["--journal", journal.to_str().unwrap(), "--fault", "save-at-end"]);
+            let host =
+                open(toolberth::HostOptions { close_timeout: std::time::Duration::from_secs(10), ..declaring([row]) });
+            assert_works(&host).await;
+            std::fs::write(home().join("fork"), fork_and_linger().to_string()).unwrap();
+            std::process::exit(0);
+        });
+        folder
+    });
+    let folder = app.join().unwrap();
+    eventually("it has saved", || std::fs::read_to_string(&journal).unwrap().contains("saved")).await;
+    kill(std::fs::read_to_string(folder.path().join("fork")).unwrap().parse().unwrap());
+}
+
+#[test]
+fn a_server_gets_the_end_of_its_input_when_an_app_that_has_forked_closes() {
+    with_environment(&[], async || {
+        let server = Fixture::raw("--fault save-at-end");
+        let host = open(toolberth::HostOptions {
+            close_timeout: std::time::Duration::from_secs(20),
+            ..declaring([server.row("s")])
+        });
+        assert_works(&host).await;
+        let fork = fork_and_linger();
+        host.shutdown().await.unwrap();
+        kill(fork);
+        assert_eq!(server.count("saved"), 1);
+    });
+}
+
+#[tokio::test]
+async fn an_answer_that_came_while_the_app_was_paused_counts() {
+    for way in ["", "--http"] {
+        let (server, host) = serve(way);
+        assert_works(&host).await;
+        let limit = std::time::Duration::from_secs(1);
+        let options = toolberth::CallOptions { timeout: Some(limit), ..Default::default() };
+        let call = host.call_with("s", "repeat", json!({
+            "start": r#"{"jsonrpc":"2.0","id":$ID,"result":{"content":[],"a":""#, "piece": "x", "count": 2 << 20, "end": "\"}}",
+        }), options);
+        while server.count("call repeat") == 0 {
+            tokio::task::yield_now().await;
+        }
+        // This is the pause: the host shares this thread.
+        thread::sleep(2 * limit);
+        call.await.unwrap();
+    }
 }

@@ -15,6 +15,8 @@ pub enum Fault {
     LeakEnv,
     Stubborn,
     OwnSession,
+    Sequential,
+    SaveAtEnd,
 
     StdoutNoise,
     Bom,

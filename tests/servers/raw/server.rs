@@ -266,7 +266,7 @@ fn listen(call: &Call) -> Answer {
 }
 
 fn capabilities() -> Value {
-    json!({"tools": {"listChanged": true}, "logging": {}})
+    json!({"tools": {"listChanged": true}, "resources": {"subscribe": true}, "logging": {}})
 }
 
 fn identity() -> Value {

@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, Write};
 use std::sync::Arc;
 use std::thread;
+use std::time::Duration;
 
 use crate::call::{Channel, write_endless};
 use crate::fault::Fault;
@@ -37,6 +38,11 @@ pub fn serve(server: &Arc<Server>) {
             Err(error) => server.journal.record(format_args!("unreadable {error}")),
         }
     }
+    if server.faults.has(Fault::SaveAtEnd) {
+        thread::sleep(Duration::from_millis(100));
+        eprintln!("saving");
+        server.journal.record("saved");
+    }
     if server.faults.has(Fault::Stubborn) {
         process::linger();
     }
@@ -59,6 +65,7 @@ fn dispatch(server: &Arc<Server>, request: Request) {
             process::linger()
         }
         "close_stdout" => process::close_stdout(),
+        _ if server.faults.has(Fault::Sequential) => server.respond(&request, &Stdout(server)),
         _ => {
             let server = server.clone();
             thread::spawn(move || server.respond(&request, &Stdout(&server)));

@@ -101,7 +101,9 @@ impl Endpoint<'_> {
             }
             "http_error" => {
                 let page = exchange.error_page(call.argument("header")?);
-                exchange.respond(call.argument_or("status", 500)?, HTML, &page)?;
+                let pause =
+                    call.argument::<Option<&str>>("retry_after")?.map(|pause| format!("retry-after: {pause}\r\n"));
+                exchange.respond(call.argument_or("status", 500)?, &(pause.unwrap_or_default() + HTML), &page)?;
                 None
             }
             "hang_up" => {

@@ -19,6 +19,7 @@ pub const BUILT_IN: &[(&str, &str, &str)] = &[
     ("pid", "", "Returns the server's process id."),
     ("reply", "raw:string", "Answers with the text as its result."),
     ("send", "raw:string", "Sends the text as a whole message."),
+    ("repeat", "start:string piece:string count:integer end:string", "Sends a message with a repeated middle."),
     ("error", "code?:integer message?:string", "Answers with a protocol error."),
     ("wrong_shape", "", "Answers with something that is no tool result."),
     ("half_surrogate", "", "Returns half a surrogate pair."),
@@ -46,7 +47,7 @@ pub const BUILT_IN: &[(&str, &str, &str)] = &[
     ("close_stdin", "", "Closes stdin, answers and stays alive."),
     ("close_stdout", "", "Closes stdout and stays alive."),
     ("header", "name:string", "Returns a header of the HTTP request."),
-    ("http_error", "status?:integer header?:string", "Answers with an HTML error page."),
+    ("http_error", "status?:integer header?:string retry_after?:string", "Answers with an HTML error page."),
     ("hang_up", "", "Closes the connection without answering."),
     ("cut", "resume?:boolean abrupt?:boolean", "Ends its event stream before the answer."),
     ("expire", "status?:integer", "Answers, then forgets every session."),
@@ -68,6 +69,12 @@ pub fn run(call: &Call) -> Fallible<Answer> {
         "reply" => Answer::Verbatim(call.argument("raw")?),
         "send" => {
             channel.send(&call.argument::<&str>("raw")?.replace("$ID", &request.id.to_string()))?;
+            Answer::Silence
+        }
+        "repeat" => {
+            let with_id = |name| call.argument::<&str>(name).map(|text| text.replace("$ID", &request.id.to_string()));
+            let middle = call.argument::<&str>("piece")?.repeat(call.argument("count")?);
+            channel.send(&[with_id("start")?, middle, with_id("end")?].concat())?;
             Answer::Silence
         }
         "error" => Answer::error(call.argument_or("code", -32603)?, call.argument_or("message", "it went wrong")?),

@@ -1,17 +1,22 @@
 //! Process groups, each led by a watchdog that outlives the app just long enough to end the group.
 
 use std::io::{self, Write};
+use std::os::fd::AsRawFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus};
+use std::time::Duration;
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
+use super::inherit_only;
 use super::lifeline::lifeline;
 
 /// Its stdin names the group that the server would lead. Its stdout is the lifeline, so the second `read` returns
-/// when the app's end of that closes, which the system does however the app dies.
-const WATCHDOG: &str =
-    "trap '' HUP INT TERM; read -r own; read -r _ <&1; kill -s TERM -- $own 0; sleep 1; kill -s KILL -- $own 0";
+/// when the app's end of that closes, which the system does however the app dies. The server then has the end of its
+/// input, and gets the same time as when the host is closed.
+const WATCHDOG: &str = "trap '' HUP INT TERM; read -r own; read -r _ <&1; \
+    sleep $1; kill -s TERM -- $own 0; sleep $1; kill -s KILL -- $own 0";
+const LONGEST_GRACE: Duration = Duration::from_secs(30);
 
 /// The watchdog's group, and the one that a server such as `timeout` makes for itself. Neither leader is reaped until
 /// this is dropped, so neither id can pass to a stranger before then.
@@ -45,12 +50,21 @@ pub(crate) fn wait_for_exit(child: &mut Child) -> Option<ExitStatus> {
     status.exit_status().map(|code| code << 8).or(status.terminating_signal()).map(ExitStatus::from_raw)
 }
 
-pub(crate) fn spawn_in_group(command: &mut Command) -> io::Result<(Child, Group, Reaper)> {
+/// `outputs` are the reading ends of the server's stdout and stderr. The watchdog holds them too, so that a server
+/// which writes a last line after the app's death is not killed by SIGPIPE before it has saved.
+pub(crate) fn spawn_in_group(
+    command: &mut Command,
+    outputs: [&io::PipeReader; 2],
+    grace: Duration,
+) -> io::Result<(Child, Group, Reaper)> {
     // `watchdog` keeps the reading end open, so the write below cannot raise SIGPIPE.
     let (hears, mut tell) = io::pipe()?;
     let mut watchdog = Command::new("/bin/sh");
-    watchdog.args(["-c", WATCHDOG, "toolberth-watchdog"]).env_clear().env("PATH", "/usr/bin:/bin");
-    let leader = watchdog.stdin(hears).stdout(lifeline()?).stderr(Stdio::null()).process_group(0).spawn()?;
+    let seconds = format!("{:.3}", grace.min(LONGEST_GRACE).as_secs_f64());
+    watchdog.args(["-c", WATCHDOG, "toolberth-watchdog", &seconds]).env_clear().env("PATH", "/usr/bin:/bin");
+    inherit_only(&mut watchdog, Some(outputs[0].as_raw_fd()));
+    inherit_only(command, None);
+    let leader = watchdog.stdin(hears).stdout(lifeline()?).stderr(outputs[1].try_clone()?).process_group(0).spawn()?;
     let (mut group, reaper) = (Group(vec![Pid::from_child(&leader)]), Reaper(leader));
     match command.process_group(group.0[0].as_raw_pid()).spawn() {
         Ok(child) => {

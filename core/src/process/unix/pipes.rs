@@ -6,12 +6,14 @@ use std::process::{ChildStdin, Command};
 
 use parking_lot::Mutex;
 
+use super::Unshared;
+
 /// A second handle on the child's stdin, which shows which requests the child never read.
-pub(crate) struct Backlog(Mutex<Option<OwnedFd>>);
+pub(crate) struct Backlog(Mutex<Option<Unshared<OwnedFd>>>);
 
 impl Backlog {
     pub(crate) fn unread_bytes(&self) -> u64 {
-        self.0.lock().as_ref().and_then(|pipe| rustix::io::ioctl_fionread(pipe).ok()).unwrap_or(0)
+        self.0.lock().as_ref().and_then(|pipe| rustix::io::ioctl_fionread(&**pipe).ok()).unwrap_or(0)
     }
 
     /// The child sees the end of its input only after this.
@@ -28,7 +30,7 @@ pub(crate) fn pipe_stdin(command: &mut Command) -> io::Result<(ChildStdin, Backl
     let (reader, writer) = io::pipe()?;
     let counted = if COUNTS_AT_WRITING_END { writer.as_fd() } else { reader.as_fd() }.try_clone_to_owned()?;
     command.stdin(reader);
-    Ok((OwnedFd::from(writer).into(), Backlog(Mutex::new(Some(counted)))))
+    Ok((OwnedFd::from(writer).into(), Backlog(Mutex::new(Some(Unshared::new(counted))))))
 }
 
 /// Lets a large message pass in fewer turns. Users have a quota of pipe memory, so only a pipe that fills gets it.

@@ -15,7 +15,7 @@ mod root;
 use serde_json::Value;
 
 pub(super) use check::Checker;
-pub(crate) use check::check_against;
+pub(crate) use check::{check_against, is_quick_to_check};
 pub(super) use names::Renames;
 
 use crate::Json;

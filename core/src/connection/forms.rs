@@ -1,0 +1,115 @@
+//! Putting a server's form or page before the right person.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use serde_json::json;
+use tokio::time::{Instant, sleep};
+use url::Url;
+
+use super::exchange::Exchange;
+use super::{Caller, ServerContext};
+use crate::operation::Waiter;
+use crate::{Answer, Json, Object, Question};
+
+/// Most calls are over by then, which shows whose question it is.
+const SHORT_WAIT: Duration = Duration::from_secs(2);
+const LOOK_AGAIN: Duration = Duration::from_millis(20);
+
+/// A call that a question may belong to.
+pub(super) struct Candidate {
+    /// That of its request, unless the question is known to be its own.
+    pub(super) id: Option<u64>,
+    pub(super) caller: Arc<Caller>,
+}
+
+pub(super) fn question(context: &ServerContext, params: &Object) -> Option<Question> {
+    let message = context.masker.mask(&params.string("message").unwrap_or_default());
+    match params.string("mode").as_deref() {
+        None | Some("form") => {
+            Some(Question::Form { message, schema: params.get("requestedSchema").filter(Json::is_object)? })
+        }
+        Some("url") => {
+            // The app will open it, so it must not be able to name a file or another app.
+            let url = Url::parse(&params.string("url")?).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+            Some(Question::Url { message, url: url.into() })
+        }
+        Some(_) => None,
+    }
+}
+
+/// `candidates` come oldest first. None of them times out while a person is asked.
+pub(super) async fn elicit(exchange: &Exchange, question: Question, mut candidates: Vec<Candidate>) -> Json {
+    let context = &exchange.context;
+    let (title, patience) = (context.title.lock().clone(), context.options.prompt_timeout);
+    let asked = async {
+        let waiters = whom_to_ask(exchange, &mut candidates).await;
+        let _pauses: Vec<_> = candidates.iter().map(|candidate| candidate.caller.deadline.pause()).collect();
+        // The question passes on when a call has no handler, or ends without answering it.
+        for waiter in waiters {
+            tokio::select! {
+                biased;
+                answer = waiter.ask_if_handled(&context.name, &title, question.clone(), patience) => if answer.is_some() {
+                    return answer;
+                },
+                () = waiter.ended() => {}
+            }
+        }
+        None
+    };
+    let answer = context.stopped.run_until_cancelled(asked).await;
+    match (answer.flatten(), question) {
+        (Some(Answer::Accept(values)), Question::Form { schema, .. }) => match filled_in(values, &schema) {
+            Some(content) => Json::assembled(format!(r#"{{"action":"accept","content":{content}}}"#)),
+            None => {
+                context.log("[toolberth] a form counts as dismissed: the answer is not an object of its fields");
+                json!({ "action": "cancel" }).into()
+            }
+        },
+        (Some(Answer::Accept(_)), _) => json!({ "action": "accept" }).into(),
+        (Some(Answer::Decline | Answer::Deny | Answer::DenyBecause(_)), _) => json!({ "action": "decline" }).into(),
+        _ => json!({ "action": "cancel" }).into(),
+    }
+}
+
+/// An older server over stdio does not say which call asks, and one chat must never get another's question.
+async fn whom_to_ask(exchange: &Exchange, candidates: &mut Vec<Candidate>) -> Vec<Waiter> {
+    let (context, began) = (&exchange.context, Instant::now());
+    if candidates.is_empty() {
+        return context.events.first_subscriber().into_iter().collect();
+    }
+    loop {
+        let chat_of = |candidate: &Candidate| candidate.caller.waiter.chat_id().map(str::to_owned);
+        match &candidates[..] {
+            [only] => return vec![only.caller.waiter.clone()],
+            // The newest call is the likeliest to be asking.
+            all if all.windows(2).all(|pair| chat_of(&pair[0]) == chat_of(&pair[1])) => {
+                return all.iter().rev().map(|candidate| candidate.caller.waiter.for_whole_chat()).collect();
+            }
+            _ => {}
+        }
+        if let Some(subscriber) = context.events.first_subscriber().filter(|_| began.elapsed() >= SHORT_WAIT) {
+            return vec![subscriber];
+        }
+        if began.elapsed() >= context.options.call_timeout / 2 {
+            context.log("[toolberth] a form is cancelled: several chats have calls in flight, and it names none");
+            return Vec::new();
+        }
+        sleep(LOOK_AGAIN).await;
+        candidates.retain(|candidate| candidate.id.is_none_or(|id| exchange.is_waiting(id)));
+    }
+}
+
+/// The values over the form's defaults. `None` if they are something else, such as a handler's way to say no.
+fn filled_in(values: Option<Json>, schema: &Json) -> Option<Json> {
+    let members = |object: Option<Object>| -> IndexMap<String, Json> {
+        object.iter().flat_map(Object::members).map(|(key, value)| (key.into_owned(), value)).collect()
+    };
+    let fields = members(schema.get("properties").and_then(|properties| properties.object()));
+    let mut given = members(Some(values.unwrap_or(Json::EMPTY_OBJECT).object()?));
+    given.retain(|_, value| !value.is_null());
+    let defaults = fields.iter().filter_map(|(key, field)| Some((key.clone(), field.get("default")?)));
+    let fits = given.keys().all(|key| fields.contains_key(key));
+    fits.then(|| Json::of(&defaults.chain(given).collect::<IndexMap<_, _>>()))
+}

@@ -1,0 +1,52 @@
+//! The resources that the app has subscribed to. They belong to the row, so they outlast its connections and pauses.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::{Pool, Seat, Server};
+use crate::Result;
+use crate::connection::{Caller, Subscriptions};
+use crate::operation::Waiter;
+
+/// By the server's id.
+pub(crate) type SubscriptionsById = Mutex<HashMap<String, Arc<Subscriptions>>>;
+
+impl Server {
+    /// If it fails or is cancelled, the subscriptions are as they were.
+    pub(crate) async fn subscribe(self: &Arc<Self>, uri: &str, waiter: &Waiter) -> Result<()> {
+        let subscriptions = &self.context.subscriptions;
+        let _turn = subscriptions.turn.lock().await;
+        self.with_connection(|connection| async move {
+            if !subscriptions.uris.lock().insert(uri.into()) {
+                return Ok(());
+            }
+            let undo = scopeguard::guard((), |()| {
+                subscriptions.uris.lock().remove(uri);
+                connection.take_back_subscription(uri);
+            });
+            let caller = Caller::new(waiter.clone(), &self.context.options, None, None);
+            caller.reading_within_deadline(connection.set_subscribed(uri, true)).await?;
+            scopeguard::ScopeGuard::into_inner(undo);
+            Ok(())
+        })
+        .await
+    }
+}
+
+impl Pool {
+    /// It starts no server, and also works while the row or the host is off.
+    pub(crate) async fn unsubscribe(&self, seat: &Seat, uri: &str, waiter: &Waiter) -> Result<()> {
+        let Some(subscriptions) = self.shared.subscriptions.lock().get(&seat.listed.id).cloned() else { return Ok(()) };
+        let _turn = subscriptions.turn.lock().await;
+        let was_subscribed = subscriptions.uris.lock().remove(uri);
+        let Some(server) = seat.server.as_ref().ok().filter(|server| was_subscribed && server.is_ready()) else {
+            return Ok(());
+        };
+        let (connection, caller) =
+            (server.lease().await?, Caller::new(waiter.clone(), &self.shared.options, None, None));
+        let told = caller.reading_within_deadline(connection.set_subscribed(uri, false)).await;
+        told.map_err(|error| error.about(&seat.listed.name))
+    }
+}

@@ -1,0 +1,63 @@
+//! Whose question it is, when an older server over stdio asks during several calls.
+
+use serde_json::json;
+use toolberth::{Answer, Host, HostOptions};
+
+use crate::support::*;
+
+fn older_server() -> (Fixture, Host) {
+    let fixture = Fixture::good("--era legacy");
+    let host = open(HostOptions { elicitation: true, ..declaring([trusted(fixture.row("a"))]) });
+    (fixture, host)
+}
+
+#[tokio::test]
+async fn among_the_apps_own_calls_it_passes_over_those_that_have_no_handler_or_end() {
+    let (fixture, host) = older_server();
+    let asking = host.call("a", "elicit", json!({}));
+    let (ending, unhandled) = (host.call("a", "hang", json!({})), host.call("a", "hang", json!({})));
+    let _awaited = tokio::spawn(unhandled.into_future());
+    next_prompt(&ending).await;
+    drop(ending);
+    host.answer(next_prompt(&asking).await.id, Answer::Decline).unwrap();
+    assert!(asking.await.unwrap().text().contains("decline") && fixture.count("call elicit") == 1);
+}
+
+#[tokio::test]
+async fn it_reaches_a_chat_only_once_no_other_chats_call_could_be_asking() {
+    let (fixture, host) = older_server();
+    let (other, own) = (Approver::default(), Approver::saying([Answer::Decline]));
+    let (others_reply, reply) =
+        (other.chat(&host).reply("hi").await.unwrap(), own.chat(&host).reply("hi").await.unwrap());
+    let hanging = tokio::spawn(others_reply.run(calls(&[("a__hang", json!({}))])).into_future());
+    fixture.sees("call hang").await;
+    let asking = tokio::spawn(async move { run(&reply, &[("a__elicit", json!({}))]).await });
+    fixture.sees("call elicit").await;
+    // Its answer comes behind the form.
+    pid_of(&host, "a").await;
+    others_reply.cancel();
+    hanging.await.unwrap().unwrap();
+    assert!(asking.await.unwrap()[0].contains("decline"));
+    assert!(other.prompts().is_empty() && own.prompts()[0].call_id.is_some());
+}
+
+#[tokio::test]
+async fn while_that_is_open_it_goes_to_the_hosts_events_or_is_cancelled() {
+    for has_subscriber in [true, false] {
+        let (fixture, host) = older_server();
+        let (events, approver) = (has_subscriber.then(|| host.events()), Approver::default());
+        let _hanging = host.call("a", "hang", json!({}));
+        let reply = approver.chat(&host).reply("hi").await.unwrap();
+        let asking = tokio::spawn(async move { run(&reply, &[("a__elicit", json!({}))]).await });
+        fixture.sees("call elicit").await;
+        pid_of(&host, "a").await;
+        advance(31.0).await;
+        if let Some(events) = events {
+            let prompt = next_prompt(&events).await;
+            assert_eq!(prompt.chat_id, None);
+            host.answer(prompt.id, Answer::Decline).unwrap();
+        }
+        assert!(asking.await.unwrap()[0].contains(if has_subscriber { "decline" } else { "cancel" }));
+        assert_eq!(approver.prompts(), []);
+    }
+}
