@@ -29,13 +29,13 @@ async fn it_reaches_a_chat_only_once_no_other_chats_call_could_be_asking() {
     let (other, own) = (Approver::default(), Approver::saying([Answer::Decline]));
     let (others_reply, reply) =
         (other.chat(&host).reply("hi").await.unwrap(), own.chat(&host).reply("hi").await.unwrap());
-    let hanging = tokio::spawn(others_reply.run(calls(&[("a__hang", json!({}))])).into_future());
-    fixture.sees("call hang").await;
+    let hanging = tokio::spawn(others_reply.run(calls(&[("a__barrier", json!({ "parties": 2 }))])).into_future());
+    fixture.sees("call barrier").await;
     let asking = tokio::spawn(async move { run(&reply, &[("a__elicit", json!({}))]).await });
     fixture.sees("call elicit").await;
     // Its answer comes behind the form.
     pid_of(&host, "a").await;
-    others_reply.cancel();
+    text_of(&host, "a", "barrier", json!({ "parties": 2 })).await;
     hanging.await.unwrap().unwrap();
     assert!(asking.await.unwrap()[0].contains("decline"));
     assert!(other.prompts().is_empty() && own.prompts()[0].call_id.is_some());
@@ -46,11 +46,13 @@ async fn while_that_is_open_it_goes_to_the_hosts_events_or_is_cancelled() {
     for has_subscriber in [true, false] {
         let (fixture, host) = older_server();
         let (events, approver) = (has_subscriber.then(|| host.events()), Approver::default());
-        let _hanging = host.call("a", "hang", json!({}));
+        let given_up = host.call("a", "hang", json!({}));
         let reply = approver.chat(&host).reply("hi").await.unwrap();
         let asking = tokio::spawn(async move { run(&reply, &[("a__elicit", json!({}))]).await });
         fixture.sees("call elicit").await;
         pid_of(&host, "a").await;
+        drop(given_up);
+        advance(0.0).await;
         advance(31.0).await;
         if let Some(events) = events {
             let prompt = next_prompt(&events).await;

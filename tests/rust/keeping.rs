@@ -116,7 +116,13 @@ async fn without_a_record_a_write_that_would_drop_unread_secrets_is_refused() {
     let host = swept(&at_home(home.path())).await;
     let error = host.set_secret("a", "B", "new").await.unwrap_err();
     assert!(error.kind() == ErrorKind::Secret && error.hint().unwrap().contains("secrets_revision"), "{error}");
-    host.save_server(ServerRow { id: Some("a".into()), ..with_two_secrets(&fixture) }).await.unwrap();
+    assert_eq!(host.save_server(with_env(fixture.row("b"), "B", "new")).await.unwrap_err().kind(), ErrorKind::Secret);
+
+    let path = home.path().join("settings.json");
+    fs::write(&path, fs::read_to_string(&path).unwrap().replace("secrets_revision", "lost")).unwrap();
+    for key in ["A", "B"] {
+        host.set_secret("a", key, "planted-a").await.unwrap();
+    }
     assert_eq!(value_of(&host, "A").await, "planted-a");
 }
 

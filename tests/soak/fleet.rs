@@ -36,7 +36,7 @@ impl Fleet {
             let row = if kind.contains("--http") || kind.contains("--sse") {
                 let mut command = Command::new(program);
                 fleet.listening.push(command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap());
-                let output = BufReader::new(fleet.listening.last_mut().unwrap().stdout.as_mut().unwrap());
+                let output = BufReader::new(fleet.listening.last_mut().unwrap().stdout.take().unwrap());
                 ServerRow::url(&name, &output.lines().next().unwrap().unwrap())
             } else {
                 ServerRow::command(&name, program, args)

@@ -53,3 +53,10 @@ pub fn kill_child(pid: u32) -> bool {
     // SAFETY: the call takes no pointers.
     has_child(libc::P_PID, pid) && unsafe { libc::kill(pid.cast_signed(), libc::SIGKILL) } == 0
 }
+
+/// As an app on macOS has it.
+pub fn limit_descriptors() {
+    let limit = libc::rlimit { rlim_cur: 256, rlim_max: 256 };
+    // SAFETY: the pointer is to a whole `rlimit`.
+    assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_NOFILE, &limit) }, 0);
+}

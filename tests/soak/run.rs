@@ -5,15 +5,18 @@ use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use serde_json::json;
-use toolberth::{ErrorKind, Host, HostOptions, Inbox, Letter, Message, Result, SecretStore, ToolResult};
+use toolberth::{ErrorKind, Host, Inbox, Letter, Message, Result, ToolResult};
 
+use crate::disturb::{Disturber, Harmed, options};
 use crate::fleet::Fleet;
-use crate::machine::{Usage, has_children, kill_child};
+use crate::machine::{Usage, has_children, kill_child, limit_descriptors};
 
 const MOST_IN_FLIGHT: usize = 128;
 const SAMPLES: usize = 200;
 /// No call may stay open for longer than it takes to connect and time out.
 const PATIENCE: Duration = Duration::from_secs(300);
+/// A call that is made this soon after a server was told to die may still reach it.
+const DYING_TIME: Duration = Duration::from_millis(200);
 
 pub struct Plan {
     pub program: String,
@@ -31,13 +34,25 @@ enum Fate {
     Open,
 }
 
+#[derive(Debug)]
+struct OpenCall {
+    number: usize,
+    server: usize,
+    tool: &'static str,
+    /// Whether it ends its server's process, session or only stream.
+    is_harmful: bool,
+    made_at: Instant,
+}
+
 struct Soak {
     host: Host,
     fleet: Fleet,
     random: Rng,
     inbox: Inbox<ToolResult>,
-    /// Each open operation's call and tool.
-    open: HashMap<u64, (usize, &'static str)>,
+    disturber: Disturber,
+    open: HashMap<u64, OpenCall>,
+    /// For each server: a call that was made before this may fail through no fault of its own.
+    harmed_until: Vec<Instant>,
     fates: Vec<Fate>,
     tally: BTreeMap<String, usize>,
 }
@@ -46,21 +61,21 @@ pub fn run(plan: &Plan) {
     let at_start = Usage::now();
     let home = tempfile::tempdir().unwrap();
     let fleet = Fleet::new(&plan.program, plan.servers, home.path());
-    let (home_path, secret_store) = (Some(home.path().join("home")), Some(SecretStore::Memory));
-    let options = HostOptions { home: home_path, secret_store, allow_commands: true, ..HostOptions::default() };
-    let host = Host::open(options).unwrap();
-    fleet.rows.iter().for_each(|row| drop(host.save_server(row.clone()).wait().unwrap()));
-    host.set_enabled(true).wait().unwrap();
+    limit_descriptors();
+    let host = Host::open(options(&home.path().join("home"))).unwrap();
+    let disturber = Disturber::new(&host, &home.path().join("home"), &fleet.rows);
     let unread_events = host.events();
 
     let (random, inbox, fates) = (Rng::with_seed(plan.seed), Inbox::new().unwrap(), vec![Fate::Open; plan.calls]);
-    let mut soak = Soak { host, fleet, random, inbox, open: HashMap::new(), fates, tally: BTreeMap::new() };
+    let (open, harmed_until, tally) = (HashMap::new(), vec![Instant::now(); plan.servers], BTreeMap::new());
+    let mut soak = Soak { host, fleet, random, inbox, disturber, open, harmed_until, fates, tally };
     let started = Instant::now();
     let samples = soak.make_calls(plan);
     println!("seed {}: {} calls to {} servers in {:.0?}", plan.seed, plan.calls, plan.servers, started.elapsed());
     soak.tally.iter().for_each(|(what, count)| println!("{count:>9} {what}"));
 
-    let Soak { host, fleet, inbox, fates, .. } = soak;
+    let Soak { host, fleet, inbox, disturber, fates, .. } = soak;
+    disturber.check_secrets();
     host.close();
     assert_eq!(unread_events.wait().unwrap_err().kind(), ErrorKind::Closed);
     assert!(inbox.next(Duration::ZERO).unwrap().is_none(), "a message came after the last call ended");
@@ -101,21 +116,32 @@ impl Soak {
     }
 
     fn call(&mut self, call: usize) {
-        let row = &self.fleet.rows[self.random.usize(..self.fleet.rows.len())];
+        let server = self.random.usize(..self.fleet.rows.len());
+        let row = &self.fleet.rows[server];
+        let is_streamable = row.url.as_ref().is_some_and(|url| url.ends_with("/mcp"));
         let tool = match (self.random.usize(..2000), row.command.is_some()) {
             (0, true) => "crash",
             (1 | 2, true) => "pid",
             (3, true) => "exit_after",
             (0, false) => "hang_up",
             (1, false) => "cut",
-            (2, false) => "http_error",
-            (3, false) if row.url.as_ref().is_some_and(|url| url.ends_with("/mcp")) => "expire",
+            (2 | 20..30, false) => "http_error",
+            (3, false) if is_streamable => "expire",
             (4..20, _) => "hang",
+            (30 | 31, _) => "big",
             _ => "echo",
         };
-        let operation = self.host.call(row.name.as_ref().unwrap(), tool, json!({ "text": call.to_string() }));
+        let mut arguments = json!({ "text": call.to_string() });
+        match tool {
+            "big" => arguments["bytes"] = json!(2 << 20),
+            "http_error" => arguments["status"] = json!(self.random.choice([500, 502, 503, 504])),
+            _ => {}
+        }
+        let is_harmful = matches!(tool, "crash" | "pid" | "exit_after" | "expire") || tool == "cut" && !is_streamable;
+        let made_at = Instant::now();
+        let operation = self.host.call(row.name.as_ref().unwrap(), tool, arguments);
         let operation = self.inbox.add(operation).unwrap();
-        self.open.insert(operation, (call, tool));
+        self.open.insert(operation, OpenCall { number: call, server, tool, is_harmful, made_at });
         if self.random.usize(..100) == 0 {
             self.inbox.cancel(operation);
         }
@@ -126,14 +152,23 @@ impl Soak {
             // Only `hang` reports progress.
             Message::Update(_) => self.inbox.cancel(operation),
             Message::Done(outcome) => {
-                let (call, tool) = self.open.remove(&operation).expect("a call ended twice");
-                self.fates[call] = self.judge(call, tool, outcome);
+                let call = self.open.remove(&operation).expect("a call ended twice");
+                if call.is_harmful {
+                    self.harmed_until[call.server] = Instant::now() + DYING_TIME;
+                }
+                self.fates[call.number] = self.judge(&call, outcome);
             }
         }
     }
 
-    fn judge(&mut self, call: usize, tool: &str, outcome: Result<ToolResult>) -> Fate {
-        use ErrorKind::{Cancelled, Connect, Disabled, Disconnected, Http};
+    fn is_excused(&self, call: &OpenCall) -> bool {
+        call.made_at < self.harmed_until[call.server]
+            || self.open.values().any(|other| other.server == call.server && other.is_harmful)
+    }
+
+    fn judge(&mut self, open: &OpenCall, outcome: Result<ToolResult>) -> Fate {
+        use ErrorKind::{Cancelled, Connect, Disabled, Disconnected, Http, Limit};
+        let (call, tool) = (open.number, open.tool);
         match outcome {
             Ok(result) => {
                 match tool {
@@ -145,9 +180,12 @@ impl Soak {
                 Fate::Answered
             }
             Err(error) => {
-                let is_expected = matches!(error.kind(), Cancelled | Disabled | Disconnected)
-                    || (error.kind(), tool) == (Http, "http_error")
-                    || error.kind() == Connect && error.cause().contains("SIGKILL");
+                let is_expected = match (error.kind(), tool) {
+                    (Cancelled, _) | (Http, "http_error") | (Limit, "big") | (Disconnected, "hang_up" | "cut") => true,
+                    (Disabled | Disconnected, _) => self.is_excused(open),
+                    (Connect, _) => error.cause().contains("SIGKILL") && self.is_excused(open),
+                    _ => false,
+                };
                 assert!(is_expected, "call {call} to `{tool}`: {error:?}");
                 let ran = if error.may_have_run() { "may have run" } else { "never ran" };
                 self.count(&format!("failed: {:?}, {ran}", error.kind()));
@@ -157,34 +195,13 @@ impl Soak {
     }
 
     fn disturb(&mut self) {
-        let place = self.random.usize(..self.fleet.rows.len());
-        let (host, row) = (&self.host, &mut self.fleet.rows[place]);
-        let save = |row: &toolberth::ServerRow| drop(host.save_server(row.clone()).wait().unwrap());
-        let what = match self.random.usize(..40) {
-            0 => {
-                [false, true].into_iter().for_each(|enabled| host.set_enabled(enabled).wait().unwrap());
-                "flips of the master switch"
-            }
-            1 => {
-                [true, false].into_iter().for_each(|suspended| host.set_suspended(suspended).unwrap());
-                "suspensions"
-            }
-            2..10 => {
-                [false, true].into_iter().for_each(|enabled| save(&toolberth::ServerRow { enabled, ..row.clone() }));
-                "flips of a server's switch"
-            }
-            10..25 => {
-                let entries = if row.command.is_some() { &mut row.env } else { &mut row.headers };
-                entries.insert("EDIT".into(), format!("secret-{}", self.random.u32(..)).as_str().into());
-                save(row);
-                "edits that reconnect"
-            }
-            _ => {
-                row.title = Some(format!("Title {}", self.random.u32(..)));
-                save(row);
-                "edits of a title"
-            }
+        let (what, harmed) = self.disturber.disturb(&mut self.random);
+        let servers = match harmed {
+            Harmed::Nobody => 0..0,
+            Harmed::Server(place) => place..place + 1,
+            Harmed::All => 0..self.harmed_until.len(),
         };
+        self.harmed_until[servers].iter_mut().for_each(|until| *until = Instant::now().max(*until));
         self.count(what);
     }
 

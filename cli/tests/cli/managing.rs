@@ -330,3 +330,17 @@ fn login_lasts_until_logout() {
     [3]
     "#);
 }
+
+#[test]
+fn a_secret_goes_to_the_store_that_the_home_has_on_record() {
+    let transcript = Shell::new().run(
+        "echo hunter22 | toolberth add fx -e A -e B=old -- fixture-server
+        echo lost | toolberth --secret-store memory secret fx B
+        echo new | env -u TOOLBERTH_SECRET_STORE toolberth secret fx B
+        for name in A B; do toolberth call fx env name=$name; done",
+    );
+    assert!(
+        transcript.contains("keeps its secrets in the `file` store") && transcript.ends_with("hunter22\nnew\n"),
+        "{transcript}"
+    );
+}

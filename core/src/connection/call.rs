@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use indexmap::IndexMap;
@@ -29,6 +30,8 @@ pub(crate) struct Caller {
     pub(super) waiter: Waiter,
     pub(super) deadline: Deadline,
     sink: Option<ProgressSink>,
+    /// Its request was dropped without an answer, so the server may still be at work on it.
+    pub(super) has_given_up: AtomicBool,
 }
 
 impl Caller {
@@ -40,7 +43,7 @@ impl Caller {
         sink: Option<ProgressSink>,
     ) -> Arc<Self> {
         let deadline = Deadline::new(timeout.unwrap_or(options.call_timeout), options.max_call_time);
-        Arc::new(Self { waiter, deadline, sink })
+        Arc::new(Self { waiter, deadline, sink, has_given_up: AtomicBool::new(false) })
     }
 
     /// Takes the server's words as they came.
@@ -178,12 +181,14 @@ impl Connection {
     }
 
     async fn follow_task(&self, mut task: Object, caller: &Arc<Caller>) -> Result<Object> {
+        check_control_size(task.raw("taskId").unwrap_or_default(), "task")?;
         let id = task.string("taskId").ok_or_else(|| Error::protocol("its task has no `taskId`"))?;
         let params = members(&json!({ "taskId": id }));
         let about = |method| Request { subject: Some(&id), ..self.request_for(method, &params) };
         let mut unfinished = CancelOnDrop(Some((self, about("tasks/cancel"))));
         let (mut answered, mut rounds) = (HashSet::new(), 0);
         for polls in 1.. {
+            check_control_size(task.raw("status").unwrap_or_default(), "task")?;
             let status = task.string("status").unwrap_or_default();
             let outcome = match (status.as_str(), task.get("result"), task.get("error")) {
                 ("working", ..) => None,

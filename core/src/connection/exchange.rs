@@ -110,7 +110,10 @@ impl Exchange {
 
     /// Whether the request was still waiting. A late answer to it is ignored.
     pub(super) fn abandon(&self, id: u64) -> bool {
-        self.table.lock().take(id).is_some()
+        let mut table = self.table.lock();
+        let Some(request) = table.take(id) else { return false };
+        request.caller.inspect(|caller| caller.has_given_up.store(true, Relaxed));
+        true
     }
 
     pub(super) fn is_waiting(&self, id: u64) -> bool {

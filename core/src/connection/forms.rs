@@ -1,6 +1,7 @@
 //! Putting a server's form or page before the right person.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use indexmap::IndexMap;
@@ -97,7 +98,9 @@ async fn whom_to_ask(exchange: &Exchange, candidates: &mut Vec<Candidate>) -> Ve
             return Vec::new();
         }
         sleep(LOOK_AGAIN).await;
-        candidates.retain(|candidate| candidate.id.is_none_or(|id| exchange.is_waiting(id)));
+        // Only an answer shows that a call is not the one that asks.
+        candidates
+            .retain(|call| call.id.is_none_or(|id| exchange.is_waiting(id)) || call.caller.has_given_up.load(Relaxed));
     }
 }
 

@@ -56,11 +56,10 @@ impl Lines {
     }
 
     pub(super) fn skip_unfinished(&mut self) {
-        if self.buffer.capacity() > MOST_BYTES_FREED_IN_PLACE {
-            discard(std::mem::take(&mut self.buffer));
+        let Self { buffer, .. } = std::mem::take(self);
+        if buffer.capacity() > MOST_BYTES_FREED_IN_PLACE {
+            discard(buffer);
         }
-        self.buffer.clear();
-        (self.start, self.searched, self.last_large) = (0, 0, 0);
     }
 }
 

@@ -152,7 +152,9 @@ impl Link {
             let sent_at = Instant::now();
             let Err(error) = http.post(Some(id), request.text(id), request.http_headers()).await else { return Ok(()) };
             match self.pause_before(request) {
-                Some(until) if error.code() == Some(429) && repeats < MOST_REPEATS => sleep_until(until).await,
+                Some(until) if error.code() == Some(429) && !error.may_have_run() && repeats < MOST_REPEATS => {
+                    sleep_until(until).await
+                }
                 _ if request.is_tentative => return Err(error),
                 _ => {
                     http.note_failure(&error, sent_at, request.caller.is_some());

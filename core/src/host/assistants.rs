@@ -2,7 +2,7 @@
 
 use super::Host;
 use crate::settings::Intent;
-use crate::{Assistant, ErrorKind, Json, Mode, Operation, Result};
+use crate::{Assistant, ErrorKind, Json, Operation, Result};
 
 impl Host {
     /// The stored assistants. One that is mistyped is here too, with its problems.
@@ -43,7 +43,7 @@ impl Host {
     /// Removes an assistant and its links.
     pub fn remove_assistant(&self, id: &str) -> Operation<()> {
         let id = id.to_owned();
-        let intent = Intent::Assistant(id.clone(), Mode::Disabled, Vec::new());
+        let intent = Intent::RemoveAssistant(id.clone());
         self.engine().write(vec![intent], move |write| write.edit(|draft| draft.remove_assistant(&id)))
     }
 

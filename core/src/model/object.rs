@@ -24,6 +24,7 @@ type Member = (Range<usize>, Range<usize>);
 
 /// The places of tiny members would take several times the room of their text.
 pub(crate) const MOST_LOCATED: usize = 256;
+const ROOM_FOR_PLACES: usize = 4 << 20;
 
 #[derive(Clone, Debug)]
 struct List {
@@ -87,9 +88,11 @@ impl Object {
     }
 
     fn find(&self, key: &str) -> Option<Range<usize>> {
+        // A longer one cannot spell the key, however it is escaped, and it may be huge.
+        let is_key = |found: &Range<usize>| found.len() <= 6 * key.len() + 2 && self.key(found) == key;
         let (_, value) = match &self.members {
-            Some(members) => members.iter().rfind(|(found, _)| self.key(found) == key).cloned(),
-            None => self.places().filter(|(found, _)| self.key(found) == key).last(),
+            Some(members) => members.iter().rfind(|(found, _)| is_key(found)).cloned(),
+            None => self.places().filter(|(found, _)| is_key(found)).last(),
         }?;
         (&self.json.0[value.clone()] != b"null").then_some(value)
     }
@@ -137,15 +140,18 @@ impl Object {
     pub(super) fn read(text: &Bytes, parser: &mut Jiter, is_result: bool) -> Result<Self, JiterError> {
         parser.peek()?;
         let start = parser.current_index();
-        let (mut members, mut list) = (Some(Vec::new()), None);
+        let (mut members, mut list) = (Some(Vec::new()), None::<Box<List>>);
         let mut key = parser.next_object_bytes()?.map(|key| place_of(key, text));
         while let Some(inside) = key {
             let (kind, from) = (parser.peek()?, parser.current_index());
             let is_wanted =
                 |(key, _): &(&str, _)| is_result && kind == Peek::Array && text[inside.clone()] == *key.as_bytes();
             match READ_AHEAD.into_iter().find(is_wanted) {
-                Some((key, most)) => list = Some(Box::new(Self::read_ahead(text, parser, key, most)?)),
-                None => parser.known_skip(kind)?,
+                // The count of a result's blocks must not be displaced.
+                Some((key, most)) if list.as_ref().is_none_or(|list| list.key != "content" || key == "content") => {
+                    list = Some(Box::new(Self::read_ahead(text, parser, key, most)?));
+                }
+                _ => parser.known_skip(kind)?,
             }
             members.take_if(|members| members.len() == MOST_LOCATED);
             if let Some(members) = &mut members {
@@ -157,14 +163,18 @@ impl Object {
         Ok(Self { json: Json(text.slice(start..parser.current_index())), members, list })
     }
 
-    /// A list of more than `most` entries is only checked.
+    /// A list of more than `most` entries is only checked, as is one whose places would outgrow its text.
     fn read_ahead(text: &Bytes, parser: &mut Jiter, key: &'static str, most: usize) -> Result<List, JiterError> {
-        let (mut entries, mut length) = (Some(Vec::new()), 0);
+        let (mut entries, mut length, mut places_bytes) = (Some(Vec::new()), 0, 0);
         let mut next = parser.known_array()?;
         while let Some(kind) = next {
-            entries.take_if(|entries| entries.len() == most);
+            entries.take_if(|entries| entries.len() == most || places_bytes > text.len().max(ROOM_FOR_PLACES));
             match &mut entries {
-                Some(entries) => entries.push(Self::read_if_object(text, parser, false)?),
+                Some(entries) => {
+                    let entry = Self::read_if_object(text, parser, false)?;
+                    places_bytes += entry.as_ref().and_then(|entry| entry.members.as_deref()).map_or(0, size_of_val);
+                    entries.push(entry);
+                }
                 None => parser.known_skip(kind)?,
             }
             length += 1;

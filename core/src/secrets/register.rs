@@ -95,8 +95,12 @@ impl Register {
             Err(error) => return Err(files::failure("read", &path, &error)),
         };
         let (here, before) = (files::real_path(home), PathBuf::from(&register.home));
-        let is_shared = register.keeper.as_ref().is_some_and(|keeper| keeper.store == SecretStore::System);
-        if is_shared && files::real_path(&before) != here && before.join(REGISTER_FILE).exists() {
+        let is_shared = register.keeper.as_ref().is_none_or(|keeper| keeper.store == SecretStore::System);
+        if is_shared
+            && !register.home.is_empty()
+            && files::real_path(&before) != here
+            && before.join(REGISTER_FILE).exists()
+        {
             register
                 .revisions
                 .values_mut()

@@ -2,25 +2,27 @@
 
 use super::{ServerRow, seal};
 use crate::secrets::{Kept, Origin, REGISTER_FILE, Register, Vault};
-use crate::{Error, ErrorKind, HostOptions, Result};
+use crate::{Error, ErrorKind, HostOptions, Result, auth};
 
 /// Makes `vault` the home's recorded store, or says why not. Blocks.
 pub(super) fn claim(register: &mut Register, vault: &Vault, options: &HostOptions, rows: &[ServerRow]) -> Result<()> {
     if register.is_kept_by(vault.keeper()) {
         return Ok(());
     }
-    if let Some(recorded) = &register.keeper {
-        let is_an_apps = recorded.namespace != HostOptions::DEFAULT_APP_NAME;
-        let is_unused = rows.iter().all(|row| seal::revision(row).is_none()) && (options.names_app() || !is_an_apps);
-        if !is_unused && !holds_secrets_of(vault, rows)? {
-            let cause = format!("this home keeps its secrets in {recorded}, not in {}", vault.keeper());
-            return Err(Error::new(ErrorKind::Secret, cause).with_hint(format!(
-                "Leave out `secret_store` and `app_name`, or give the home's. To begin anew in another store, delete \
-                 {REGISTER_FILE} and enter the secrets again."
-            )));
+    let names_none = rows.iter().all(|row| seal::revision(row).is_none());
+    let may_claim = match &register.keeper {
+        None => names_none || options.names_app(),
+        Some(recorded) => {
+            names_none
+                && (options.names_app() || recorded.namespace == HostOptions::DEFAULT_APP_NAME)
+                && register.revisions.values().all(|kept| kept.origin == Origin::Pending)
+                && !register.rows.keys().any(|id| auth::may_be_signed_in(options, id))
         }
-        register.revisions.clear();
+    };
+    if !may_claim && !holds_secrets_of(vault, rows)? {
+        return Err(elsewhere(vault, register));
     }
+    register.revisions.clear();
     register.keeper = Some(vault.keeper().clone());
     Ok(())
 }
@@ -37,18 +39,31 @@ pub(super) fn announce<'a>(register: &mut Register, revisions: impl Iterator<Ite
 }
 
 /// For a row whose `revision` is not in this store. Replacing it is refused if its secrets may be in another.
-pub(super) fn check_lost(vault: &Vault, revision: &str, keeps_markers: bool) -> Result<()> {
+pub(super) fn check_lost(vault: &Vault, options: &HostOptions, revision: &str, keeps_markers: bool) -> Result<()> {
     let register = vault.register()?;
-    let elsewhere = match &register.keeper {
-        Some(recorded) if !register.is_kept_by(vault.keeper()) && register.revisions.contains_key(revision) => {
-            format!("they are in {recorded}")
-        }
-        None if keeps_markers && vault.is_lasting() => "they may be in another".into(),
-        _ => return Ok(()),
+    let origin = register.revisions.get(revision).map(|kept| kept.origin);
+    let may_be_elsewhere = match register.is_kept_by(vault.keeper()) {
+        true => keeps_markers && origin != Some(Origin::Own) && !options.names_app(),
+        false => origin.is_some() || keeps_markers && vault.is_lasting() && !options.names_app(),
     };
-    Err(Error::new(ErrorKind::Secret, format!("the row's secrets are not in {}; {elsewhere}", vault.keeper()))
-        .with_hint(
-            "Use the `secret_store` and `app_name` that they were saved with. If they are lost, delete the row's \
-         `secrets_revision` in settings.json and enter them again.",
-        ))
+    if may_be_elsewhere { Err(elsewhere(vault, &register)) } else { Ok(()) }
+}
+
+fn elsewhere(vault: &Vault, register: &Register) -> Error {
+    let (cause, hint) = match register.keeper.as_ref().filter(|_| !register.is_kept_by(vault.keeper())) {
+        Some(recorded) => (
+            format!("this home keeps its secrets in {recorded}, not in {}", vault.keeper()),
+            format!(
+                "Leave out `secret_store` and `app_name`, or give the home's. To begin anew in another store, delete \
+                 {REGISTER_FILE} and each `secrets_revision` in settings.json, and enter the secrets again."
+            ),
+        ),
+        None => (
+            format!("the secrets that were saved earlier are not in {}, and may be in another", vault.keeper()),
+            "Open the home once with the app or the `secret_store` that saved them. If they are lost, delete the \
+             `secrets_revision` of their rows in settings.json and enter them again."
+                .into(),
+        ),
+    };
+    Error::new(ErrorKind::Secret, cause).with_hint(hint)
 }

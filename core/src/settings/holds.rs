@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::{ServerRow, Settings, Store};
 use crate::policy::ToolPatterns;
@@ -17,8 +17,9 @@ pub(crate) enum Intent {
     Revoke,
     /// The first field of this and the rest is an id.
     Enabled(String, bool),
-    /// Unlike the others, it holds only while it is being written.
+    /// Unlike the others, these two hold only while they are being written.
     Remove(String),
+    RemoveAssistant(String),
     Trust(String, Trust),
     Tools(String, Box<ServerRow>),
     Assistant(String, Mode, Vec<String>),
@@ -47,6 +48,7 @@ impl Intent {
         match self {
             Self::Switch(_) | Self::Revoke => None,
             Self::Remove(id)
+            | Self::RemoveAssistant(id)
             | Self::Enabled(id, _)
             | Self::Trust(id, _)
             | Self::Tools(id, _)
@@ -65,6 +67,7 @@ impl Intent {
             (Self::Switch(false), ..) => settings.enabled = Some(false),
             (Self::Enabled(_, enabled), Some(row), _) => row.enabled &= enabled,
             (Self::Remove(_), Some(row), _) => row.enabled = false,
+            (Self::RemoveAssistant(_), _, Some(assistant)) => assistant.mode = Some(Mode::Disabled),
             (Self::Trust(_, trust), Some(row), _) => row.trust = stricter(row.trust, *trust),
             (Self::Tools(_, wanted), Some(row), _) => restrict_tools(row, wanted),
             (Self::Assistant(_, mode, links), _, Some(assistant)) => match (assistant.mode.unwrap_or_default(), mode) {
@@ -92,7 +95,9 @@ fn restrict_tools(row: &mut ServerRow, wanted: &ServerRow) {
             let others = ToolPatterns::new(others);
             entries.iter().filter(|entry| others.matches(entry)).cloned().collect::<Vec<_>>()
         };
-        row.enabled_tools = Some([within(&before, only), within(only, &before)].concat());
+        let kept = within(&before, only);
+        let narrowed = if kept == before { Vec::new() } else { within(only, &before) };
+        row.enabled_tools = Some(kept.into_iter().chain(narrowed).collect::<IndexSet<_>>().into_iter().collect());
     }
     let for_entry = |row: &ServerRow, entry: &String| row.tool_trust.get(entry).copied().unwrap_or(row.trust);
     let entries = row.tool_trust.keys().chain(wanted.tool_trust.keys());
@@ -136,7 +141,7 @@ impl Store {
 
     /// Whether the intents of a write that failed must stay in force.
     pub(crate) fn must_keep(&self, intents: &[Intent]) -> bool {
-        !matches!(intents, [Intent::Remove(_)]) && self.is_restricted_by(intents)
+        !matches!(intents, [Intent::Remove(_) | Intent::RemoveAssistant(_)]) && self.is_restricted_by(intents)
     }
 
     fn is_restricted_by(&self, intents: &[Intent]) -> bool {

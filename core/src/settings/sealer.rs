@@ -65,7 +65,9 @@ impl<'a> Sealer<'a> {
             }
         }
         if new != old {
-            missing.map_or(Ok(()), |missing| custody::check_lost(self.vault, missing, !markers(row).is_empty()))?;
+            missing.map_or(Ok(()), |missing| {
+                custody::check_lost(self.vault, self.options, missing, !markers(row).is_empty())
+            })?;
             sealed.other.shift_remove(REVISION);
             if new.is_empty() {
                 self.aftermath.emptied.extend(row.id.clone());

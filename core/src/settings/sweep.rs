@@ -67,6 +67,10 @@ impl Store {
         let _lock = self.settings.lock()?;
         self.settings.refresh()?;
         let mut plan = self.plan(home, aftermath)?;
+        if plan.is_changed && !plan.due(&plan.register.revisions).is_empty() {
+            // After a crash, the revision that is left must not pass for one that never landed.
+            plan.register.save(home)?;
+        }
         // One failure must not stop the other steps.
         let outcome = self.delete_revisions(&mut plan).and(self.forget_rows(home, &mut plan, is_in_use));
         outcome.and(plan.register.save(home))
@@ -83,7 +87,7 @@ impl Store {
             adopt(&mut register, self.vault.listed_keys()?, &settings.rows, aftermath);
         }
         schedule_revisions(&mut register, &settings.rows, aftermath, now);
-        let gone = schedule_rows(&mut register, &settings.rows, aftermath, now);
+        let gone = self.schedule_rows(&mut register, &settings.rows, aftermath, now, before == Register::default());
         let has_moved = before != Register::default() && !before.is_saved_for(home);
         Ok(Plan { is_changed: register != before || has_moved, register, gone, now })
     }
@@ -98,6 +102,38 @@ impl Store {
             SecretStore::File if has_no_secrets() => self.options.names_app() || self.has_written(),
             SecretStore::File => custody::holds_secrets_of(&self.vault, rows)?,
         })
+    }
+
+    /// Gives the ids that have just gone.
+    fn schedule_rows(
+        &self,
+        register: &mut Register,
+        rows: &[ServerRow],
+        aftermath: &Aftermath,
+        now: u64,
+        is_new: bool,
+    ) -> Vec<String> {
+        let present: HashSet<_> = rows.iter().flat_map(|row| &row.id).collect();
+        let origin = if is_new { Origin::Found } else { Origin::Own };
+        for id in present.iter().copied().chain(&aftermath.removed) {
+            register.rows.entry(id.clone()).or_insert(Kept { origin, delete_at: None });
+        }
+        let (is_shared, mut gone) = (self.vault.keeper().store == SecretStore::System, Vec::new());
+        for (id, kept) in &mut register.rows {
+            // Only a sign-in in the system's store can be another home's.
+            if kept.origin != Origin::Own && !(is_shared && auth::may_be_signed_in(&self.options, id)) {
+                kept.origin = Origin::Own;
+            }
+            let is_removed = aftermath.removed.contains(id);
+            if present.contains(id) {
+                kept.delete_at = None;
+            } else if is_removed || kept.delete_at.is_none() {
+                kept.delete_at =
+                    Some(if is_removed && kept.origin != Origin::Found { 0 } else { now + KEEPING_SECONDS });
+                gone.push(id.clone());
+            }
+        }
+        gone
     }
 
     fn delete_revisions(&self, plan: &mut Plan) -> Result<()> {
@@ -193,22 +229,4 @@ fn schedule_revisions(register: &mut Register, rows: &[ServerRow], aftermath: &A
         };
         kept.delete_at = Some(if goes_now { 0 } else { kept.delete_at.unwrap_or(now + KEEPING_SECONDS) });
     }
-}
-
-/// Gives the ids that have just gone.
-fn schedule_rows(register: &mut Register, rows: &[ServerRow], aftermath: &Aftermath, now: u64) -> Vec<String> {
-    let present: HashSet<_> = rows.iter().flat_map(|row| &row.id).collect();
-    for id in present.iter().copied().chain(&aftermath.removed) {
-        register.rows.entry(id.clone()).or_insert(Kept { origin: Origin::Own, delete_at: None });
-    }
-    let mut gone = Vec::new();
-    for (id, kept) in &mut register.rows {
-        if present.contains(id) {
-            kept.delete_at = None;
-        } else if aftermath.removed.contains(id) || kept.delete_at.is_none() {
-            kept.delete_at = Some(if aftermath.removed.contains(id) { 0 } else { now + KEEPING_SECONDS });
-            gone.push(id.clone());
-        }
-    }
-    gone
 }

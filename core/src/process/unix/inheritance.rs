@@ -62,7 +62,7 @@ impl<T: AsRawFd> Unshared<T> {
 }
 
 extern "C" fn let_go_in_child() {
-    for descriptor in UNSHARED.iter().map(|entry| entry.load(SeqCst) - 1).filter(|descriptor| *descriptor >= 0) {
+    for descriptor in UNSHARED.iter().filter(|entry| entry.load(SeqCst) != 0).map(|entry| entry.swap(0, SeqCst) - 1) {
         // SAFETY: the path is a C string. The descriptor stays open, on nothing, so its owner can still close it.
         unsafe {
             let nothing = libc::open(c"/dev/null".as_ptr(), libc::O_WRONLY);
