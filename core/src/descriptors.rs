@@ -30,13 +30,20 @@ fn our_share() -> usize {
     limit() / 4 * 3
 }
 
+/// The app may hold more than its quarter, and must still be able to open a file.
+fn leaves_room() -> bool {
+    const LARGEST_COUNTED: usize = 4096;
+    let open = || std::fs::read_dir("/dev/fd").map_or(0, Iterator::count);
+    limit() > LARGEST_COUNTED || open() + FOR_A_PROCESS <= limit() / 8 * 7
+}
+
 /// The descriptors of one local server.
 pub(crate) struct ProcessShare(());
 
 impl ProcessShare {
     pub(crate) fn take() -> Result<Self> {
         let (others, share) = (PROCESSES.fetch_add(1, Relaxed), Self(()));
-        if (others + 1) * FOR_A_PROCESS <= our_share() {
+        if (others + 1) * FOR_A_PROCESS <= our_share() && leaves_room() {
             return Ok(share);
         }
         let cause = format!("{others} local servers are running, and the limit on open files is {}", limit());

@@ -83,6 +83,39 @@ fn a_kill_at_any_moment_leaves_a_whole_file_and_its_secret() {
     assert!(!all_files(home.path()).contains("key-"), "{}", all_files(home.path()));
 }
 
+#[test]
+#[ignore = "a part of other tests"]
+fn add_and_remove_until_killed() {
+    let (home, name) = assignment();
+    let host = Host::open(at_home(&home)).unwrap();
+    for _ in 0..100_000 {
+        let id = host.save_server(row(json!({ "name": name, "url": "http://x/", "headers": { "key": "key-1" } })));
+        let id = id.wait().unwrap().row.id.unwrap();
+        println!("saved");
+        host.remove_server(&id).wait().unwrap();
+    }
+}
+
+#[test]
+fn a_kill_during_a_removal_leaves_no_secret_behind() {
+    let (home, mut random) = (new_home(), fastrand::Rng::with_seed(2));
+    for number in 0..25 {
+        let mut writer = rerun("add_and_remove_until_killed", home.path(), &format!("s{number}")).spawn().unwrap();
+        let mut lines = BufReader::new(writer.stdout.take().unwrap()).lines();
+        assert!(lines.by_ref().any(|line| line.unwrap().ends_with("saved")));
+        // Not a wait for anything: it chooses the moment of the kill.
+        std::thread::sleep(std::time::Duration::from_micros(random.u64(..8000)));
+        _ = (writer.kill(), writer.wait());
+    }
+    let host = Host::open(at_home(home.path())).unwrap();
+    host.set_enabled(true).wait().unwrap();
+    host.servers()
+        .unwrap()
+        .iter()
+        .for_each(|server| host.remove_server(server.row.id.as_ref().unwrap()).wait().unwrap());
+    assert!(!all_files(home.path()).contains("key-"), "{}", all_files(home.path()));
+}
+
 #[cfg(unix)]
 fn obstruct(home: &Path, obstacle: &str) {
     use std::os::unix::fs::PermissionsExt;

@@ -68,6 +68,43 @@ async fn an_older_buffer_loses_no_secret() {
 }
 
 #[tokio::test]
+async fn undoing_an_edit_brings_its_secrets_back_though_the_row_was_written_in_between() {
+    let (home, fixture) = (new_home(), Fixture::good(""));
+    let (host, path) = (swept(&at_home(home.path())).await, home.path().join("settings.json"));
+    host.save_server(with_two_secrets(&fixture)).await.unwrap();
+    let buffer = fs::read_to_string(&path).unwrap();
+    for (right, wrong) in [("\"env\"", "\"Env\""), ("\"B\"", "\"b\"")] {
+        fs::write(&path, buffer.replace(right, wrong)).unwrap();
+        host.set_secret("a", "env.C", "other").await.unwrap();
+        fs::write(&path, &buffer).unwrap();
+        host.set_enabled(true).await.unwrap();
+        assert_eq!(value_of(&host, "B").await, "planted-b");
+    }
+    let moved = ServerRow { cwd: Some("/".into()), keep_secrets: true, ..host.server("a").unwrap().row };
+    host.save_server(moved).await.unwrap();
+    fs::write(&path, &buffer).unwrap();
+    host.set_enabled(true).await.unwrap();
+    assert_eq!(value_of(&host, "B").await, "planted-b");
+}
+
+#[tokio::test]
+async fn a_removal_that_cannot_reach_the_secrets_says_so_and_leaves_them_to_the_next_host() {
+    for has_record in [true, false] {
+        let (home, fixture) = (new_home(), Fixture::good(""));
+        let first = swept(&at_home(home.path())).await;
+        first.save_server(with_two_secrets(&fixture)).await.unwrap();
+        first.shutdown().await.unwrap();
+        if !has_record {
+            fs::remove_file(home.path().join("secret-store.json")).unwrap();
+        }
+        let other = open(HostOptions { secret_store: Some(SecretStore::System), ..at_home(home.path()) });
+        assert!(other.remove_server("a").await.unwrap_err().cause().contains("was saved, but"));
+        swept(&at_home(home.path())).await;
+        assert!(!all_files(home.path()).contains("planted"));
+    }
+}
+
+#[tokio::test]
 async fn a_row_deleted_in_an_editor_loses_its_answer_at_once_and_its_secrets_in_time() {
     let (home, fixture) = (new_home(), Fixture::good(""));
     let host = swept(&at_home(home.path())).await;

@@ -45,7 +45,7 @@ fn helper(mode: Mode) -> Assistant {
 #[tokio::test]
 async fn every_restriction_holds_before_it_can_be_written() {
     type Restriction = fn(&Host, ServerRow) -> Box<dyn std::any::Any>;
-    let restrictions: [Restriction; 9] = [
+    let restrictions: [Restriction; 10] = [
         |host, _| Box::new(host.set_enabled(false)),
         |host, _| Box::new(host.set_server_enabled("a", false)),
         |host, _| Box::new(host.set_trust("a", Trust::Never)),
@@ -53,6 +53,7 @@ async fn every_restriction_holds_before_it_can_be_written() {
         |host, row| Box::new(host.save_server(ServerRow { disabled_tools: vec!["p*".into()], ..row })),
         |host, row| Box::new(host.save_server(ServerRow { enabled_tools: Some(vec!["echo".into()]), ..row })),
         |host, row| Box::new(host.save_server(ServerRow { tool_trust: [("pid".into(), Trust::Never)].into(), ..row })),
+        |host, _| Box::new(host.restore_backup(json!({ "version": 1, "assistants": [helper(Mode::Disabled)] }).into())),
         |host, _| Box::new(host.save_assistant(helper(Mode::Manual))),
         |host, _| Box::new(host.save_assistant(helper(Mode::Disabled))),
     ];
@@ -157,6 +158,22 @@ async fn an_edit_during_a_slow_save_holds_at_once_and_is_never_overwritten() {
         assert_eq!(text_of(&host, "a", "env", json!({ "name": "KEY" })).await, "new");
     }
     assert!(!all_files(home.path()).contains("refused"));
+}
+
+#[tokio::test]
+async fn a_save_that_waits_for_its_turn_keeps_what_is_typed_meanwhile() {
+    let home = new_home();
+    let host = switched_on(at_home(home.path())).await;
+    let row = host.save_server(trusted(ServerRow::url("a", "http://x/"))).await.unwrap().row;
+    let lock = hold_lock(home.path(), "settings.lock");
+    let retitling = host.save_server(ServerRow { title: Some("New".into()), ..row.clone() });
+    let disagreeing = host.save_server(ServerRow { trust: Trust::Ask, ..row });
+    edit(home.path(), |settings| settings["servers"][0]["trust"] = json!("never"));
+    drop(lock);
+    retitling.await.unwrap();
+    assert_eq!(disagreeing.await.unwrap_err().kind(), ErrorKind::Settings);
+    let row = host.server("a").unwrap().row;
+    assert_eq!((row.title.as_deref(), row.trust), (Some("New"), Trust::Never));
 }
 
 #[cfg(unix)]

@@ -48,7 +48,7 @@ impl Pipe {
         let context = &exchange.context;
         let turn = context.process_turn.clone().lock_owned().await;
         let log_position = context.log_position();
-        let (share, start_turn) = (ProcessShare::take()?, context.start_turns.take().await);
+        let (start_turn, share) = (context.start_turns.take().await, ProcessShare::take()?);
         let spawned = process::spawn(launch.clone(), context.options.clone()).await;
         drop(start_turn);
         let (child, Streams { stdin, stdout, stderr, backlog }) =

@@ -1,7 +1,7 @@
 //! The stored assistants, and their backup.
 
 use super::Host;
-use crate::settings::Intent;
+use crate::settings::{Intent, Store};
 use crate::{Assistant, ErrorKind, Json, Operation, Result};
 
 impl Host {
@@ -54,6 +54,18 @@ impl Host {
 
     /// Adds or replaces the assistants of a backup, and ignores anything else in it.
     pub fn restore_backup(&self, backup: Json) -> Operation<()> {
-        self.engine().write(Vec::new(), move |write| write.followed(write.engine.store.restore_backup(&backup)))
+        let assistants = match Store::read_backup(&backup) {
+            Ok(assistants) => assistants,
+            Err(error) => return Operation::ready(Err(error)),
+        };
+        let intent = |one: &Assistant| {
+            Some(Intent::Assistant(one.id.clone()?, one.mode.unwrap_or_default(), one.servers.clone()))
+        };
+        self.engine().write(assistants.iter().filter_map(intent).collect(), move |write| {
+            write.edit(|draft| {
+                assistants.iter().for_each(|assistant| _ = draft.save_assistant(assistant.clone()));
+                Ok(())
+            })
+        })
     }
 }

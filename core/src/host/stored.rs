@@ -5,8 +5,8 @@ use serde::{Serialize, Serializer};
 use super::writer::Write;
 use super::{Engine, Host};
 use crate::policy::derive_name;
-use crate::settings::{Intent, Listed, check_secret_fields, name_clash, seal};
-use crate::{Entry, Error, ErrorKind, Operation, Problem, Result, ServerRow, Source};
+use crate::settings::{Baseline, Intent, Listed, check_secret_fields, edited_meanwhile, name_clash, seal};
+use crate::{Entry, Error, Operation, Problem, Result, ServerRow, Source};
 
 /// A stored row as an editor shows it, with a marker in place of each secret.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -82,16 +82,15 @@ impl Write {
         self.engine.stored_server(&id)
     }
 
-    fn save_row(&self, row: &ServerRow) -> Result<StoredServer> {
+    fn save_row(&self, row: &ServerRow, baseline: &Baseline) -> Result<StoredServer> {
         let mut first_seen = None;
         let id = self.edit(|draft| {
             let row = self.engine.complete_row(row.clone(), &draft.before.rows);
             let replaced = row.id.as_ref().and_then(|id| draft.before.row(id)).cloned();
             if *first_seen.get_or_insert_with(|| replaced.clone()) != replaced {
-                return Err(Error::new(ErrorKind::Settings, "the row was edited in the file while it was being saved")
-                    .with_hint("Read it again, and then save it. Nothing was changed."));
+                return Err(edited_meanwhile());
             }
-            draft.save_server(row)
+            draft.save_server(baseline.rebase(row, draft.before)?)
         })?;
         self.engine.unsaved_ids.lock().retain(|_, unsaved| *unsaved != id);
         self.engine.stored_server(&id)
@@ -161,7 +160,11 @@ impl Host {
     /// With `keep_secrets`, its secrets follow it to a new address or command.
     /// A key in an argument or in the address, as in `--api-key` or `?token=`, moves to `secrets`.
     pub fn save_server(&self, row: ServerRow) -> Operation<StoredServer> {
-        self.engine().write(Intent::of_row(&row), move |write| write.save_row(&row))
+        let baseline = match self.engine().roster() {
+            Ok(_) => self.engine().store.baseline(),
+            Err(error) => return Operation::ready(Err(error)),
+        };
+        self.engine().write(Intent::of_row(&row), move |write| write.save_row(&row, &baseline))
     }
 
     /// Switches one stored row on or off.

@@ -74,11 +74,14 @@ impl Server {
         let context = &self.context;
         let log_position = context.log_position();
         let failed = |error| Ending::NeverConnected(context.with_log_tail(as_connect_error(error), log_position));
-        let deadline = Instant::now() + context.options.connect_timeout.min(FOREVER);
+        let time_limit = || Instant::now() + context.options.connect_timeout.min(FOREVER);
+        let deadline = time_limit();
         let connection = match self.before(deadline, "start and shake hands", self.connect()).await {
             Ok(connection) => Arc::new(connection),
             Err(error) => return failed(error),
         };
+        // It can have passed only while the app was paused.
+        let deadline = if deadline <= Instant::now() { time_limit() } else { deadline };
         let serve = async {
             let listing = self.before(deadline, "list its tools", async {
                 self.list_tools(&connection, true)

@@ -1,5 +1,8 @@
 //! What `settings.json` says.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use serde_json::{Map, Value};
 
 use super::document::{Contents, list};
@@ -12,6 +15,8 @@ pub(crate) struct Settings {
     /// One for each entry of the file, each with an id.
     pub(crate) rows: Vec<ServerRow>,
     pub(crate) assistants: Vec<Assistant>,
+    /// By id: how often others have changed or deleted the row since this host first read it.
+    pub(super) outside_edits: Arc<HashMap<String, u64>>,
 }
 
 impl Contents for Settings {
@@ -24,7 +29,19 @@ impl Contents for Settings {
             enabled: enabled.map(|value| value.as_bool().ok_or("`enabled` must be true or false")).transpose()?,
             rows,
             assistants: list(root, "assistants")?.iter().map(Assistant::read).collect(),
+            outside_edits: Arc::default(),
         })
+    }
+
+    fn succeeding(self, previous: &Self, is_own: bool) -> Self {
+        let mut outside_edits = previous.outside_edits.clone();
+        if !is_own {
+            let rows: HashMap<_, _> = self.rows.iter().map(|row| (&row.id, row)).collect();
+            let edited =
+                previous.rows.iter().filter(|old| rows.get(&old.id) != Some(old)).flat_map(|old| old.id.clone());
+            edited.for_each(|id| *Arc::make_mut(&mut outside_edits).entry(id).or_default() += 1);
+        }
+        Self { outside_edits, ..self }
     }
 }
 

@@ -1,7 +1,8 @@
 //! Making sure that a host writes secrets only where the home's other users will look for them.
 
+use super::sweep::Aftermath;
 use super::{ServerRow, seal};
-use crate::secrets::{Kept, Origin, REGISTER_FILE, Register, Vault};
+use crate::secrets::{Kept, Origin, REGISTER_FILE, Register, Vault, owner_of};
 use crate::{Error, ErrorKind, HostOptions, Result, auth};
 
 /// Makes `vault` the home's recorded store, or says why not. Blocks.
@@ -19,17 +20,18 @@ pub(super) fn claim(register: &mut Register, vault: &Vault, options: &HostOption
                 && !register.rows.keys().any(|id| auth::may_be_signed_in(options, id))
         }
     };
-    if !may_claim && !holds_secrets_of(vault, rows)? {
+    if !may_claim && !holds_any(vault, rows.iter().filter_map(seal::revision))? {
         return Err(elsewhere(vault, register));
     }
-    register.revisions.clear();
-    register.keeper = Some(vault.keeper().clone());
+    if register.keeper.replace(vault.keeper().clone()).is_some() {
+        register.revisions.clear();
+    }
     Ok(())
 }
 
-pub(super) fn holds_secrets_of(vault: &Vault, rows: &[ServerRow]) -> Result<bool> {
+pub(super) fn holds_any<'a>(vault: &Vault, revisions: impl Iterator<Item = &'a str>) -> Result<bool> {
     let holds = |revision| vault.get::<crate::Json>(revision).map(|found| found.is_some());
-    rows.iter().filter_map(seal::revision).map(holds).find(|held| *held != Ok(false)).unwrap_or(Ok(false))
+    revisions.map(holds).find(|held| *held != Ok(false)).unwrap_or(Ok(false))
 }
 
 /// Notes the revisions before they are written, so that a crash leaves none that nobody knows of.
@@ -38,13 +40,24 @@ pub(super) fn announce<'a>(register: &mut Register, revisions: impl Iterator<Ite
     register.revisions.extend(revisions.map(|revision| (revision.clone(), pending)));
 }
 
+/// Notes what a removal deletes before it is written, so that after a crash it does not pass for an editor's. The sweep
+/// takes this back if the row is still there. Whether there was anything to note.
+pub(super) fn announce_removal(register: &mut Register, removal: &Aftermath) -> bool {
+    let revisions = register.revisions.iter_mut().filter(|(revision, _)| removal.emptied.contains(owner_of(revision)));
+    let rows = register.rows.iter_mut().filter(|(id, _)| removal.removed.contains(*id));
+    let own = revisions.chain(rows).map(|(_, kept)| kept).filter(|kept| kept.origin == Origin::Own);
+    own.map(|kept| kept.delete_at = Some(0)).count() > 0
+}
+
 /// For a row whose `revision` is not in this store. Replacing it is refused if its secrets may be in another.
 pub(super) fn check_lost(vault: &Vault, options: &HostOptions, revision: &str, keeps_markers: bool) -> Result<()> {
     let register = vault.register()?;
     let origin = register.revisions.get(revision).map(|kept| kept.origin);
     let may_be_elsewhere = match register.is_kept_by(vault.keeper()) {
         true => keeps_markers && origin != Some(Origin::Own) && !options.names_app(),
-        false => origin.is_some() || keeps_markers && vault.is_lasting() && !options.names_app(),
+        false => {
+            origin.is_some() && register.keeper.is_some() || keeps_markers && vault.is_lasting() && !options.names_app()
+        }
     };
     if may_be_elsewhere { Err(elsewhere(vault, &register)) } else { Ok(()) }
 }

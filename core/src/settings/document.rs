@@ -22,6 +22,11 @@ const MOST_TRIES: usize = 5;
 pub(crate) trait Contents: Default {
     /// `Err` names what has the wrong shape.
     fn read(root: &Map<String, Value>) -> Result<Self, String>;
+
+    /// Takes the place of `previous`. `is_own` unless an editor or another host made the change.
+    fn succeeding(self, _previous: &Self, _is_own: bool) -> Self {
+        self
+    }
 }
 
 pub(super) struct Document<T> {
@@ -100,7 +105,8 @@ impl<T: Contents> Document<T> {
                 Some(Value::Null) => return Err(self.unusable("it is empty; write `{}` in it or delete it")),
                 Some(_) => return Err(self.unusable("it must hold one JSON object")),
             };
-        self.current.lock().0 = Arc::new(T::read(&root).map_err(|why| self.unusable(&why))?);
+        let contents = T::read(&root).map_err(|why| self.unusable(&why))?.succeeding(&self.contents(), false);
+        self.current.lock().0 = Arc::new(contents);
         *source = Arc::new(Source { text, root, is_typed: None });
         Ok(true)
     }
@@ -148,7 +154,7 @@ impl<T: Contents> Document<T> {
 
     /// `None` if the file no longer is `base`.
     fn replace(&self, base: &Source, root: Map<String, Value>) -> Result<Option<Arc<T>>> {
-        let contents = Arc::new(T::read(&root).map_err(|why| self.unusable(&why))?);
+        let contents = T::read(&root).map_err(|why| self.unusable(&why))?;
         let (mut next, mut staged) = (Source { text: None, root, is_typed: None }, None);
         if let Some(path) = &self.path {
             let old = base.text.as_deref().unwrap_or_default();
@@ -169,6 +175,7 @@ impl<T: Contents> Document<T> {
         }
         staged.map_or(Ok(()), Staged::commit)?;
         *source = Arc::new(next);
+        let contents = Arc::new(contents.succeeding(&self.contents(), true));
         self.current.lock().0 = contents.clone();
         Ok(Some(contents))
     }

@@ -20,10 +20,16 @@ pub(super) const BOOKKEEPING: [&str; 2] = [REVISION, GIVEN_FOR];
 /// The fields that hold secrets.
 pub(super) const SECRET_FIELDS: [&str; 4] = ["env", "headers", "oauth", "secrets"];
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Sealed {
     pub(super) value: String,
     pub(super) given_for: Vec<String>,
+    /// What it was given for before `keep_secrets`, which an editor's older buffer still names.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) formerly_for: Option<Vec<String>>,
+    /// Set while the row lacks its marker through an edit by hand, which may be undone. In seconds since 1970.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) delete_at: Option<u64>,
 }
 
 pub(super) type Bundle = BTreeMap<String, Sealed>;
@@ -55,7 +61,11 @@ pub(super) fn has_moved(row: &ServerRow) -> bool {
 pub(super) fn note_given_for(row: &mut ServerRow, bundle: &Bundle) {
     row.other.shift_remove(GIVEN_FOR);
     let here = destination_with(row, bundle);
-    let places = bundle.values().map(|sealed| &sealed.given_for).filter(|place| !place.is_empty());
+    let places = bundle
+        .values()
+        .filter(|sealed| sealed.delete_at.is_none())
+        .map(|sealed| &sealed.given_for)
+        .filter(|place| !place.is_empty());
     let telling = places.max_by_key(|place| (!covers(place, &here), place.len()));
     // An origin that is itself a secret cannot be compared without the store.
     if let Some(place) = telling.filter(|_| here == destination(row, |_| None)) {
@@ -106,7 +116,9 @@ pub(crate) fn unseal(row: &ServerRow, vault: &Vault) -> Result<ServerRow> {
                 .with_hint("Enter it again with `set_secret`.")
         };
         let sealed = bundle.remove(&key).ok_or_else(|| unusable("is not in the secret store"))?;
-        if !row.keep_secrets && !covers(&sealed.given_for, &destination) {
+        if !row.keep_secrets
+            && !sealed.formerly_for.iter().chain([&sealed.given_for]).any(|place| covers(place, &destination))
+        {
             return Err(unusable("was given for another address or command, so it is not sent"));
         }
         *entry = Entry::Text(sealed.value);

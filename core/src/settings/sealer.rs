@@ -6,7 +6,7 @@ use super::destination::{covers, destination};
 use super::seal::{
     Bundle, REVISION, Sealed, destination_with, has_literals, has_moved, is_literal, note_given_for, read, revision,
 };
-use super::sweep::Aftermath;
+use super::sweep::{Aftermath, KEEPING_SECONDS, now};
 use super::{Entry, ServerRow, custody};
 use crate::digest::fresh_id;
 use crate::secrets::{Change, Vault, owner_of};
@@ -52,16 +52,27 @@ impl<'a> Sealer<'a> {
             sealed.entries_mut().filter(|(key, entry)| **entry == Entry::Secret || is_literal(key, entry))
         {
             match std::mem::replace(entry, Entry::Secret) {
-                Entry::Text(value) => _ = new.insert(key, Sealed { value, given_for: given_for.clone() }),
+                Entry::Text(value) => {
+                    _ = new.insert(key, Sealed { value, given_for: given_for.clone(), ..Sealed::default() })
+                }
                 _ => {
                     let Some(mut kept) = old.get(&key).cloned() else { continue };
                     // One that was entered before the command or address was meant for this one.
                     let came_first = kept.given_for.is_empty() && stored.is_some_and(leads_nowhere);
                     if came_first || row.keep_secrets && !covers(&kept.given_for, &given_for) {
-                        kept.given_for.clone_from(&given_for);
+                        let former = std::mem::replace(&mut kept.given_for, given_for.clone());
+                        kept.formerly_for = Some(former).filter(|_| !came_first);
                     }
-                    new.insert(key, kept);
+                    new.insert(key, Sealed { delete_at: None, ..kept });
                 }
+            }
+        }
+        // A save deletes only what the stored row names. The rest went by hand, perhaps by mistake.
+        let named_before: HashSet<_> = stored.unwrap_or(row).entries().map(|(key, _)| key).collect();
+        for (key, unnamed) in old.iter().filter(|(key, _)| !named_before.contains(*key)) {
+            let delete_at = unnamed.delete_at.unwrap_or(now() + KEEPING_SECONDS);
+            if delete_at > now() {
+                new.entry(key.clone()).or_insert(Sealed { delete_at: Some(delete_at), ..unnamed.clone() });
             }
         }
         if new != old {
@@ -93,6 +104,12 @@ impl<'a> Sealer<'a> {
             custody::claim(&mut register, self.vault, self.options, rows)?;
             custody::announce(&mut register, changes.iter().map(|(revision, _)| revision));
             register.save(home)?;
+        }
+        if let Some(home) = self.options.home.as_ref().filter(|_| !self.aftermath.removed.is_empty()) {
+            let mut register = self.vault.register()?;
+            if custody::announce_removal(&mut register, &self.aftermath) {
+                register.save(home)?;
+            }
         }
         let written = self.vault.change(&changes);
         // A store that refuses one secret has nothing to clean up, but of several it may have taken some.

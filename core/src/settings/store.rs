@@ -25,6 +25,7 @@ pub(crate) struct Store {
     pub(super) vault: Vault,
     pub(super) aftermath: Mutex<Aftermath>,
     has_written: AtomicBool,
+    pub(super) has_swept: AtomicBool,
 }
 
 impl Store {
@@ -39,6 +40,7 @@ impl Store {
             vault,
             aftermath: Mutex::default(),
             has_written: AtomicBool::new(false),
+            has_swept: AtomicBool::new(false),
         }
     }
 
@@ -102,7 +104,7 @@ impl Store {
         json!({ "version": VERSION, "assistants": assistants }).into()
     }
 
-    pub(crate) fn restore_backup(&self, backup: &Json) -> Result<()> {
+    pub(crate) fn read_backup(backup: &Json) -> Result<Vec<Assistant>> {
         #[derive(serde::Deserialize)]
         struct Backup {
             version: u64,
@@ -115,9 +117,6 @@ impl Store {
                 Error::invalid(format!("the backup has the newer format {version}")).with_hint("Update the app.")
             );
         }
-        self.edit(|draft| {
-            assistants.iter().for_each(|assistant| _ = draft.save_assistant(assistant.clone()));
-            Ok(())
-        })
+        Ok(assistants)
     }
 }

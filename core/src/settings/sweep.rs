@@ -3,16 +3,22 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::{ServerRow, Store, custody, seal};
 use crate::catalog::disk;
-use crate::secrets::{Kept, Origin, Register, owner_of};
-use crate::{Result, SecretStore, auth, files};
+use crate::secrets::{Kept, Origin, REGISTER_FILE, Register, owner_of};
+use crate::{Error, ErrorKind, Result, SecretStore, auth, files};
 
-const KEEPING_SECONDS: u64 = 30 * 24 * 3600;
+pub(super) const KEEPING_SECONDS: u64 = 30 * 24 * 3600;
 /// Of one row, in the system's store, where a backup or a copy of the home may still name them.
 const MOST_REPLACED_REVISIONS: usize = 3;
+
+/// In seconds since 1970.
+pub(super) fn now() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs()
+}
 
 /// What this host's writes have done since the last sweep.
 #[derive(Default)]
@@ -54,9 +60,12 @@ impl Store {
 
     fn sweep_home(&self, home: &Path, aftermath: &Aftermath, is_in_use: impl Fn(&str) -> bool) -> Result<()> {
         // A home that is being replaced must not be made anew.
-        if !self.settings.path.as_ref().is_some_and(|path| path.exists()) || self.settings.error().is_some() {
+        let has_settings = self.settings.path.as_ref().is_some_and(|path| path.exists());
+        let is_apps_new_home = self.options.names_app() && home.exists() && !home.join(REGISTER_FILE).exists();
+        if !(has_settings || is_apps_new_home && !self.has_swept.load(Relaxed)) || self.settings.error().is_some() {
             return Ok(());
         }
+        self.has_swept.store(true, Relaxed);
         self.delete_half_written_files(home)?;
         let has_work = |plan: &Plan| {
             plan.is_changed || !plan.due(plan.register.revisions.iter().chain(&plan.register.rows)).is_empty()
@@ -73,34 +82,51 @@ impl Store {
         }
         // One failure must not stop the other steps.
         let outcome = self.delete_revisions(&mut plan).and(self.forget_rows(home, &mut plan, is_in_use));
-        outcome.and(plan.register.save(home))
+        outcome.and(plan.register.save(home))?;
+        let is_left =
+            |revision| plan.register.revisions.get(revision).is_some_and(|kept: &Kept| kept.delete_at == Some(0));
+        if aftermath.discarded.iter().any(is_left) {
+            return Err(Error::new(ErrorKind::Secret, format!("its secrets are not in {}", self.vault.keeper()))
+                .with_hint(
+                    "They are deleted when the home is next opened with its own `secret_store` and `app_name`.",
+                ));
+        }
+        Ok(())
     }
 
     fn plan(&self, home: &Path, aftermath: &Aftermath) -> Result<Plan> {
         let (before, settings) = (self.vault.register()?, self.settings.contents());
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-        let mut register = before.clone();
-        if self.is_evidently_the_keeper(&register, &settings.rows)? {
-            _ = custody::claim(&mut register, &self.vault, &self.options, &settings.rows);
+        let (mut register, now) = (before.clone(), now());
+        if self.is_evidently_the_keeper(&register, &settings.rows, aftermath)? {
+            register.keeper = Some(self.vault.keeper().clone());
         }
-        if register.is_kept_by(self.vault.keeper()) {
+        if register.is_kept_by(self.vault.keeper()) || register.keeper.is_none() && self.vault.is_lasting() {
             adopt(&mut register, self.vault.listed_keys()?, &settings.rows, aftermath);
         }
-        schedule_revisions(&mut register, &settings.rows, aftermath, now);
+        let is_shared = match &register.keeper {
+            Some(keeper) => keeper.store == SecretStore::System,
+            None => !home.join("secrets.json").exists(),
+        };
+        schedule_revisions(&mut register, &settings.rows, aftermath, now, is_shared);
         let gone = self.schedule_rows(&mut register, &settings.rows, aftermath, now, before == Register::default());
         let has_moved = before != Register::default() && !before.is_saved_for(home);
         Ok(Plan { is_changed: register != before || has_moved, register, gone, now })
     }
 
     /// For a home that has no store on record yet. An app knows its own; a tool such as the CLI may only guess.
-    fn is_evidently_the_keeper(&self, register: &Register, rows: &[ServerRow]) -> Result<bool> {
-        let has_no_secrets = || rows.iter().all(|row| seal::revision(row).is_none());
+    fn is_evidently_the_keeper(&self, register: &Register, rows: &[ServerRow], aftermath: &Aftermath) -> Result<bool> {
+        let named = || rows.iter().filter_map(seal::revision);
+        let due = register.revisions.iter().filter(|(_, kept)| kept.delete_at.is_some_and(|time| time <= now()));
+        let unwanted = due.map(|(revision, _)| revision).chain(&aftermath.discarded).map(String::as_str);
         Ok(match self.vault.keeper().store {
             _ if register.keeper.is_some() => false,
             SecretStore::Memory => false,
-            SecretStore::System => self.options.names_app(),
-            SecretStore::File if has_no_secrets() => self.options.names_app() || self.has_written(),
-            SecretStore::File => custody::holds_secrets_of(&self.vault, rows)?,
+            // The keychain is asked only when there is something to delete. A machine may have none.
+            SecretStore::System => self.options.names_app() || custody::holds_any(&self.vault, unwanted) == Ok(true),
+            SecretStore::File => {
+                named().next().is_none() && (self.options.names_app() || self.has_written())
+                    || custody::holds_any(&self.vault, named().chain(unwanted))?
+            }
         })
     }
 
@@ -127,6 +153,8 @@ impl Store {
             let is_removed = aftermath.removed.contains(id);
             if present.contains(id) {
                 kept.delete_at = None;
+            } else if kept.delete_at == Some(0) {
+                gone.push(id.clone());
             } else if is_removed || kept.delete_at.is_none() {
                 kept.delete_at =
                     Some(if is_removed && kept.origin != Origin::Found { 0 } else { now + KEEPING_SECONDS });
@@ -199,7 +227,7 @@ fn adopt(register: &mut Register, listed: Vec<String>, rows: &[ServerRow], after
     register.revisions = found;
 }
 
-fn schedule_revisions(register: &mut Register, rows: &[ServerRow], aftermath: &Aftermath, now: u64) {
+fn schedule_revisions(register: &mut Register, rows: &[ServerRow], aftermath: &Aftermath, now: u64, is_shared: bool) {
     let named: HashSet<_> = rows.iter().filter_map(seal::revision).collect();
     for revision in named.iter().copied().chain(aftermath.landed.iter().map(String::as_str)) {
         if let Some(kept) = register.revisions.get_mut(revision).filter(|kept| kept.origin == Origin::Pending) {
@@ -211,7 +239,6 @@ fn schedule_revisions(register: &mut Register, rows: &[ServerRow], aftermath: &A
     let stand_ins = named.iter().filter_map(|revision| newest.get(owner_of(revision)).map(|newest| newest.to_string()));
     let stand_ins: HashSet<_> = stand_ins.collect();
 
-    let is_shared = register.keeper.as_ref().is_some_and(|keeper| keeper.store == SecretStore::System);
     let mut seen = HashMap::<_, usize>::new();
     for (revision, kept) in register.revisions.iter_mut().rev() {
         let owner = owner_of(revision);

@@ -50,6 +50,25 @@ fn servers_that_start_together_all_run_until_the_hosts_share_is_spent() {
 }
 
 #[test]
+fn an_app_that_holds_many_files_is_still_left_some() {
+    with_environment(&[], async || {
+        cap!(RLIMIT_NOFILE, 256);
+        let _files: Vec<_> = (0..180).map(|_| std::fs::File::open("/dev/null").unwrap()).collect();
+        let server = Fixture::raw("");
+        let host = open(declaring((0..20).map(|number| server.row(&format!("s{number}")))));
+        let mut refused = Vec::new();
+        for number in 0..20 {
+            refused.extend(host.call(&format!("s{number}"), "pid", json!({})).await.err().map(|error| error.kind()));
+        }
+        assert!(
+            (1..15).contains(&refused.len()) && refused.iter().all(|kind| *kind == ErrorKind::Limit),
+            "{refused:?}"
+        );
+        assert_the_app_has_its_share();
+    });
+}
+
+#[test]
 fn no_server_or_watchdog_inherits_a_pipe_of_the_apps() {
     with_environment(&[], async || {
         let mut ends = [0; 2];
