@@ -33,9 +33,9 @@ def loads(size: int) -> Iterator[Load]:
     for _ in range(24):
         nested = {"allOf": [nested], "unevaluatedProperties": False}
     yield Load("1 KB of nested `unevaluatedProperties`", schema=nested)
-    below = [{name: {"$ref": f"#/$defs/d{level + 1}"} for name in "ab"} for level in range(12)]
+    below = [{name: {"$ref": f"#/$defs/d{level + 1}"} for name in "ab"} for level in range(10)]
     definitions = {f"d{level}": {"type": "object", "properties": names} for level, names in enumerate(below)}
-    branching = {"$ref": "#/$defs/d0", "$defs": definitions | {"d12": {"type": "string"}}}
+    branching = {"$ref": "#/$defs/d0", "$defs": definitions | {"d10": {"type": "string"}}}
     yield Load("2 MB of tools with `$ref`", schema=branching, tools=size // 30 // len(encode(branching)))
     yield Load("60 MB of text", filled('{"content":[{"type":"text","text":"', "word\\n", '"}]}'))
     yield Load("60 MB of empty blocks", filled('{"content":[{}', ",{}", "]}"))
@@ -51,7 +51,12 @@ def measure(stage: Stage, load: Load, rounds: int) -> list[float]:
     stage.write("loud-tools.json", encode({**payloads.catalog(1), "tools": tools}))
     stage.write("loud.json", load.result)
     out, seconds = stage.build.out, "0" if stage.smoke else "2"
-    command = [out / "bench-neighbours", out / "bench-stdio-server", *stage.catalog(len(payloads.RESULTS)), "loud-tools"]
+    command = [
+        out / "bench-neighbours",
+        out / "bench-stdio-server",
+        *stage.catalog(len(payloads.RESULTS)),
+        "loud-tools",
+    ]
     # A new process lists anew, so its schemas are rendered and compiled in each round.
     rest = [TOOL, encode({"text": load.text}), seconds, "restart" if load.schema else "same"]
     runs = [stage.run(*command, *rest).split() for _ in range(rounds)]

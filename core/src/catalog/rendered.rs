@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::policy::model_name;
-use crate::provider::{Definition, define};
+use crate::provider::{Definition, define_among};
 use crate::secrets::ModelMask;
 use crate::{Format, Tool};
 
@@ -17,16 +17,17 @@ pub(crate) struct OfferedTool {
 }
 
 impl OfferedTool {
-    /// `Err` says why the format cannot express the tool.
+    /// `Err` says why the format cannot express the tool. For `sharing`, see [`define_among`].
     pub(crate) fn new(
         format: Format,
         name: &str,
         server_id: &str,
         server: &str,
         tool: &Tool,
+        sharing: usize,
     ) -> Result<Arc<Self>, String> {
         let description = tool.description_for_model();
-        let definition = define(format, name, &description, &tool.input_schema())?;
+        let definition = define_among(sharing, format, name, &description, &tool.input_schema())?;
         Ok(Arc::new(Self { server_id: server_id.into(), server: server.into(), tool: tool.clone(), definition }))
     }
 }
@@ -49,9 +50,11 @@ impl Rendered {
         server: &str,
     ) -> Self {
         let mut rendered = Self::default();
+        let sharing = tools.iter().filter(|tool| tool.json().as_str().contains("$ref")).count();
         for tool in tools.iter().filter(|tool| tool.is_for_models()) {
             let name = model_name(prefix, server, tool.name());
-            let offered = masked(tool, mask).and_then(|tool| OfferedTool::new(format, &name, server_id, server, &tool));
+            let offered =
+                masked(tool, mask).and_then(|tool| OfferedTool::new(format, &name, server_id, server, &tool, sharing));
             let remark = match &offered {
                 Ok(offered) if offered.definition.is_description_cut() => Some("has its description cut short".into()),
                 Ok(_) => None,

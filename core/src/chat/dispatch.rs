@@ -14,7 +14,7 @@ use super::outcome::{AFTER_UNKNOWN_WRITE, CANCELLED_BEFORE_IT_RAN, Failure, Outc
 use super::{Chat, Notice, ReplyOptions};
 use crate::catalog::OfferedTool;
 use crate::digest::fresh_id;
-use crate::operation::{ChatCall, Waiter, blocking};
+use crate::operation::{ChatCall, Waiter, in_place_if};
 use crate::pool::Server;
 use crate::provider::{ModelCall, search};
 use crate::secrets::{MODEL_MASK, ModelMask};
@@ -236,7 +236,10 @@ impl Dispatch {
             move |tool: &OfferedTool| rows.get(&tool.server_id).is_some_and(|row| row.allows_tool(tool.tool.name()));
         let (tools, max_bytes, mask) =
             (self.offer.searchable.clone(), self.max_result_bytes, self.chat.engine().pool.mask());
-        let found = blocking(move || Ok(search::found(&tools.find(&query, limit, in_reach), max_bytes, &mask))).await?;
+        let is_quick = tools.is_quick_to_search(&query);
+        let found =
+            in_place_if(is_quick, move || search::found(&tools.find(&query, limit, in_reach), max_bytes, &mask))
+                .await?;
         Ok(ToolResult::of_text(&found))
     }
 }

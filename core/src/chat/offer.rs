@@ -100,6 +100,10 @@ impl ToolSet {
         self.places.get_or_init(places).get(name).map(|place| &self.all[*place])
     }
 
+    pub(super) fn is_quick_to_search(&self, query: &str) -> bool {
+        self.index.get().is_some() && self.all.len() * query.len() <= 200_000
+    }
+
     /// The best matches that `accept` lets through. The first search builds the index, so it blocks.
     pub(super) fn find(&self, query: &str, limit: usize, accept: impl Fn(&OfferedTool) -> bool) -> Vec<&Definition> {
         let index = self.index.get_or_init(|| Index::new(self.all.iter().map(|tool| &tool.definition)));

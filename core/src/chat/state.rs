@@ -121,7 +121,7 @@ impl Saved {
         let pinned = self.pinned.as_ref().filter(|_| format == self.format)?;
         let tool = |saved: &PinnedTool| {
             let tool = Tool::read(Json::parse(saved.definition.as_str()).ok()?.object()?)?;
-            OfferedTool::new(format, &saved.name, &saved.server_id, &saved.server, &tool).ok()
+            OfferedTool::new(format, &saved.name, &saved.server_id, &saved.server, &tool, 1).ok()
         };
         let mut list = if pinned.by_search {
             let servers: BTreeSet<_> = pinned.tools.iter().map(|tool| tool.server.clone()).collect();

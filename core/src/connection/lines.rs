@@ -1,10 +1,11 @@
 //! Cutting a byte stream into lines, without copying a large one.
 
-use bytes::Bytes;
+use bytes::buf::Limit;
+use bytes::{BufMut, Bytes};
 
 /// The room kept for a read, and the size from which a line takes the buffer with it.
 pub(super) const CHUNK_BYTES: usize = 64 * 1024;
-const MOST_BYTES_FREED_IN_PLACE: usize = 4 << 20;
+const LARGE_BYTES: usize = 6 << 20;
 
 #[derive(Default)]
 pub(super) struct Lines {
@@ -26,6 +27,13 @@ impl Lines {
         let expected = if self.buffer.len() >= CHUNK_BYTES / 2 { self.last_large } else { 0 };
         self.buffer.reserve(CHUNK_BYTES + expected.saturating_sub(self.buffer.len()));
         &mut self.buffer
+    }
+
+    /// The same for reading from a pipe. Far into a large line the memory is new, and so slow to fill that a whole
+    /// pipe's worth would hold up the other servers.
+    pub(super) fn room_for_one_read(&mut self) -> Limit<&mut Vec<u8>> {
+        let most = if self.unfinished().len() > LARGE_BYTES { 2 * CHUNK_BYTES } else { usize::MAX };
+        self.room().limit(most)
     }
 
     /// The next whole line and the byte that ended it, which `find_break` locates.
@@ -57,7 +65,7 @@ impl Lines {
 
     pub(super) fn skip_unfinished(&mut self) {
         let Self { buffer, .. } = std::mem::take(self);
-        if buffer.capacity() > MOST_BYTES_FREED_IN_PLACE {
+        if buffer.capacity() > LARGE_BYTES {
             discard(buffer);
         }
     }
@@ -79,7 +87,7 @@ pub(super) struct Pace {
 
 impl Pace {
     pub(super) async fn after_reading(&mut self, bytes: usize) {
-        const MOST_WORK: usize = 4 * CHUNK_BYTES;
+        const MOST_WORK: usize = 2 * CHUNK_BYTES;
         self.work += bytes;
         if self.work >= MOST_WORK {
             self.work = 0;

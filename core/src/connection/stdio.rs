@@ -185,7 +185,7 @@ async fn read(mut stdout: ChildStdout, exchange: Arc<Exchange>) {
     let limit = exchange.context.options.max_message_bytes;
     let (mut lines, mut pace, mut widened) = (Lines::default(), Pace::default(), false);
     let mut overflow: Option<Overflow> = None;
-    while let Ok(count @ 1..) = stdout.read_buf(lines.room()).await {
+    while let Ok(count @ 1..) = stdout.read_buf(&mut lines.room_for_one_read()).await {
         while let Some((line, _)) = lines.next(line_feed) {
             if line.len() > limit || overflow.is_some() {
                 let mut whole = overflow.take().unwrap_or_default();

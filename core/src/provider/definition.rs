@@ -27,7 +27,18 @@ pub(crate) struct Definition {
 
 /// `name` must be legal already. `Err` is a phrase that says why the tool is withheld.
 pub(crate) fn define(format: Format, name: &str, description: &str, schema: &Json) -> Result<Definition, String> {
-    let (repaired, renames) = repair(schema)?;
+    define_among(1, format, name, description, schema)
+}
+
+/// The same for one of `sharing` tools with references, which share the room for expanding them.
+pub(crate) fn define_among(
+    sharing: usize,
+    format: Format,
+    name: &str,
+    description: &str,
+    schema: &Json,
+) -> Result<Definition, String> {
+    let (repaired, renames) = repair(schema, sharing)?;
     // Some endpoints refuse a tool without a description.
     let description = if description.trim().is_empty() { name } else { description };
     let is_description_cut = description.len() > LONGEST_DESCRIPTION;

@@ -19,7 +19,7 @@ mod tests;
 mod text;
 mod turn;
 
-pub(crate) use definition::{Definition, define};
+pub(crate) use definition::{Definition, define, define_among};
 pub(crate) use ending::Ending;
 pub use format::Format;
 pub(crate) use format::{history, request_fields, result_messages, tool_list, user_message};

@@ -105,3 +105,26 @@ fn a_check_that_would_not_end_is_left_to_the_server() {
         }
     });
 }
+
+#[tokio::test]
+async fn the_references_of_many_tools_share_one_room() {
+    let level = |number: usize| {
+        let below = json!({ "$ref": format!("#/$defs/d{}", number + 1) });
+        (
+            format!("d{number}"),
+            json!({ "type": "object", "description": "x".repeat(400), "properties": { "a": below, "b": below } }),
+        )
+    };
+    let definitions: serde_json::Map<_, _> = (0..7).map(level).chain([("d7".into(), json!({}))]).collect();
+    let schema = json!({ "$ref": "#/$defs/d0", "$defs": definitions });
+    let mut sizes = Vec::new();
+    for count in [1, 400] {
+        let server = Fixture::listing(
+            &(0..count).map(|number| json!({ "name": format!("t{number}"), "inputSchema": schema })).collect(),
+        );
+        let cost = open(declaring([server.row("s")])).tool_cost("s", toolberth::Format::OpenAi).await.unwrap();
+        assert_eq!(cost.tool_count, count);
+        sizes.push(cost.bytes);
+    }
+    assert!(sizes[0] > 50_000 && sizes[1] < 10_000_000, "{sizes:?}");
+}

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
-use super::inherit_only;
+use super::inheritance::spawn_with_only;
 use super::lifeline::lifeline;
 
 /// Its stdin names the group that the server would lead. Its stdout is the lifeline, so the second `read` returns
@@ -62,11 +62,10 @@ pub(crate) fn spawn_in_group(
     let mut watchdog = Command::new("/bin/sh");
     let seconds = format!("{:.3}", grace.min(LONGEST_GRACE).as_secs_f64());
     watchdog.args(["-c", WATCHDOG, "toolberth-watchdog", &seconds]).env_clear().env("PATH", "/usr/bin:/bin");
-    inherit_only(&mut watchdog, Some(outputs[0].as_raw_fd()));
-    inherit_only(command, None);
-    let leader = watchdog.stdin(hears).stdout(lifeline()?).stderr(outputs[1].try_clone()?).process_group(0).spawn()?;
+    watchdog.stdin(hears).stdout(lifeline()?).stderr(outputs[1].try_clone()?).process_group(0);
+    let leader = spawn_with_only(&mut watchdog, Some(outputs[0].as_raw_fd()))?;
     let (mut group, reaper) = (Group(vec![Pid::from_child(&leader)]), Reaper(leader));
-    match command.process_group(group.0[0].as_raw_pid()).spawn() {
+    match spawn_with_only(command.process_group(group.0[0].as_raw_pid()), None) {
         Ok(child) => {
             group.0.push(Pid::from_child(&child));
             _ = tell.write_all(format!("-{}\n", child.id()).as_bytes());

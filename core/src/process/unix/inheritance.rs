@@ -1,25 +1,55 @@
 //! Which descriptors pass to other processes: none of the app's to our children, and no server's input to the app's.
 
+use std::io;
 use std::ops::{Deref, DerefMut};
 use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::process::CommandExt;
-use std::process::Command;
+use std::process::{Child, Command};
 use std::sync::Once;
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 
 use rustix::process::{Resource, getrlimit};
 
 const FIRST_OWN: RawFd = 3;
-/// Where each has to be tried in turn, the limit may be endless.
+/// Each has to be tried in turn, and the limit may be endless.
 const MOST_TRIED: u64 = 1 << 16;
 
-/// Leaves the child its three streams and `kept`, even if the app has opened others without close-on-exec.
+/// Starts a child that has its three streams and `kept`, even if the app has opened others without close-on-exec.
+/// None of the streams may be `Stdio::piped`.
+pub(super) fn spawn_with_only(command: &mut Command, kept: Option<RawFd>) -> io::Result<Child> {
+    let with_own_table = || {
+        take_own_table().then(|| {
+            kept.into_iter().for_each(|descriptor| set_flags(descriptor, 0));
+            command.spawn()
+        })
+    };
+    // The thread ends at once, since its table holds every descriptor of the app open.
+    let spawned = std::thread::scope(|scope| {
+        std::thread::Builder::new().spawn_scoped(scope, with_own_table).map(|thread| thread.join().ok().flatten())
+    });
+    spawned?.unwrap_or_else(|| {
+        inherit_only(command, kept);
+        command.spawn()
+    })
+}
+
+/// Gives this thread a copy of the descriptors, all set to close on exec. Linux can from 5.11 on.
+fn take_own_table() -> bool {
+    #[cfg(target_os = "linux")]
+    {
+        let flags = libc::CLOSE_RANGE_UNSHARE | libc::CLOSE_RANGE_CLOEXEC;
+        // SAFETY: the call takes no pointer and closes nothing, and the thread hands no descriptor to another.
+        unsafe { libc::syscall(libc::SYS_close_range, FIRST_OWN, u32::MAX, flags) == 0 }
+    }
+    #[cfg(not(target_os = "linux"))]
+    false
+}
+
+/// The same for any Unix. It takes a `fork`, which costs more the larger the app is.
 pub(crate) fn inherit_only(command: &mut Command, kept: Option<RawFd>) {
     let end = getrlimit(Resource::Nofile).current.unwrap_or(MOST_TRIED).min(MOST_TRIED) as RawFd;
     let mark = move || {
-        if !mark_all_at_once() {
-            (FIRST_OWN..end).for_each(|descriptor| set_flags(descriptor, libc::FD_CLOEXEC));
-        }
+        (FIRST_OWN..end).for_each(|descriptor| set_flags(descriptor, libc::FD_CLOEXEC));
         kept.into_iter().for_each(|descriptor| set_flags(descriptor, 0));
         Ok(())
     };
@@ -30,15 +60,6 @@ pub(crate) fn inherit_only(command: &mut Command, kept: Option<RawFd>) {
 fn set_flags(descriptor: RawFd, flags: i32) {
     // SAFETY: the call takes no pointer, and fails without harm for a number that is not open.
     unsafe { libc::fcntl(descriptor, libc::F_SETFD, flags) };
-}
-
-/// Linux can from 5.11 on.
-fn mark_all_at_once() -> bool {
-    #[cfg(target_os = "linux")]
-    // SAFETY: the call takes no pointer, and only sets flags.
-    return unsafe { libc::syscall(libc::SYS_close_range, FIRST_OWN, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) } == 0;
-    #[cfg(not(target_os = "linux"))]
-    false
 }
 
 /// A forked child cannot take a lock, so this is a plain table. Each entry is a descriptor plus one, or zero.
