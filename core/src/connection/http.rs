@@ -14,12 +14,12 @@ use super::Credentials;
 use super::envelope::too_large;
 use super::exchange::Exchange;
 use super::http_failures::Failures;
+use super::lines::shared;
 use crate::descriptors::SocketTurns;
 use crate::{Error, ErrorKind, Result, net};
 
 const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
 pub(super) const VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
-const QUOTED_BYTES: usize = 16 * 1024;
 /// Node and uvicorn close a connection after five idle seconds. A call that crossed that closing would be lost.
 const KEEP_IDLE: Duration = Duration::from_secs(4);
 /// Notifications and answers to the server, which come in bursts when many calls are cancelled.
@@ -103,16 +103,14 @@ impl Http {
             return self.follow_answer(id, response).await.map_err(|error| error.with_may_have_run(true));
         }
         let limit = self.exchange.context.options.max_message_bytes;
-        let body = Bytes::from(net::read_body(&mut response, limit).await.map_err(|error| self.broken(error))?);
+        let body = shared(net::read_body(&mut response, limit).await.map_err(|error| self.broken(error))?);
         if body.len() > limit {
             return Err(too_large(limit).with_may_have_run(true));
         }
-        // Only the start is kept, so that a large body is not freed on this thread.
-        let start = body[..body.len().min(QUOTED_BYTES)].to_vec();
-        self.exchange.receive(body, Some(id)).await;
+        self.exchange.receive(body.clone(), Some(id)).await;
         // Some older servers accept a request here and answer on the standing stream.
         if self.exchange.is_waiting(id) && !(response.status() == StatusCode::ACCEPTED && self.has_session()) {
-            let cause = format!("it sent no MCP answer, but HTTP {}{}", response.status(), self.quote(&start));
+            let cause = format!("it sent no MCP answer, but HTTP {}{}", response.status(), self.quote(&body));
             let error = Error::new(ErrorKind::Protocol, cause).with_hint("Check that the address is the MCP endpoint.");
             return Err(error.with_may_have_run(true));
         }

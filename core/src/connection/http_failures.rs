@@ -100,7 +100,8 @@ impl Http {
     }
 
     pub(super) fn quote(&self, body: &[u8]) -> String {
-        on_one_line(&self.exchange.context.masker.excerpt(&String::from_utf8_lossy(body), ERROR_EXCERPT_BYTES))
+        let start = String::from_utf8_lossy(&body[..body.len().min(MAX_ERROR_BODY_BYTES)]);
+        on_one_line(&self.exchange.context.masker.excerpt(&start, ERROR_EXCERPT_BYTES))
     }
 
     /// Names only the origin: the rest of an address often holds a key.

@@ -55,7 +55,7 @@ impl Lines {
         if line.capacity() > 2 * line.len() {
             line.shrink_to_fit();
         }
-        Some((Bytes::from(line).slice(start..end), ending))
+        Some((shared(line).slice(start..end), ending))
     }
 
     /// What has come of the line that is not yet whole.
@@ -64,17 +64,29 @@ impl Lines {
     }
 
     pub(super) fn skip_unfinished(&mut self) {
-        let Self { buffer, .. } = std::mem::take(self);
-        if buffer.capacity() > LARGE_BYTES {
-            discard(buffer);
-        }
+        drop(shared(std::mem::take(self).buffer));
     }
 }
 
-/// Freeing tens of megabytes takes milliseconds, so another thread does it.
-pub(super) fn discard(large: impl Send + 'static) {
-    if let Ok(runtime) = tokio::runtime::Handle::try_current() {
-        runtime.spawn_blocking(move || drop(large));
+/// Freeing tens of megabytes takes milliseconds, so a runtime's thread that drops the last part leaves it to another.
+pub(super) fn shared(buffer: Vec<u8>) -> Bytes {
+    if buffer.capacity() > LARGE_BYTES { Bytes::from_owner(Large(buffer)) } else { buffer.into() }
+}
+
+struct Large(Vec<u8>);
+
+impl AsRef<[u8]> for Large {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl Drop for Large {
+    fn drop(&mut self) {
+        if let Ok(runtime) = tokio::runtime::Handle::try_current() {
+            let buffer = std::mem::take(&mut self.0);
+            runtime.spawn_blocking(move || drop(buffer));
+        }
     }
 }
 

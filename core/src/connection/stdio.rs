@@ -15,7 +15,7 @@ use tokio_util::task::AbortOnDropHandle;
 use super::ServerContext;
 use super::envelope::{cancellation, too_large};
 use super::exchange::Exchange;
-use super::lines::{CHUNK_BYTES, Lines, Pace, any_line_break, discard, line_feed};
+use super::lines::{CHUNK_BYTES, Lines, Pace, any_line_break, line_feed};
 use super::overflow::Overflow;
 use crate::descriptors::ProcessShare;
 use crate::process::{self, Backlog, Child, Launch, Streams, Unshared};
@@ -190,7 +190,6 @@ async fn read(mut stdout: ChildStdout, exchange: Arc<Exchange>) {
             if line.len() > limit || overflow.is_some() {
                 let mut whole = overflow.take().unwrap_or_default();
                 whole.push(&line);
-                discard(line);
                 exchange.receive_overflow(&whole);
             } else {
                 exchange.receive(line, None).await;

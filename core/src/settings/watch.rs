@@ -129,7 +129,6 @@ impl Watch {
         Error::new(ErrorKind::Settings, cause).with_hint("Raise the system's limit on file watches.")
     }
 
-    /// Blocks.
     pub(crate) fn stop(&self) {
         *self.watching.lock() = None;
     }
