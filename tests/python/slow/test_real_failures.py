@@ -53,7 +53,8 @@ with toolberth.Host(servers={"all": {"command": sys.argv[1]}}) as host:
 """
 
 
-def test_an_app_that_is_stopped_past_a_timeout_gets_the_answer():
+def test_an_app_that_is_stopped_past_a_timeout_gets_the_answer(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(toolberth.__file__).parents[1]))
     with subprocess.Popen([sys.executable, "-c", PAUSED_APP, EVERYTHING], stdout=subprocess.PIPE, text=True) as app:
         os.waitid(os.P_PID, app.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
         # This is the pause itself.
