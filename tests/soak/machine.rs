@@ -2,10 +2,12 @@
 
 use std::fs;
 
-/// Only Linux tells; elsewhere all three are zero.
+/// Only Linux tells; elsewhere all are zero.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Usage {
     pub memory_kib: usize,
+    /// What of that is allocated and not freed.
+    pub heap_kib: usize,
     pub threads: usize,
     pub descriptors: usize,
 }
@@ -17,6 +19,7 @@ impl Usage {
             |name| status.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().next()?.parse().ok());
         Self {
             memory_kib: field("RssAnon:").unwrap_or_default(),
+            heap_kib: heap_bytes() / 1024,
             threads: field("Threads:").unwrap_or_default(),
             descriptors: fs::read_dir("/proc/self/fd").map_or(0, Iterator::count),
         }
@@ -31,10 +34,23 @@ impl Usage {
         };
         Self {
             memory_kib: median(|usage| usage.memory_kib),
+            heap_kib: median(|usage| usage.heap_kib),
             threads: median(|usage| usage.threads),
             descriptors: median(|usage| usage.descriptors),
         }
     }
+}
+
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn heap_bytes() -> usize {
+    // SAFETY: the call takes no pointers.
+    let heap = unsafe { libc::mallinfo2() };
+    heap.uordblks + heap.hblkhd
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+fn heap_bytes() -> usize {
+    0
 }
 
 /// Zombies count too. Nothing is reaped.

@@ -17,6 +17,8 @@ const SAMPLES: usize = 200;
 const PATIENCE: Duration = Duration::from_secs(300);
 /// A call that is made this soon after a server was told to die may still reach it.
 const DYING_TIME: Duration = Duration::from_millis(200);
+/// Each new thread takes another of the allocator's arenas, and each arena keeps some freed memory.
+const ARENAS_FILL_TIME: Duration = Duration::from_secs(30);
 
 pub struct Plan {
     pub program: String,
@@ -82,7 +84,7 @@ pub fn run(plan: &Plan) {
     drop((host, inbox));
     check_runs(&fates, &fleet.count_runs(plan.calls));
     assert!(!has_children(), "a process is left");
-    check_level(&samples, plan.servers);
+    check_level(&samples, plan);
     check_given_back(at_start);
 }
 
@@ -220,12 +222,14 @@ fn check_runs(fates: &[Fate], runs: &[u8]) {
 }
 
 /// The first quarter is left out, because caches and pools fill in it.
-fn check_level(samples: &[Usage], servers: usize) {
+fn check_level(samples: &[Usage], plan: &Plan) {
     let quarters: Vec<_> = samples.chunks(samples.len().div_ceil(4)).map(Usage::median).collect();
     quarters.iter().zip(1..).for_each(|(usage, quarter)| println!("median of quarter {quarter}: {usage:?}"));
     let (early, late) = (quarters[1], quarters[quarters.len() - 1]);
-    assert!(late.memory_kib <= early.memory_kib * 5 / 4 + 2048, "memory grew");
-    assert!(late.threads <= early.threads + servers, "threads grew");
+    let is_level = |early: usize, late: usize| late <= early * 5 / 4 + 2048;
+    assert!(is_level(early.heap_kib, late.heap_kib), "the heap grew");
+    assert!(plan.duration < 4 * ARENAS_FILL_TIME || is_level(early.memory_kib, late.memory_kib), "memory grew");
+    assert!(late.threads <= early.threads + plan.servers, "threads grew");
     assert!(late.descriptors <= early.descriptors + MOST_IN_FLIGHT, "descriptors grew");
 }
 
