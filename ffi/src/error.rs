@@ -57,7 +57,7 @@ macro_rules! kinds {
     ($($kind:ident $status:ident $name:literal,)*) => {
         impl From<ErrorKind> for tberth_status {
             fn from(kind: ErrorKind) -> Self {
-                match kind { $(ErrorKind::$kind => Self::$status),* }
+                match kind { $(ErrorKind::$kind => Self::$status,)* _ => Self::TBERTH_INTERNAL }
             }
         }
 

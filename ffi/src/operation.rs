@@ -64,7 +64,7 @@ impl tberth_message {
                     Update::Record(_) => (TBERTH_MESSAGE_RECORD, 0),
                     Update::Prompt(prompt) => (TBERTH_MESSAGE_PROMPT, prompt.id),
                     Update::Withdrawn { id } => (TBERTH_MESSAGE_WITHDRAWN, *id),
-                    Update::Event(_) => (TBERTH_MESSAGE_EVENT, 0),
+                    _ => (TBERTH_MESSAGE_EVENT, 0),
                 };
                 (kind, prompt, handles::insert(Value::of(Json::encode(&update)?)))
             }

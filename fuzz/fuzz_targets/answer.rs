@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| toolberth::fuzzing::answer(data));
+libfuzzer_sys::fuzz_target!(|data: &[u8]| toolberth::bridge::fuzzing::answer(data));

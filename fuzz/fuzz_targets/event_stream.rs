@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| toolberth::fuzzing::event_stream(data));
+libfuzzer_sys::fuzz_target!(|data: &[u8]| toolberth::bridge::fuzzing::event_stream(data));

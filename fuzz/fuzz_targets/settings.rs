@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| toolberth::fuzzing::settings(data));
+libfuzzer_sys::fuzz_target!(|data: &[u8]| toolberth::bridge::fuzzing::settings(data));

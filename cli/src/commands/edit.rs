@@ -23,6 +23,7 @@ impl Context<'_> {
             Trust::Ask => format!("A model's calls to `{name}` need approval."),
             Trust::Always => format!("A model's calls to `{name}` run without approval."),
             Trust::Never => format!("No model sees or calls the tools of `{name}`."),
+            _ => format!("The trust of `{name}` is saved."),
         })
     }
 

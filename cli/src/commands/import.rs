@@ -101,7 +101,7 @@ fn show(report: &ImportReport) -> Outcome {
             (ImportAction::Add, true) => Cell::styled("new", Style::new().green()),
             (ImportAction::Add, false) => Cell::styled("new, off", Style::new().green()),
             (ImportAction::Present, _) => Cell::styled("present", Style::new().dim()),
-            (ImportAction::NotAllowed, _) => Cell::styled("skipped", Style::new().red()),
+            _ => Cell::styled("skipped", Style::new().red()),
         };
         let target = server.command.into_iter().chain(server.args.unwrap_or_default()).chain(server.url);
         [server.name.into(), state, output::command_line(target).into()]

@@ -12,7 +12,8 @@ use url::{Host, Url};
 
 use super::failed;
 use super::issuer::parameter;
-use crate::{Error, Result, net};
+use crate::system::net;
+use crate::{Error, Result};
 
 const DEFAULT_ADDRESS: &str = "http://127.0.0.1/callback";
 /// Cookies of every other app on `localhost` come along.

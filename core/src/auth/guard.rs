@@ -45,7 +45,7 @@ impl Guard {
     pub(super) fn rests_on_dns(&self) -> bool {
         self.server_is_inside()
             && matches!(self.server.host(), Some(Host::Domain(_)))
-            && !crate::net::is_loopback(&self.server)
+            && !crate::system::net::is_loopback(&self.server)
     }
 
     /// Why `url`, which has `addresses`, must not be used. It has none if only a proxy can look it up.

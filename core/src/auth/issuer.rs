@@ -11,7 +11,7 @@ use url::Url;
 
 use super::failed;
 use super::web::Web;
-use crate::error::chain;
+use crate::model::error::chain;
 use crate::{Error, Result};
 
 pub(super) const OFFLINE_ACCESS: &str = "offline_access";

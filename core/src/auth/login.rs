@@ -8,22 +8,22 @@ use url::Url;
 use super::callback::{Callback, has_state};
 use super::client::Client;
 use super::issuer::{Invitation, Issuer, add_scopes};
-use super::session::Session;
+use super::keeper::TokenKeeper;
 use super::store::{Record, Registration};
 use super::token::Endpoint;
 use super::{Setup, failed, issuer_changed};
 use crate::operation::Waiter;
 use crate::{Answer, Error, ErrorKind, Question, Result};
 
-pub(super) async fn login(session: &Arc<Session>, waiter: &Waiter) -> Result<()> {
-    let setup = &session.setup;
-    let (challenge, mut further_scopes) = session.demands();
+pub(super) async fn login(keeper: &Arc<TokenKeeper>, waiter: &Waiter) -> Result<()> {
+    let setup = &keeper.setup;
+    let (challenge, mut further_scopes) = keeper.demands();
     let mut issuer = Issuer::discover(&setup.url, challenge.as_deref()).await?;
     issuer.check_pkce()?;
     let configured = Client::configured(&setup.oauth, &issuer)?;
 
     let mut registration = None;
-    match session.begin_login().await? {
+    match keeper.begin_login().await? {
         Some(earlier) if earlier.issuer == issuer.name => {
             add_scopes(&mut further_scopes, earlier.scopes);
             registration = earlier.registration.filter(|registration| !registration.client.has_expired());
@@ -55,8 +55,8 @@ pub(super) async fn login(session: &Arc<Session>, waiter: &Waiter) -> Result<()>
     let tokens = endpoint.request(setup, &issuer.web, &grant).await?.map_err(|denial| denial.error)?;
     let registration =
         configured.is_none().then(|| Registration { client, redirect: redirect.clone(), scopes: scopes.clone() });
-    let (binding, issuer) = (session.binding.clone(), issuer.name);
-    session.finish_login(Record { binding, issuer, scopes, registration, endpoint, tokens: Some(tokens) }).await
+    let (binding, issuer) = (keeper.binding.clone(), issuer.name);
+    keeper.finish_login(Record { binding, issuer, scopes, registration, endpoint, tokens: Some(tokens) }).await
 }
 
 /// Offers the address, and waits for the one that the browser comes back to.

@@ -4,8 +4,8 @@ mod callback;
 mod client;
 mod guard;
 mod issuer;
+mod keeper;
 mod login;
-mod session;
 mod store;
 mod token;
 mod web;
@@ -21,7 +21,7 @@ use url::Url;
 use crate::operation::Waiter;
 use crate::secrets::{Masker, Vault};
 use crate::{Error, ErrorKind, HostOptions, OAuth, Result};
-use session::{Need, Session};
+use keeper::{Need, TokenKeeper};
 use store::Place;
 
 /// Issuers answer with whole web pages.
@@ -44,12 +44,12 @@ pub(crate) struct Setup {
 }
 
 /// One for each HTTP server, kept across its reconnections while its address and account stay the same.
-pub(crate) struct Authorizer(Arc<Session>);
+pub(crate) struct Authorizer(Arc<TokenKeeper>);
 
 impl Authorizer {
     pub(crate) fn new(setup: Setup) -> Self {
         client::configured_secret(&setup.oauth).into_iter().for_each(|secret| setup.masker.learn_token(secret));
-        Self(Arc::new(Session::new(setup)))
+        Self(Arc::new(TokenKeeper::new(setup)))
     }
 
     pub(crate) fn setup(&self) -> &Setup {

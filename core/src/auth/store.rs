@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use super::client::Client;
 use super::token::{Endpoint, Tokens};
-use crate::digest::{digest, fresh_id};
-use crate::files::{self, Durability};
+use crate::model::digest::{digest, fresh_id};
 use crate::secrets::Vault;
+use crate::system::files::{self, Durability};
 use crate::{HostOptions, Json, Result};
 
 pub(super) const KEY_START: &str = "sign-in/";

@@ -35,7 +35,7 @@ pub(super) struct Tokens {
 
 impl Tokens {
     pub(super) fn header(&self) -> Option<HeaderValue> {
-        crate::net::bearer_header(&self.access)
+        crate::system::net::bearer_header(&self.access)
     }
 
     pub(super) fn is_due(&self) -> bool {

@@ -11,9 +11,10 @@ use url::{Origin, Url};
 
 use super::failed;
 use super::guard::Guard;
-use crate::error::chain;
+use crate::model::error::chain;
 use crate::operation::blocking;
-use crate::{Error, ErrorKind, Result, net};
+use crate::system::net;
+use crate::{Error, ErrorKind, Result};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_BODY_BYTES: usize = 1024 * 1024;

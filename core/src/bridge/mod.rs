@@ -3,6 +3,8 @@
 //! Every method gives an [`Operation`](crate::Operation) of an [`Output`]. Those that [`METHODS`] marks as `immediate`
 //! have already ended, so any thread may wait for them.
 
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod methods;
 mod output;
 
@@ -11,6 +13,7 @@ pub use output::Output;
 use serde::de::DeserializeOwned;
 
 pub use crate::operation::{set_handling, while_handling};
+pub use crate::words::{Template, templates};
 use crate::{Answer, CallOptions, Error, Host, Json, Operation, Result};
 
 /// Opens a host. `options` is [`HostOptions`](crate::HostOptions) as a JSON object.

@@ -6,8 +6,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Catalog;
-use crate::digest::digest;
-use crate::files::{self, Durability};
+use crate::model::digest::digest;
+use crate::system::files::{self, Durability};
 use crate::{Json, Tool};
 
 /// One file for each server, so that old entries do not pile up.

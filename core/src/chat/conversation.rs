@@ -142,7 +142,7 @@ impl Chat {
 
     /// For the bridge: in a forked child, even a getter could wait for a lock that nobody will release.
     pub(crate) fn check_process(&self) -> Result<()> {
-        self.engine().operations.birthplace.check()
+        self.engine().operations.creator.check()
     }
 
     pub(super) fn engine(&self) -> &Arc<Engine> {

@@ -13,7 +13,7 @@ use super::order::{Effect, Place};
 use super::outcome::{AFTER_UNKNOWN_WRITE, CANCELLED_BEFORE_IT_RAN, Failure, Outcome, error_for_model};
 use super::{Chat, Notice, ReplyOptions};
 use crate::catalog::OfferedTool;
-use crate::digest::fresh_id;
+use crate::model::digest::fresh_id;
 use crate::operation::{ChatCall, Waiter, in_place_if};
 use crate::pool::Server;
 use crate::provider::{ModelCall, search};
@@ -202,7 +202,7 @@ impl Dispatch {
         };
         let (roster, mask) = (self.chat.engine().pool.roster(), self.chat.engine().pool.mask());
         let title = |tool: &OfferedTool| {
-            name_to_keep(roster.by_id(&tool.server_id).map_or(&*tool.server, |seat| seat.listed.title()), &mask)
+            name_to_keep(roster.by_id(&tool.server_id).map_or(&*tool.server, |item| item.listed.title()), &mask)
         };
         CallRecord {
             id: fresh_id(),

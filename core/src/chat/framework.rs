@@ -1,21 +1,25 @@
 //! Callable tools, for a framework that owns the loop.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::dispatch::Dispatch;
 use super::{Chat, ReplyOptions};
+use crate::model::shape;
 use crate::operation::blocking;
 use crate::provider::{Definition, ModelCall, result_messages};
 use crate::{Error, Format, Json, Operation, Result, ToolResult};
 
 /// A tool under its safe name and with its repaired schema. Call it with [`Chat::call_tool`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct ChatTool {
     /// What the model sees.
     pub name: String,
     /// What it does.
     pub description: String,
     /// A schema that providers take.
+    #[schemars(with = "shape::JsonObject")]
     pub input_schema: Json,
 }
 

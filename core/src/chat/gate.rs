@@ -14,7 +14,7 @@ use crate::policy::{Consent, Verdict, decide, visible_json, visible_name};
 use crate::pool::Server;
 use crate::provider::clipped;
 use crate::settings::{Listed, Scope};
-use crate::turns::Turn;
+use crate::timing::locks::SharedLock;
 use crate::{Answer, Json, Question};
 
 const LONGEST_REASON: usize = 2000;
@@ -27,7 +27,7 @@ pub(super) struct Gate {
     /// Held from before a prompt until its answer is in force, so that the answer covers the calls that wait.
     pub(super) approval_turn: tokio::sync::Mutex<()>,
     /// Held while any prompt of the chat is open, a server's form too.
-    pub(super) prompt_turn: Turn,
+    pub(super) prompt_turn: SharedLock,
 }
 
 /// A server as it was when the person said yes. The yes does not outlast a change of its trust or of what it runs.
@@ -47,7 +47,12 @@ impl Grantee {
 
 impl Gate {
     pub(super) fn new(has_approver: bool) -> Self {
-        Self { has_approver, grants: Mutex::default(), approval_turn: Default::default(), prompt_turn: Turn::default() }
+        Self {
+            has_approver,
+            grants: Mutex::default(),
+            approval_turn: Default::default(),
+            prompt_turn: SharedLock::default(),
+        }
     }
 }
 

@@ -4,14 +4,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::FutureExt;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::config::options::optional_seconds;
+use crate::model::shape;
 use crate::operation::PromptHandler;
-use crate::options::optional_seconds;
 use crate::{Answer, Format, Json, Mode, Prompt};
 
 /// How to open a chat. It names an `assistant`, or gives `mode` and `servers` itself.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ChatOptions {
     /// The provider's format. By default that of `state`, or else MCP's own.
@@ -30,6 +32,7 @@ pub struct ChatOptions {
     /// Runs the model's calls side by side, so that they may take effect in any order.
     pub parallel: Option<bool>,
     /// What [`Chat::state`](crate::Chat::state) gave, to go on from.
+    #[schemars(with = "Option<shape::JsonObject>")]
     pub state: Option<Json>,
     /// Answers prompts whenever one of the chat's operations is awaited or waited for.
     #[serde(skip)]
@@ -65,17 +68,13 @@ impl ChatOptions {
 }
 
 /// What one reply does differently. In JSON, `timeout` is in seconds.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ReplyOptions {
     /// The names of the app's own tools. They count against the provider's limit, and their calls are left to the app.
     pub app_tools: Vec<String>,
     /// Makes a late or failed server an error rather than a notice.
     pub strict: bool,
-    /// Replaces the chat's `parallel`.
-    pub parallel: Option<bool>,
-    /// Says that the app has dropped the earlier images from the history, so that their room is free again.
-    pub reset_images: bool,
     /// Replaces the provider's limit on the number of tools. Past it the model gets tool search.
     pub max_tools: Option<usize>,
     /// Replaces the host's `max_tool_bytes`.
@@ -88,5 +87,10 @@ pub struct ReplyOptions {
     pub max_reply_bytes: Option<usize>,
     /// Replaces the host's `call_timeout`.
     #[serde(deserialize_with = "optional_seconds")]
+    #[schemars(with = "Option<shape::Seconds>")]
     pub timeout: Option<Duration>,
+    /// Replaces the chat's `parallel`.
+    pub parallel: Option<bool>,
+    /// Says that the app has dropped the earlier images from the history, so that their room is free again.
+    pub reset_images: bool,
 }

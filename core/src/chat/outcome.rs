@@ -3,7 +3,6 @@
 use super::budget::fair_share;
 use super::dispatch::Dispatch;
 use super::order::HeldBack;
-use crate::error::LOG_TAIL;
 use crate::operation::{blocking, sized};
 use crate::provider::{Image, ModelResult, Presenter};
 use crate::{Error, Json, Result, ToolResult};
@@ -35,7 +34,7 @@ impl From<HeldBack> for Failure {
 
 /// Without the hint, which is for the app's people, and without the server's log.
 pub(super) fn error_for_model(server: &str, error: &Error) -> String {
-    let cause = error.cause().split(LOG_TAIL).next().unwrap_or_default();
+    let cause = error.cause_without_last_output();
     let sequel = if error.is_outcome_unknown() {
         " Its outcome is unknown: it may have run, so check before you repeat it."
     } else {

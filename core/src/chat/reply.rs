@@ -109,7 +109,7 @@ impl Reply {
 
     /// Stops the reply: its calls are cancelled and its prompts withdrawn. `run` still gives every call a result.
     pub fn cancel(&self) {
-        if self.0.dispatch.chat.engine().operations.birthplace.is_here() {
+        if self.0.dispatch.chat.engine().operations.creator.is_here() {
             self.0.rounds.lock().stopped.get_or_insert_with(|| CANCELLED.into());
             self.0.dispatch.cancelled.cancel();
         }

@@ -1,13 +1,14 @@
 //! One round: the model's calls take effect in its order, and each gets exactly one result.
 
 use futures_util::future::join_all;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Reply;
 use super::dispatch::{Accepted, refusal_for_mask};
 use super::ledger::arguments_to_show;
 use super::outcome::{AFTER_UNKNOWN_WRITE, CANCELLED_BEFORE_IT_RAN, Outcome};
-use crate::digest::fresh_id;
+use crate::model::digest::fresh_id;
 use crate::operation::{Waiter, sized};
 use crate::provider::{Ending, ModelCall, ModelResult, Turn, history, read_turn};
 use crate::{Error, Format, Json, Operation, Result};
@@ -16,7 +17,7 @@ const AFTER_APP_CALL: &str = "This call did not run, because it had to wait for 
     you get only now. Send it again.";
 
 /// A call in no provider's format.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Call {
     /// The provider's id, if it gave one.
     #[serde(default)]
@@ -29,8 +30,9 @@ pub struct Call {
 }
 
 /// What one of the app's own tools gave. In JSON, a string alone will do.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "a string, or an object with `error` or `item`")]
+#[non_exhaustive]
 pub enum AppResult {
     /// It worked.
     Text(String),

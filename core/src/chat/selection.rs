@@ -3,17 +3,19 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{ChatOptions, Notice, NoticeKind};
 use crate::host::Engine;
 use crate::policy::{is_valid_name, mention};
-use crate::pool::{Roster, Seat, Server};
+use crate::pool::{Roster, RosterItem, Server};
 use crate::settings::Listed;
 use crate::{Error, ErrorKind, Mode, Result, Trust};
 
 /// What a leading `@name` would do to a message.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Mention {
     /// The only server whose tools the message gets.
     pub server: Option<String>,
@@ -44,7 +46,7 @@ impl Selection {
             (Some(id), None, None) => engine.store.settings().assistant(id).map(|_| Self::Assistant(id.clone()))?,
             (Some(_), ..) => return Err(Error::invalid("a chat takes either `assistant`, or `mode` and `servers`")),
             (None, mode, names) => {
-                let ids = names.iter().flatten().map(|name| roster.find(name).map(|seat| seat.listed.id.clone()));
+                let ids = names.iter().flatten().map(|name| roster.find(name).map(|item| item.listed.id.clone()));
                 Self::Direct { mode: mode.unwrap_or_default(), links: ids.collect::<Result<_>>()? }
             }
         }))
@@ -66,15 +68,15 @@ impl Selection {
 }
 
 impl Chosen {
-    fn includes(&self, seat: &Seat) -> bool {
-        self.mode.includes(self.links.contains(&seat.listed.id))
+    fn includes(&self, item: &RosterItem) -> bool {
+        self.mode.includes(self.links.contains(&item.listed.id))
     }
 
     /// The servers whose tools the model may have, by name.
     pub(super) fn servers(&self) -> Vec<Arc<Server>> {
-        let seats =
-            self.roster.seats.iter().filter(|seat| self.includes(seat) && seat.listed.row.trust != Trust::Never);
-        let mut servers: Vec<_> = seats.filter_map(|seat| seat.server.as_ref().ok().cloned()).collect();
+        let items =
+            self.roster.items.iter().filter(|item| self.includes(item) && item.listed.row.trust != Trust::Never);
+        let mut servers: Vec<_> = items.filter_map(|item| item.server.as_ref().ok().cloned()).collect();
         servers.sort_by(|a, b| a.context.name.cmp(&b.context.name));
         servers
     }
@@ -82,7 +84,7 @@ impl Chosen {
     /// Those of [`servers`](Self::servers), and of the rows that would be among them but for a problem. In order.
     pub(super) fn expected_names(&self) -> Vec<String> {
         let is_expected = |listed: &&Arc<Listed>| listed.row.enabled && listed.row.trust != Trust::Never;
-        let rows = self.roster.seats.iter().filter(|seat| self.includes(seat)).map(|seat| &seat.listed);
+        let rows = self.roster.items.iter().filter(|item| self.includes(item)).map(|item| &item.listed);
         let names: BTreeSet<_> = rows.filter(is_expected).map(|listed| &listed.name).collect();
         names.into_iter().filter(|name| is_valid_name(name)).cloned().collect()
     }
@@ -96,34 +98,34 @@ impl Chosen {
         if !message.trim_start().starts_with('@') {
             return None;
         }
-        let mut seats: Vec<_> =
-            self.roster.seats.iter().filter(|seat| self.includes(seat) && !seat.listed.name.is_empty()).collect();
+        let mut items: Vec<_> =
+            self.roster.items.iter().filter(|item| self.includes(item) && !item.listed.name.is_empty()).collect();
         // Of two rows with one name, the one that runs is meant.
-        seats.sort_by_key(|seat| seat.server.is_err());
-        let (place, rest) = mention(message, seats.iter().map(|seat| seat.listed.name.as_str()))?;
-        Some((seats[place].listed.id.clone(), rest))
+        items.sort_by_key(|item| item.server.is_err());
+        let (place, rest) = mention(message, items.iter().map(|item| item.listed.name.as_str()))?;
+        Some((items[place].listed.id.clone(), rest))
     }
 
     pub(super) fn name_of(&self, id: &str) -> Option<String> {
-        self.roster.by_id(id).map(|seat| seat.listed.name.clone())
+        self.roster.by_id(id).map(|item| item.listed.name.clone())
     }
 
     /// For a message that is addressed to this server, if it cannot be used.
     pub(super) fn why_unusable(&self, id: &str) -> Option<Notice> {
-        let seat = self.roster.by_id(id)?;
-        let why = match &seat.server {
+        let item = self.roster.by_id(id)?;
+        let why = match &item.server {
             Err(error) => error.cause(),
-            Ok(_) if seat.listed.row.trust == Trust::Never => "its trust is `never`",
+            Ok(_) if item.listed.row.trust == Trust::Never => "its trust is `never`",
             Ok(_) => return None,
         };
         let phrase = format!("the message is addressed to it, but {why}, so no tool can be used");
-        Some(Notice::about(NoticeKind::NoTools, &seat.listed.name, phrase))
+        Some(Notice::about(NoticeKind::NoTools, &item.listed.name, phrase))
     }
 
     /// `Err` says why the chat cannot use the server now.
     pub(super) fn server(&self, id: &str) -> Result<Arc<Server>> {
-        let seat = self.roster.by_id(id).filter(|seat| self.includes(seat));
-        seat.ok_or_else(|| Error::new(ErrorKind::Disabled, "its server is no longer part of this chat"))?.server.clone()
+        let item = self.roster.by_id(id).filter(|item| self.includes(item));
+        item.ok_or_else(|| Error::new(ErrorKind::Disabled, "its server is no longer part of this chat"))?.server.clone()
     }
 
     /// Why there are fewer servers than the person may expect.
@@ -132,8 +134,9 @@ impl Chosen {
         if let Some(message) = self.mode.why_empty(!self.links.is_empty()).map(String::from).or_else(off) {
             return vec![Notice { kind: NoticeKind::NoTools, server: None, message }];
         }
-        let expected = |seat: &&Seat| self.includes(seat) && (seat.listed.row.enabled || self.mode == Mode::Manual);
-        let skipped = self.roster.seats.iter().filter(expected).filter_map(|seat| seat.server.as_ref().err());
+        let expected =
+            |item: &&RosterItem| self.includes(item) && (item.listed.row.enabled || self.mode == Mode::Manual);
+        let skipped = self.roster.items.iter().filter(expected).filter_map(|item| item.server.as_ref().err());
         skipped.cloned().chain(self.lost_links()).map(|why| Notice::of_error(NoticeKind::Skipped, &why)).collect()
     }
 
@@ -148,8 +151,8 @@ impl Chosen {
 
     /// A server that should be there and is not, for a strict reply.
     pub(super) fn first_absence(&self) -> Option<Error> {
-        let expected = |seat: &&Seat| self.includes(seat) && seat.listed.row.enabled;
-        let skipped = self.roster.seats.iter().filter(expected).filter_map(|seat| seat.server.as_ref().err().cloned());
+        let expected = |item: &&RosterItem| self.includes(item) && item.listed.row.enabled;
+        let skipped = self.roster.items.iter().filter(expected).filter_map(|item| item.server.as_ref().err().cloned());
         skipped.chain(self.lost_links()).next()
     }
 }

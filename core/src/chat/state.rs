@@ -10,7 +10,7 @@ use super::ledger::record_to_save;
 use super::offer::{List, ToolSet};
 use super::selection::Selection;
 use crate::catalog::OfferedTool;
-use crate::digest::fresh_id;
+use crate::model::digest::fresh_id;
 use crate::provider::SentImages;
 use crate::{CallRecord, Error, Format, Json, Mode, Result, Tool};
 

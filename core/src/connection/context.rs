@@ -11,11 +11,10 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::descriptors::StartTurns;
-use crate::error::LOG_TAIL;
 use crate::operation::Events;
 use crate::secrets::Masker;
-use crate::turns::Turn;
+use crate::system::descriptors::StartTurns;
+use crate::timing::locks::SharedLock;
 use crate::{Error, Event, HostOptions};
 
 const MAX_LINE_BYTES: usize = 2000;
@@ -30,7 +29,7 @@ pub(crate) struct ServerContext {
     /// The work that closing the host waits for.
     pub(crate) tasks: TaskTracker,
     /// Held while a process runs, so that its successor does not meet its ports and lock files.
-    pub(crate) process_turn: Turn,
+    pub(crate) process_turn: SharedLock,
     pub(crate) start_turns: Arc<StartTurns>,
     pub(crate) subscriptions: Arc<Subscriptions>,
     pub(crate) tools_are_stale: AtomicBool,
@@ -151,10 +150,6 @@ impl ServerContext {
     pub(crate) fn with_log_tail(&self, error: Error, position: usize) -> Error {
         let log = self.log.lock();
         let count = (log.total - position).min(TAIL_LINES).min(log.lines.len());
-        if count == 0 || error.cause().contains('\n') {
-            return error;
-        }
-        let tail = log.lines.range(log.lines.len() - count..);
-        error.map_cause(|cause| tail.clone().fold(format!("{cause}{LOG_TAIL}"), |text, line| text + "\n  " + line))
+        error.with_last_output(log.lines.range(log.lines.len() - count..))
     }
 }

@@ -5,8 +5,8 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use crate::options::FOREVER;
-use crate::patience::overslept;
+use crate::config::options::FOREVER;
+use crate::timing::patience::overslept;
 use crate::{Error, ErrorKind};
 
 pub(super) struct Deadline {

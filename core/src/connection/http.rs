@@ -15,8 +15,9 @@ use super::envelope::too_large;
 use super::exchange::Exchange;
 use super::http_failures::Failures;
 use super::lines::shared;
-use crate::descriptors::SocketTurns;
-use crate::{Error, ErrorKind, Result, net};
+use crate::system::descriptors::SocketTurns;
+use crate::system::net;
+use crate::{Error, ErrorKind, Result};
 
 const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
 pub(super) const VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");

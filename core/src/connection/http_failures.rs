@@ -7,8 +7,9 @@ use tokio::time::Instant;
 
 use super::exchange::server_error;
 use super::http::Http;
-use crate::error::chain;
-use crate::{Error, ErrorKind, Json, net};
+use crate::model::error::chain;
+use crate::system::net;
+use crate::{Error, ErrorKind, Json};
 
 const MAX_ERROR_BODY_BYTES: usize = 64 * 1024;
 const ERROR_EXCERPT_BYTES: usize = 300;

@@ -12,7 +12,7 @@ use super::envelope::too_large;
 use super::event_stream::{EventStream, Resumption, ServerEvent};
 use super::http::{Http, is_event_stream};
 use super::lines::Pace;
-use crate::backoff::Backoff;
+use crate::timing::backoff::Backoff;
 use crate::{Error, ErrorKind, Result};
 
 /// A server that leaves a stream open after its answer costs a connection for no longer than this.

@@ -17,8 +17,8 @@ use super::envelope::{cancellation, too_large};
 use super::exchange::Exchange;
 use super::lines::{CHUNK_BYTES, Lines, Pace, any_line_break, line_feed};
 use super::overflow::Overflow;
-use crate::descriptors::ProcessShare;
 use crate::process::{self, Backlog, Child, Launch, Streams, Unshared};
+use crate::system::descriptors::ProcessShare;
 use crate::{Error, ErrorKind, Result};
 
 /// How long the rest of a dying process gets to show: its last output, or its exit status.

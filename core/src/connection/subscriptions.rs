@@ -7,7 +7,7 @@ use tokio::time::{Instant, sleep};
 use super::exchange::LISTEN;
 use super::link::Transport;
 use super::{Connection, Era, members};
-use crate::backoff::Backoff;
+use crate::timing::backoff::Backoff;
 use crate::{Error, Result};
 
 impl Connection {

@@ -17,7 +17,7 @@ impl Host {
             Ok(roster) => roster,
             Err(error) => return Operation::ready(Err(error)),
         };
-        let id_of = |link: &String| roster.find(link).map_or(link, |seat| &seat.listed.id).clone();
+        let id_of = |link: &String| roster.find(link).map_or(link, |item| &item.listed.id).clone();
         let (mode, links) = (assistant.mode.unwrap_or_default(), assistant.servers.iter().map(id_of).collect());
         let intent = assistant.id.clone().map(|id| Intent::Assistant(id, mode, links));
         self.engine().write(Vec::from_iter(intent), move |write| {
@@ -30,7 +30,7 @@ impl Host {
                     Err(ambiguous) if ambiguous.kind() == ErrorKind::Invalid => Err(ambiguous),
                     stored => roster
                         .find(link)
-                        .map(|seat| seat.listed.id.clone())
+                        .map(|item| item.listed.id.clone())
                         .or_else(|error| Ok(stored.or(Err(error))?.1.into())),
                 };
                 assistant.servers =

@@ -1,5 +1,6 @@
 //! What a server's tools add to each request to a model.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Host;
@@ -10,7 +11,8 @@ use crate::{Format, Operation};
 const BYTES_PER_TOKEN: usize = 4;
 
 /// The size of the tools that a model gets from one server.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
 pub struct ToolCost {
     /// How many tools are offered, after the row's trust and its lists of tools.
     pub tool_count: usize,

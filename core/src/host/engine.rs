@@ -12,7 +12,7 @@ use crate::operation::{Events, Operations, Waiter, blocking};
 use crate::pool::{Pool, Roster, Server, Shared};
 use crate::secrets::Vault;
 use crate::settings::{Listed, Scope, Settings, Store, Watch, merge, name_rows};
-use crate::turns::Turn;
+use crate::timing::locks::SharedLock;
 use crate::{
     Error, ErrorKind, Event, HostOptions, ImportSource, ManagedServer, Operation, Result, ServerRow, Servers, Source,
 };
@@ -24,7 +24,7 @@ pub(crate) struct Engine {
     pub(crate) store: Arc<Store>,
     pub(crate) pool: Pool,
     /// Held while an image is decoded, which bounds the memory for that.
-    pub(crate) image_turn: Turn,
+    pub(crate) image_turn: SharedLock,
     /// Held while the pool reconciles, so that changes take effect in order. Never while a file or a keychain is used.
     sources: Mutex<Sources>,
     pub(super) watch: Option<Watch>,
@@ -67,7 +67,7 @@ impl Engine {
         // The app may change its working folder later.
         let absolute = |home: std::path::PathBuf| {
             let home = home.to_str().map_or(home.clone(), |home| crate::process::expand_home(home).into());
-            std::path::absolute(&home).map_err(|error| crate::files::failure("use", &home, &error))
+            std::path::absolute(&home).map_err(|error| crate::system::files::failure("use", &home, &error))
         };
         options.home = options.home.map(absolute).transpose()?;
 
@@ -94,7 +94,7 @@ impl Engine {
             options,
             events,
             store,
-            image_turn: Turn::default(),
+            image_turn: SharedLock::default(),
             sources: Mutex::new(sources),
             watch,
             writer: Writer::default(),
@@ -136,7 +136,7 @@ impl Engine {
         let off = match (sources.closed, sources.suspended, self.store.is_enabled()) {
             (true, ..) => Some(Error::closed()),
             (_, true, _) => off("the host is suspended", "Resume it with `set_suspended`."),
-            (_, _, false) => off("MCP is switched off", "Turn it on with `set_enabled`."),
+            (_, _, false) => off("MCP is switched off", "SharedLock it on with `set_enabled`."),
             _ => None,
         };
         self.pool.reconcile(self.list(&sources, &sources.followed.rows), off);
@@ -164,7 +164,7 @@ impl Engine {
     pub(super) fn sweep(self: &Arc<Self>) -> Result<()> {
         let (roster, answers) = (self.pool.roster(), self.store.remembered_answers());
         // What is kept under an id that two sources use belongs to the row that won it.
-        let swept = self.store.sweep(|id| roster.by_id(id).is_some_and(|seat| seat.listed.source != Source::Stored));
+        let swept = self.store.sweep(|id| roster.by_id(id).is_some_and(|item| item.listed.source != Source::Stored));
         if self.is_behind() || answers != self.store.remembered_answers() {
             self.reconcile(|_| ());
         }
@@ -174,7 +174,7 @@ impl Engine {
     /// Makes the stored answers follow the rows, and tells the app.
     fn settle_answers(self: &Arc<Self>) {
         let roster = self.pool.roster();
-        if self.store.follow_rows(|id| roster.by_id(id).map(|seat| &*seat.listed)) {
+        if self.store.follow_rows(|id| roster.by_id(id).map(|item| &*item.listed)) {
             self.write_amended_answers();
         }
         self.events.emit(|| Event::Settings { error: self.store.error() });
@@ -195,7 +195,7 @@ impl Engine {
 
     fn list(&self, sources: &Sources, stored: &[ServerRow]) -> Vec<Arc<Listed>> {
         let roster = self.pool.roster();
-        let known = |id: &str| roster.by_id(id).map(|seat| &seat.listed);
+        let known = |id: &str| roster.by_id(id).map(|item| &item.listed);
         merge(&sources.declared, stored, &sources.managed, self.options.allow_commands, known)
     }
 
@@ -211,7 +211,7 @@ impl Engine {
     }
 
     pub(crate) fn roster(&self) -> Result<Arc<Roster>> {
-        self.operations.birthplace.check()?;
+        self.operations.creator.check()?;
         self.watch.iter().for_each(Watch::check_soon);
         if self.closing.is_cancelled() { Err(Error::closed()) } else { Ok(self.pool.roster()) }
     }

@@ -30,7 +30,7 @@ pub(super) struct Owner {
 
 impl Drop for Owner {
     fn drop(&mut self) {
-        if self.engine.operations.birthplace.is_here() {
+        if self.engine.operations.creator.is_here() {
             self.engine.begin_closing();
             // SAFETY: neither field is used again.
             unsafe { (ManuallyDrop::drop(&mut self.engine), ManuallyDrop::drop(&mut self.thread)) };
@@ -84,7 +84,7 @@ impl Host {
     /// that runtime; await [`shutdown`](Self::shutdown) there.
     pub fn close(&self) {
         let engine = self.engine();
-        if !engine.operations.birthplace.is_here() {
+        if !engine.operations.creator.is_here() {
             return;
         }
         engine.begin_closing();
@@ -105,7 +105,7 @@ impl Host {
     /// [`close`](Self::close) without blocking: the operation ends when every server is gone.
     pub fn shutdown(&self) -> Operation<()> {
         let engine = self.engine().clone();
-        if !engine.operations.birthplace.is_here() {
+        if !engine.operations.creator.is_here() {
             return Operation::ready(Ok(()));
         }
         engine.begin_closing();

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -11,8 +12,9 @@ use crate::operation::sized;
 use crate::{Error, Json, Operation};
 
 /// An argument to complete: of a `prompt`, or of a resource `template`.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
+#[schemars(extend("required" = ["argument", "value"]))]
 pub struct CompletionRequest {
     /// The prompt's name.
     pub prompt: Option<String>,

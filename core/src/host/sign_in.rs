@@ -15,7 +15,7 @@ impl Host {
             if is_new_row {
                 engine.unsaved_ids.lock().extend(listed.row.url.clone().map(|url| (url, listed.id.clone())));
             }
-            let active = || engine.pool.roster().by_id(&listed.id).and_then(|seat| seat.server.clone().ok());
+            let active = || engine.pool.roster().by_id(&listed.id).and_then(|item| item.server.clone().ok());
             // The active server has seen the challenges, such as one for more scopes.
             let trial = engine.pool.trial(listed.clone())?;
             let server = active().filter(|active| active.listed().row == listed.row).unwrap_or_else(|| trial.0.clone());
@@ -42,13 +42,13 @@ impl Host {
         let (engine, key) = (self.engine().clone(), server.to_owned());
         self.engine().operations.start(|_| async move {
             let roster = engine.roster()?;
-            let seat = roster.find(&key)?;
-            if let Ok(server) = &seat.server {
-                server.authorizer().await.map_err(|error| error.about(&seat.listed.name))?.logout().await?;
+            let item = roster.find(&key)?;
+            if let Ok(server) = &item.server {
+                server.authorizer().await.map_err(|error| error.about(&item.listed.name))?.logout().await?;
                 server.forget_account().await;
                 return Ok(());
             }
-            let id = seat.listed.id.clone();
+            let id = item.listed.id.clone();
             blocking(move || crate::auth::forget(&engine.options, &engine.pool.shared.vault, &id)).await
         })
     }

@@ -10,7 +10,7 @@ impl Host {
         let engine = self.engine();
         let (roster, (enabled, suspended)) = (engine.roster()?, engine.switches());
         Ok(Status {
-            servers: roster.seats.iter().map(|seat| seat.status(&engine.store)).collect(),
+            servers: roster.items.iter().map(|item| item.status(&engine.store)).collect(),
             enabled,
             suspended,
             settings_error: engine.store.error(),

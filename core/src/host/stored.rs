@@ -1,5 +1,6 @@
 //! The user's stored list of servers.
 
+use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use super::writer::Write;
@@ -9,10 +10,13 @@ use crate::settings::{Baseline, Intent, Listed, check_secret_fields, edited_mean
 use crate::{Entry, Error, Operation, Problem, Result, ServerRow, Source};
 
 /// A stored row as an editor shows it, with a marker in place of each secret.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[schemars(extend("x-kind" = "edited"))]
+#[non_exhaustive]
 pub struct StoredServer {
     /// Change it and save it again.
     #[serde(flatten, serialize_with = "each_key_once")]
+    #[schemars(with = "ServerRow")]
     pub row: ServerRow,
     /// Why it is skipped.
     pub problems: Vec<Problem>,
@@ -40,8 +44,8 @@ impl Engine {
 
     fn stored_server(&self, id: &str) -> Result<StoredServer> {
         let roster = self.pool.roster();
-        let seat = roster.seats.iter().find(|seat| seat.listed.source == Source::Stored && seat.listed.id == id);
-        seat.map(|seat| StoredServer::from(&*seat.listed)).ok_or_else(|| Error::not_found("stored server", id, []))
+        let item = roster.items.iter().find(|item| item.listed.source == Source::Stored && item.listed.id == id);
+        item.map(|item| StoredServer::from(&*item.listed)).ok_or_else(|| Error::not_found("stored server", id, []))
     }
 
     /// Fills in what a row from the app leaves to us.
@@ -119,9 +123,9 @@ impl Host {
     pub fn servers(&self) -> Result<Vec<StoredServer>> {
         let roster = self.engine().roster()?;
         Ok(roster
-            .seats
+            .items
             .iter()
-            .map(|seat| &*seat.listed)
+            .map(|item| &*item.listed)
             .filter(|listed| listed.source == Source::Stored)
             .map(Into::into)
             .collect())

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Engine, Host};
@@ -9,8 +10,9 @@ use crate::settings::{Listed, seal};
 use crate::{Operation, Result, ServerInfo, ServerRow, Source};
 
 /// A server of the host, or a row that need not be saved.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "a server's name or a row")]
+#[non_exhaustive]
 pub enum ServerRef {
     /// By name or id.
     Named(String),
@@ -39,7 +41,7 @@ impl Engine {
             ServerRef::Row(row) => self.complete_row(*row, &settings.rows),
         };
         row.name.get_or_insert_with(|| "server".into());
-        let stored = settings.row(row.id.get_or_insert_with(crate::digest::fresh_id));
+        let stored = settings.row(row.id.get_or_insert_with(crate::model::digest::fresh_id));
         seal::inherit(&mut row, stored);
         Ok(Arc::new(Listed::new(Source::Stored, row, self.options.allow_commands)))
     }

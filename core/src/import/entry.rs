@@ -11,8 +11,9 @@ use super::roots::Listed;
 use super::values::Values;
 use super::variables::{self, Form};
 use super::{ImportAction, ImportedServer};
+use crate::config::scalar;
 use crate::policy::is_valid_name;
-use crate::settings::{RESTRICTING_FIELDS, field_meant_by, reference, scalar};
+use crate::settings::{RESTRICTING_FIELDS, field_meant_by, reference};
 use crate::{Entries, Entry, OAuth, ServerRow, Transport, Trust};
 
 // Of two keys in one entry, the earlier here wins.

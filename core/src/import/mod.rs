@@ -16,19 +16,23 @@ use std::collections::HashSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::dialect::Dialect;
 pub(crate) use self::places::find_lists;
 pub(crate) use self::plan::{Plan, plan};
+use crate::model::shape;
 use crate::policy::derive_name;
-use crate::{Error, ErrorKind, Result, ServerRow, Transport, files};
+use crate::system::files;
+use crate::{Error, ErrorKind, Result, ServerRow, Transport};
 
 /// What to import: a file or pasted text.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ImportSource {
     /// A file, which is only read.
+    #[schemars(with = "Option<shape::Path>")]
     pub path: Option<PathBuf>,
     /// Text, such as a snippet from a README.
     pub text: Option<String>,
@@ -70,19 +74,22 @@ impl fmt::Debug for ImportSource {
 }
 
 /// Another app's list on this machine.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct FoundList {
     /// The app, as people know it.
     pub app: String,
     /// Its dialect.
     pub dialect: String,
     /// The file.
+    #[schemars(with = "shape::Path")]
     pub path: PathBuf,
 }
 
 /// What an import does with one server.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum ImportAction {
     /// It is new, and is stored unless this is a preview.
     Add,
@@ -93,7 +100,8 @@ pub enum ImportAction {
 }
 
 /// One server of a list, in the list's own spelling and with secrets masked.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct ImportedServer {
     /// Its name in toolberth.
     pub name: String,
@@ -126,7 +134,8 @@ pub struct ImportedServer {
 }
 
 /// What an import did, or would do.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct ImportReport {
     /// The list's servers, in its order.
     pub servers: Vec<ImportedServer>,

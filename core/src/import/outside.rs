@@ -9,8 +9,9 @@ use serde_json::Value;
 use super::dialect::{CLAUDE_CODE, Dialect, GEMINI, OPENCODE};
 use super::places::Whereabouts;
 use super::roots::Listed;
+use crate::ServerRow;
 use crate::settings::jsonc;
-use crate::{ServerRow, files};
+use crate::system::files;
 
 /// Server names are in lower case, as Gemini CLI compares them.
 #[derive(Default)]

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use bytes::Bytes;
 use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType};
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
@@ -13,7 +14,8 @@ use super::{Object, from_base64};
 use crate::{Error, ErrorKind, Result};
 
 /// The text of one valid JSON value. Clones and parts share the same bytes.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash, JsonSchema)]
+#[schemars(inline, with = "RawValue", description = "")]
 pub struct Json(pub(super) Bytes);
 
 impl Json {

@@ -1,17 +1,22 @@
 //! Plain values that every layer shares.
 
 mod binary;
+pub(crate) mod digest;
+pub(crate) mod error;
 pub(crate) mod json;
 mod object;
+pub(crate) mod ordered;
 mod pairs;
 mod prompt;
 mod record;
 mod result;
+pub(crate) mod shape;
 mod status;
 mod tokens;
 mod tool;
 
 pub use binary::from_base64;
+pub use error::{Error, ErrorKind, Result};
 pub use json::Json;
 pub(crate) use object::MOST_LOCATED;
 pub use object::Object;

@@ -1,11 +1,14 @@
 //! Questions for a person, and their answers.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Json;
+use super::{Json, shape};
 
 /// A question that an operation waits on. Answer it by `id`.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[schemars(extend("x-cases" = "Question"))]
+#[non_exhaustive]
 pub struct Prompt {
     /// Unique in this process.
     pub id: u64,
@@ -25,8 +28,9 @@ pub struct Prompt {
 }
 
 /// What a [`Prompt`] asks.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Question {
     /// May the model's call run? Answer `Once`, one of the wider ways to say yes, or `Deny`.
     Approval {
@@ -35,6 +39,7 @@ pub enum Question {
         /// Exactly the arguments that would be sent.
         arguments: Json,
         /// The server's hints about the tool.
+        #[schemars(with = "Option<shape::JsonObject>")]
         annotations: Option<Json>,
         /// Why an earlier answer does not cover this call.
         reason: Option<String>,
@@ -44,6 +49,7 @@ pub enum Question {
         /// The server's words.
         message: String,
         /// The JSON Schema of the values.
+        #[schemars(with = "shape::JsonObject")]
         schema: Json,
     },
     /// The server wants a page visited. Answer `Accept` once the person agrees to open it, or `Decline`.
@@ -51,18 +57,21 @@ pub enum Question {
         /// The server's words.
         message: String,
         /// An `http` or `https` address.
+        #[schemars(with = "shape::Address")]
         url: String,
     },
     /// Open this address to sign in. No answer is needed, except `Callback` for a redirect address of your own.
     SignIn {
         /// An `http` or `https` address.
+        #[schemars(with = "shape::Address")]
         url: String,
     },
 }
 
 /// The answer to a [`Prompt`]. One that does not fit the question counts as `Dismiss`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Answer {
     /// Allow this one call.
     Once,
@@ -83,7 +92,7 @@ pub enum Answer {
     /// Refuse a form, a page or a sign-in.
     Decline,
     /// The address that the browser came back to.
-    Callback(String),
+    Callback(#[schemars(with = "shape::Address")] String),
     /// The person closed the prompt without choosing.
     #[default]
     Dismiss,

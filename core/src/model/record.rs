@@ -1,11 +1,13 @@
 //! The account of a call, for drawing and for saving with a chat.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Json;
+use super::{Json, shape};
 
 /// How far a call has come.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Progress {
     /// Grows with each report.
     pub progress: f64,
@@ -19,8 +21,9 @@ pub struct Progress {
 }
 
 /// Where a model's call stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum CallState {
     /// Waiting for approval, or for the calls before it.
     Waiting,
@@ -44,7 +47,8 @@ impl CallState {
 }
 
 /// One call by the model.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct CallRecord {
     /// Unique, unlike some providers' ids.
     pub id: String,
@@ -67,6 +71,7 @@ pub struct CallRecord {
     /// The latest progress.
     pub progress: Option<Progress>,
     /// Seconds from the start of the call to its end, without the wait for approval.
+    #[schemars(with = "Option<shape::Seconds>")]
     pub duration: Option<f64>,
     /// The start of what the model was told.
     pub outcome: Option<String>,

@@ -1,13 +1,15 @@
 //! What an app shows about servers, and the events that tell it to look again.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::CallRecord;
 use crate::Error;
 
 /// Where a server's row comes from, in order of precedence.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Source {
     /// The app's code, or a `config` file.
     Declared,
@@ -18,8 +20,9 @@ pub enum Source {
 }
 
 /// Where a server's connection stands.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum State {
     /// Not running. It starts when it is needed, unless it is off or has problems.
     #[default]
@@ -35,7 +38,8 @@ pub enum State {
 }
 
 /// One thing that is wrong with a row.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Problem {
     /// The field to mark, such as `url`.
     pub field: String,
@@ -52,7 +56,8 @@ impl Problem {
 }
 
 /// What a server said about itself.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct ServerInfo {
     /// The name that the server gives itself.
     pub server_name: Option<String>,
@@ -67,7 +72,8 @@ pub struct ServerInfo {
 }
 
 /// One line of an app's server list.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct ServerStatus {
     /// Stays the same through a rename.
     pub id: String,
@@ -98,7 +104,8 @@ pub struct ServerStatus {
 }
 
 /// The host at a glance.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Status {
     /// The master switch.
     pub enabled: bool,
@@ -113,9 +120,10 @@ pub struct Status {
 }
 
 /// Something that happened in a host.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[allow(missing_docs, reason = "`server` is always the server's name")]
+#[non_exhaustive]
 pub enum Event {
     /// A server's connection changed state.
     State { server: String, state: State, error: Option<Error> },

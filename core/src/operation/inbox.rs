@@ -11,7 +11,7 @@ use super::batching::after_this_turn;
 use super::bell::{Bell, Descriptor};
 use super::mailbox::{Announcer, Mailbox};
 use super::{Message, Operation};
-use crate::fork::Birthplace;
+use crate::system::fork::CreatorProcess;
 use crate::{Error, ErrorKind, Result};
 
 /// A message, and the operation that it is from.
@@ -28,7 +28,7 @@ pub struct Inbox<T> {
     shared: Arc<Shared>,
     announcer: Announcer,
     operations: Mutex<BTreeMap<u64, Operation<T>>>,
-    birthplace: Birthplace,
+    creator: CreatorProcess,
 }
 
 struct Shared {
@@ -65,12 +65,12 @@ impl<T: Send + 'static> Inbox<T> {
                 });
             }
         });
-        Ok(Self { shared, announcer, operations: Mutex::default(), birthplace: Birthplace::here() })
+        Ok(Self { shared, announcer, operations: Mutex::default(), creator: CreatorProcess::here() })
     }
 
     /// Takes over an operation and returns its id. Its handlers are not run; answer prompts with `Host::answer`.
     pub fn add(&self, operation: Operation<T>) -> Result<u64> {
-        self.birthplace.check()?;
+        self.creator.check()?;
         let mailbox = operation.owned.0.clone();
         self.operations.lock().insert(mailbox.id, operation);
         mailbox.forward(self.announcer.clone());
@@ -79,7 +79,7 @@ impl<T: Send + 'static> Inbox<T> {
 
     /// Cancels an operation. Its last message still arrives.
     pub fn cancel(&self, operation: u64) {
-        if self.birthplace.is_here() {
+        if self.creator.is_here() {
             let mailbox = self.operations.lock().get(&operation).map(|operation| operation.owned.0.clone());
             mailbox.inspect(|mailbox| mailbox.stop(Error::cancelled));
         }
@@ -87,8 +87,8 @@ impl<T: Send + 'static> Inbox<T> {
 
     /// The oldest unread message, waiting at most `timeout` for one. A zero timeout never blocks.
     pub fn next(&self, timeout: Duration) -> Result<Option<Letter<T>>> {
-        self.birthplace.check()?;
-        let deadline = (!timeout.is_zero()).then(|| Instant::now() + timeout.min(crate::options::FOREVER));
+        self.creator.check()?;
+        let deadline = (!timeout.is_zero()).then(|| Instant::now() + timeout.min(crate::config::options::FOREVER));
         while let Some(mailbox) = self.shared.next(deadline) {
             let mut operations = self.operations.lock();
             let Some((operation, message)) = operations.get(&mailbox.id).zip(mailbox.try_take()) else { continue };
@@ -105,7 +105,7 @@ impl<T: Send + 'static> Inbox<T> {
     /// it gives `None`. Only wait on it. It is valid as long as the inbox.
     pub fn descriptor(&self) -> Descriptor {
         let shared = &self.shared;
-        if self.birthplace.is_here() && !shared.is_polled.swap(true, SeqCst) && !shared.unread.lock().is_empty() {
+        if self.creator.is_here() && !shared.is_polled.swap(true, SeqCst) && !shared.unread.lock().is_empty() {
             shared.ring();
         }
         shared.bell.descriptor()

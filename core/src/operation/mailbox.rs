@@ -12,7 +12,7 @@ use tokio::task::AbortHandle;
 
 use super::update::{Queue, Update};
 use super::{Message, Operations};
-use crate::fork::Birthplace;
+use crate::system::fork::CreatorProcess;
 use crate::{Error, Result};
 
 pub(super) type Outcome = Box<dyn Any + Send>;
@@ -22,7 +22,7 @@ pub(super) type Announcer = Arc<dyn Fn(Arc<Mailbox>) + Send + Sync>;
 
 pub(super) struct Mailbox {
     pub(super) id: u64,
-    pub(super) birthplace: Birthplace,
+    pub(super) creator: CreatorProcess,
     /// `None` for an operation that was over from the start.
     pub(super) owner: Option<Arc<Operations>>,
     /// Set once a call may have reached its tool.
@@ -62,7 +62,7 @@ impl Mailbox {
     pub(super) fn new(owner: Option<Arc<Operations>>) -> Arc<Self> {
         Arc::new(Self {
             id: next_id(),
-            birthplace: Birthplace::here(),
+            creator: CreatorProcess::here(),
             owner,
             sent: AtomicBool::new(false),
             state: Mutex::default(),
@@ -83,7 +83,7 @@ impl Mailbox {
 
     /// Aborts the task, which then ends the operation with `reason`.
     pub(super) fn stop(&self, reason: impl FnOnce() -> Error) {
-        if !self.birthplace.is_here() {
+        if !self.creator.is_here() {
             return;
         }
         let mut state = self.state.lock();
@@ -154,7 +154,7 @@ impl Mailbox {
     }
 
     pub(super) fn poll(&self, context: &Context<'_>) -> Poll<Message<Outcome>> {
-        if let Err(error) = self.birthplace.check() {
+        if let Err(error) = self.creator.check() {
             return Poll::Ready(Message::Done(Err(error)));
         }
         let mut state = self.state.lock();
@@ -172,7 +172,7 @@ impl Mailbox {
     }
 
     pub(super) fn wait(&self, deadline: Option<Instant>) -> Option<Message<Outcome>> {
-        if let Err(error) = self.birthplace.check() {
+        if let Err(error) = self.creator.check() {
             return Some(Message::Done(Err(error)));
         }
         let mut state = self.state.lock();

@@ -12,15 +12,15 @@ use tokio::sync::oneshot;
 
 use super::mailbox::{Mailbox, Outcome, next_id};
 use super::{Operation, Update};
-use crate::fork::Birthplace;
-use crate::options::FOREVER;
+use crate::config::options::FOREVER;
 use crate::policy::visible_name;
-use crate::turns::Turn;
+use crate::system::fork::CreatorProcess;
+use crate::timing::locks::SharedLock;
 use crate::{Answer, Error, ErrorKind, Prompt, Question, Result};
 
 pub(crate) struct Operations {
     pub(crate) runtime: Handle,
-    pub(crate) birthplace: Birthplace,
+    pub(crate) creator: CreatorProcess,
     pub(super) max_queued: usize,
     /// `None` once the host is closed.
     running: Mutex<Option<BTreeMap<u64, Arc<Mailbox>>>>,
@@ -30,7 +30,7 @@ pub(crate) struct Operations {
 impl Operations {
     pub(crate) fn new(runtime: Handle, max_queued: usize) -> Arc<Self> {
         let running = Mutex::new(Some(BTreeMap::new()));
-        Arc::new(Self { runtime, birthplace: Birthplace::here(), max_queued, running, prompts: Mutex::default() })
+        Arc::new(Self { runtime, creator: CreatorProcess::here(), max_queued, running, prompts: Mutex::default() })
     }
 
     /// Runs the future that `work` makes. The operation ends exactly once, however that future ends.
@@ -39,7 +39,7 @@ impl Operations {
         T: Send + 'static,
         F: Future<Output = Result<T>> + Send + 'static,
     {
-        if let Err(error) = self.birthplace.check() {
+        if let Err(error) = self.creator.check() {
             return Operation::ready(Err(error));
         }
         let mailbox = Mailbox::new(Some(self.clone()));
@@ -70,7 +70,7 @@ impl Operations {
     }
 
     pub(crate) fn answer(&self, prompt: u64, answer: Answer) -> Result<()> {
-        self.birthplace.check()?;
+        self.creator.check()?;
         let delivered = self.prompts.lock().remove(&prompt).is_some_and(|asker| asker.send(answer).is_ok());
         delivered.then_some(()).ok_or_else(|| {
             Error::new(ErrorKind::NotFound, format!("prompt {prompt} was already answered or withdrawn"))
@@ -134,7 +134,7 @@ pub(crate) struct ChatCall {
     pub(crate) call_id: Option<String>,
     pub(crate) record_id: Option<String>,
     /// Held while one of the chat's prompts is open.
-    pub(crate) prompt_turn: Turn,
+    pub(crate) prompt_turn: SharedLock,
 }
 
 impl Waiter {

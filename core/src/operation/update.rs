@@ -13,6 +13,7 @@ const COALESCE_FROM: usize = 256;
 /// News from an operation that has not ended. In JSON its kind is under `type`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Update {
     /// A call made progress.
     Progress(Progress),

@@ -1,6 +1,6 @@
 //! The names of servers, and of their tools as the model sees them.
 
-use crate::digest::digest;
+use crate::model::digest::digest;
 
 const LONGEST_NAME: usize = 32;
 const LONGEST_DERIVED_NAME: usize = 24;

@@ -1,10 +1,12 @@
 //! Which servers a message gets: by mode, then by `@name`.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Which servers a chat gets.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Mode {
     /// None.
     Disabled,

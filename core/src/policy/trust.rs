@@ -1,10 +1,12 @@
 //! Whether a model's call may run.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// How far a server is trusted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Trust {
     /// The person is asked.
     #[default]

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::{Pool, Roster, Shared};
-use crate::options::FOREVER;
+use crate::config::options::FOREVER;
 use crate::secrets::{Credential, Label, ModelMask, credentials_in};
 use crate::settings::{Listed, seal};
 use crate::{Result, auth, process};
@@ -31,7 +31,7 @@ impl Pool {
         let roster = self.roster();
         roster.learning.in_memory.call_once(|| {
             self.shared.learn_inherited_credentials();
-            for listed in roster.seats.iter().map(|seat| &seat.listed) {
+            for listed in roster.items.iter().map(|item| &item.listed) {
                 let bearer = listed.managed.iter().flat_map(|managed| &managed.bearer);
                 let credentials =
                     listed.row.credentials().into_iter().chain(bearer.map(|bearer| Credential::token(bearer)));
@@ -60,7 +60,7 @@ impl Pool {
     fn start_reading(&self, roster: Arc<Roster>) -> CancellationToken {
         let (shared, tried) = (self.shared.clone(), self.read_secrets.clone());
         let reading = tokio::task::spawn_blocking(move || {
-            roster.seats.iter().for_each(|seat| _ = shared.read_credentials_of(&seat.listed, &tried));
+            roster.items.iter().for_each(|item| _ = shared.read_credentials_of(&item.listed, &tried));
         });
         let over = CancellationToken::new();
         let (guard, patience) = (over.clone().drop_guard(), self.shared.options.warm_timeout.min(FOREVER));

@@ -14,10 +14,10 @@ pub(crate) struct InUse<'a>(&'a Server);
 
 impl Drop for InUse<'_> {
     fn drop(&mut self) {
-        let mut standing = self.0.standing.lock();
-        standing.leases -= 1;
-        if standing.leases == 0 {
-            standing.last_used = Some(Instant::now());
+        let mut lifecycle = self.0.lifecycle.lock();
+        lifecycle.leases -= 1;
+        if lifecycle.leases == 0 {
+            lifecycle.last_used = Some(Instant::now());
         }
     }
 }
@@ -37,20 +37,20 @@ impl Deref for Lease<'_> {
 
 impl Server {
     pub(crate) fn in_use(&self) -> InUse<'_> {
-        self.standing.lock().leases += 1;
+        self.lifecycle.lock().leases += 1;
         InUse(self)
     }
 
     pub(crate) fn is_ready(&self) -> bool {
-        self.standing.lock().connection.as_ref().is_some_and(|connection| connection.takes_calls())
+        self.lifecycle.lock().connection.as_ref().is_some_and(|connection| connection.takes_calls())
     }
 
     /// The ready connection. However many callers wait, there is one try at a time, and they share its outcome.
     pub(crate) async fn lease(self: &Arc<Self>) -> Result<Lease<'_>> {
         let ready = {
-            let mut standing = self.standing.lock();
-            standing.leases += 1;
-            standing.connection.clone().filter(|connection| connection.takes_calls())
+            let mut lifecycle = self.lifecycle.lock();
+            lifecycle.leases += 1;
+            lifecycle.connection.clone().filter(|connection| connection.takes_calls())
         };
         let in_use = InUse(self);
         let connection = match ready {
@@ -65,20 +65,20 @@ impl Server {
         loop {
             let changed = self.changed.notified();
             {
-                let mut standing = self.standing.lock();
+                let mut lifecycle = self.lifecycle.lock();
                 if let Some(reason) = self.context.stop_reason() {
                     return Err(reason.about(&self.context.name));
                 }
-                if let Some(connection) = standing.connection.clone().filter(|connection| connection.takes_calls()) {
+                if let Some(connection) = lifecycle.connection.clone().filter(|connection| connection.takes_calls()) {
                     return Ok(connection);
                 }
                 // A connection that is already dying is not the one that this caller waits for.
                 let own_ending =
-                    *own_ending.get_or_insert(standing.endings + 1 + u64::from(standing.connection.is_some()));
-                if let Some(error) = standing.error.as_ref().filter(|_| standing.endings >= own_ending) {
+                    *own_ending.get_or_insert(lifecycle.endings + 1 + u64::from(lifecycle.connection.is_some()));
+                if let Some(error) = lifecycle.error.as_ref().filter(|_| lifecycle.endings >= own_ending) {
                     return Err(error.clone());
                 }
-                self.start_locked(&mut standing);
+                self.start_locked(&mut lifecycle);
             }
             changed.await;
         }

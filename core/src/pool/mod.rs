@@ -20,15 +20,15 @@ use std::sync::Arc;
 
 pub(crate) use lease::Lease;
 pub(crate) use reconcile::Pool;
-pub(crate) use roster::{Roster, Seat};
+pub(crate) use roster::{Roster, RosterItem};
 pub(crate) use server::Server;
 use tokio_util::task::TaskTracker;
 
 use crate::HostOptions;
-use crate::descriptors::StartTurns;
 use crate::operation::Events;
 use crate::secrets::{HeldCredentials, Vault};
-use crate::turns::Turns;
+use crate::system::descriptors::StartTurns;
+use crate::timing::locks::NamedLocks;
 
 /// What all servers of a host share.
 pub(crate) struct Shared {
@@ -39,7 +39,7 @@ pub(crate) struct Shared {
     pub(crate) credentials: Arc<HeldCredentials>,
     pub(crate) tasks: TaskTracker,
     /// One process at a time for each id, also through an edit or a flip of the switch.
-    pub(crate) process_turns: Turns,
+    pub(crate) process_turns: NamedLocks,
     pub(crate) start_turns: Arc<StartTurns>,
     pub(crate) subscriptions: subscriptions::SubscriptionsById,
 }

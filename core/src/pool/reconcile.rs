@@ -7,7 +7,7 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 
 use super::reconnect::{Edit, have_same_secrets, judge_edit};
-use super::{Roster, Seat, Server, Shared};
+use super::{Roster, RosterItem, Server, Shared};
 use crate::settings::Listed;
 use crate::{Error, ErrorKind, Result};
 
@@ -44,8 +44,8 @@ impl Pool {
         let mut unclaimed: HashMap<_, _> =
             before.servers().map(|server| (server.listed().id.clone(), server)).collect();
         let mut made = Vec::new();
-        let mut seat = |listed: &Arc<Listed>| {
-            Seat::admit(listed, off.as_ref())?;
+        let mut item = |listed: &Arc<Listed>| {
+            RosterItem::admit(listed, off.as_ref())?;
             Ok(match unclaimed.remove(&listed.id) {
                 Some(running) if self.keep(running, listed) => running.clone(),
                 running => {
@@ -55,8 +55,8 @@ impl Pool {
                 }
             })
         };
-        let seats = wanted.into_iter().map(|listed| Seat { server: seat(&listed), listed }).collect();
-        let roster = Arc::new(Roster::new(seats, off.clone()));
+        let items = wanted.into_iter().map(|listed| RosterItem { server: item(&listed), listed }).collect();
+        let roster = Arc::new(Roster::new(items, off.clone()));
         self.shared.subscriptions.lock().retain(|id, _| roster.by_id(id).is_some());
         *self.roster.lock() = roster;
 

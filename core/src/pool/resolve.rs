@@ -8,7 +8,8 @@ use super::expand::Expander;
 use crate::connection::{Address, Credentials, Endpoint};
 use crate::operation::blocking;
 use crate::settings::seal;
-use crate::{Error, Result, ServerRow, Source, Transport, net};
+use crate::system::net;
+use crate::{Error, Result, ServerRow, Source, Transport};
 
 impl Server {
     /// See [`Listed::identity`](crate::settings::Listed::identity). `None` if it would take the secret store.

@@ -8,7 +8,7 @@ use super::credentials::Learning;
 use crate::settings::{Listed, Store};
 use crate::{Error, ErrorKind, Result, ServerStatus};
 
-pub(crate) struct Seat {
+pub(crate) struct RosterItem {
     pub(crate) listed: Arc<Listed>,
     /// `Err` says why the row is skipped.
     pub(crate) server: Result<Arc<Server>>,
@@ -16,7 +16,7 @@ pub(crate) struct Seat {
 
 #[derive(Default)]
 pub(crate) struct Roster {
-    pub(crate) seats: Vec<Seat>,
+    pub(crate) items: Vec<RosterItem>,
     /// Why no server at all is active.
     pub(crate) off: Option<Error>,
     pub(super) learning: Learning,
@@ -25,28 +25,28 @@ pub(crate) struct Roster {
 }
 
 impl Roster {
-    pub(super) fn new(seats: Vec<Seat>, off: Option<Error>) -> Self {
+    pub(super) fn new(items: Vec<RosterItem>, off: Option<Error>) -> Self {
         // Later entries replace earlier ones, so the winner of a clash goes in last.
-        let mut places: Vec<_> = (0..seats.len()).rev().collect();
-        places.sort_by_key(|place| seats[*place].listed.problems.is_empty());
-        let by_name = places.iter().map(|place| (seats[*place].listed.name.clone(), *place)).collect();
-        let by_id = places.iter().map(|place| (seats[*place].listed.id.clone(), *place)).collect();
-        Self { seats, off, learning: Learning::default(), by_name, by_id }
+        let mut places: Vec<_> = (0..items.len()).rev().collect();
+        places.sort_by_key(|place| items[*place].listed.problems.is_empty());
+        let by_name = places.iter().map(|place| (items[*place].listed.name.clone(), *place)).collect();
+        let by_id = places.iter().map(|place| (items[*place].listed.id.clone(), *place)).collect();
+        Self { items, off, learning: Learning::default(), by_name, by_id }
     }
 
-    pub(crate) fn by_id(&self, id: &str) -> Option<&Seat> {
-        self.by_id.get(id).map(|place| &self.seats[*place])
+    pub(crate) fn by_id(&self, id: &str) -> Option<&RosterItem> {
+        self.by_id.get(id).map(|place| &self.items[*place])
     }
 
     /// By name, by id, by name in another case, or by a title that only one row has.
-    pub(crate) fn find(&self, key: &str) -> Result<&Seat> {
-        let by_name = self.by_name.get(key).map(|place| &self.seats[*place]);
-        let any_case = || self.seats.iter().find(|seat| seat.listed.name.eq_ignore_ascii_case(key));
+    pub(crate) fn find(&self, key: &str) -> Result<&RosterItem> {
+        let by_name = self.by_name.get(key).map(|place| &self.items[*place]);
+        let any_case = || self.items.iter().find(|item| item.listed.name.eq_ignore_ascii_case(key));
         let by_title = || {
-            let mut titled = self.seats.iter().filter(|seat| seat.listed.title() == key);
+            let mut titled = self.items.iter().filter(|item| item.listed.title() == key);
             titled.next().filter(|_| titled.next().is_none())
         };
-        let names = self.seats.iter().map(|seat| seat.listed.name.as_str()).filter(|name| !name.is_empty());
+        let names = self.items.iter().map(|item| item.listed.name.as_str()).filter(|name| !name.is_empty());
         by_name
             .or_else(|| self.by_id(key))
             .or_else(any_case)
@@ -59,11 +59,11 @@ impl Roster {
     }
 
     pub(super) fn servers(&self) -> impl Iterator<Item = &Arc<Server>> {
-        self.seats.iter().flat_map(|seat| &seat.server)
+        self.items.iter().flat_map(|item| &item.server)
     }
 }
 
-impl Seat {
+impl RosterItem {
     /// Whether the row should have a server now.
     pub(super) fn admit(listed: &Listed, off: Option<&Error>) -> Result<()> {
         if let Some(off) = off {

@@ -14,7 +14,8 @@ use crate::auth::Authorizer;
 use crate::connection::{Bearer, Connection, Era, ServerContext};
 use crate::secrets::Masker;
 use crate::settings::Listed;
-use crate::{Error, Event, State, net};
+use crate::system::net;
+use crate::{Error, Event, State};
 
 pub(crate) struct Server {
     pub(super) shared: Arc<Shared>,
@@ -29,7 +30,7 @@ pub(crate) struct Server {
     pub(super) authorizer: Mutex<Option<Arc<Authorizer>>>,
     /// See [`Listed::identity`]. It is known once the row's secrets have been read.
     pub(super) identity: Mutex<Option<String>>,
-    pub(super) standing: Mutex<Standing>,
+    pub(super) lifecycle: Mutex<Lifecycle>,
     pub(super) changed: Notify,
     /// Ends the pause before a retry.
     pub(super) wanted_now: Notify,
@@ -40,7 +41,7 @@ pub(crate) struct Server {
 }
 
 #[derive(Default)]
-pub(super) struct Standing {
+pub(super) struct Lifecycle {
     pub(super) state: State,
     pub(super) error: Option<Error>,
     pub(super) connection: Option<Arc<Connection>>,
@@ -76,7 +77,7 @@ impl Server {
             bearer: Arc::default(),
             authorizer: Mutex::default(),
             identity: Mutex::default(),
-            standing: Mutex::default(),
+            lifecycle: Mutex::default(),
             changed: Notify::new(),
             wanted_now: Notify::new(),
             tools: Mutex::default(),
@@ -108,21 +109,21 @@ impl Server {
     }
 
     pub(crate) fn state(&self) -> (State, Option<Error>) {
-        let standing = self.standing.lock();
-        (standing.state, standing.error.clone())
+        let lifecycle = self.lifecycle.lock();
+        (lifecycle.state, lifecycle.error.clone())
     }
 
     /// Emits under the lock, so that events come in the order of the changes.
-    pub(super) fn set_state(&self, standing: &mut Standing, state: State, error: Option<Error>) {
+    pub(super) fn set_state(&self, lifecycle: &mut Lifecycle, state: State, error: Option<Error>) {
         // Another thread may stop the server in the middle of a step of its supervisor.
         let (state, error) = if self.context.stop_reason().is_some() { (State::Stopped, None) } else { (state, error) };
-        standing.retried_after.take_if(|_| state != State::Connecting);
-        if (standing.state, &standing.error) != (state, &error) {
-            (standing.state, standing.error) = (state, error);
+        lifecycle.retried_after.take_if(|_| state != State::Connecting);
+        if (lifecycle.state, &lifecycle.error) != (state, &error) {
+            (lifecycle.state, lifecycle.error) = (state, error);
             self.context.events.emit(|| Event::State {
                 server: self.context.name.clone(),
                 state,
-                error: standing.error.clone(),
+                error: lifecycle.error.clone(),
             });
         }
         self.changed.notify_waiters();
@@ -134,31 +135,31 @@ impl Server {
 
     /// Whether it runs, or would if it could.
     pub(super) fn was_wanted(&self) -> bool {
-        let standing = self.standing.lock();
+        let lifecycle = self.lifecycle.lock();
         let recently = |used: Instant| used.elapsed() < self.context.options.idle_timeout;
-        standing.supervised || standing.state != State::Stopped && standing.last_used.is_some_and(recently)
+        lifecycle.supervised || lifecycle.state != State::Stopped && lifecycle.last_used.is_some_and(recently)
     }
 
     /// Connects in the background, unless it is connected or connecting.
     pub(crate) fn start(self: &Arc<Self>) {
-        self.start_locked(&mut self.standing.lock());
+        self.start_locked(&mut self.lifecycle.lock());
     }
 
-    pub(super) fn start_locked(self: &Arc<Self>, standing: &mut MutexGuard<'_, Standing>) {
+    pub(super) fn start_locked(self: &Arc<Self>, lifecycle: &mut MutexGuard<'_, Lifecycle>) {
         // The runtime's clock, which a test may have paused.
         let _runtime = self.shared.runtime.enter();
-        standing.last_used = Some(Instant::now());
+        lifecycle.last_used = Some(Instant::now());
         if self.context.stop_reason().is_some() {
             return;
         }
-        standing.retried_after = None;
-        if !std::mem::replace(&mut standing.supervised, true) {
-            standing.awaited_until = None;
-            self.set_state(standing, State::Connecting, None);
+        lifecycle.retried_after = None;
+        if !std::mem::replace(&mut lifecycle.supervised, true) {
+            lifecycle.awaited_until = None;
+            self.set_state(lifecycle, State::Connecting, None);
             self.shared.tasks.spawn(self.clone().supervise());
-        } else if standing.state == State::Failed {
-            standing.awaited_until = None;
-            self.set_state(standing, State::Connecting, None);
+        } else if lifecycle.state == State::Failed {
+            lifecycle.awaited_until = None;
+            self.set_state(lifecycle, State::Connecting, None);
             self.wanted_now.notify_one();
         }
     }
@@ -166,8 +167,8 @@ impl Server {
     /// Ends its connection, its calls and its retries for good.
     pub(super) fn stop(&self, reason: Error) {
         self.context.stop(reason);
-        let mut standing = self.standing.lock();
-        standing.connection = None;
-        self.set_state(&mut standing, State::Stopped, None);
+        let mut lifecycle = self.lifecycle.lock();
+        lifecycle.connection = None;
+        self.set_state(&mut lifecycle, State::Stopped, None);
     }
 }

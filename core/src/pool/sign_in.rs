@@ -57,7 +57,7 @@ impl Server {
         let reason = Error::new(ErrorKind::NeedsSignIn, "the sign-in has changed").with_hint("Sign in with `login`.");
         loop {
             let changed = self.changed.notified();
-            let connection = self.standing.lock().connection.clone();
+            let connection = self.lifecycle.lock().connection.clone();
             let Some(connection) = connection else { break };
             connection.retire(reason.clone());
             changed.await;

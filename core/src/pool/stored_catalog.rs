@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::Server;
 use crate::catalog::{Catalog, disk};
 use crate::connection::Era;
-use crate::digest::digest;
+use crate::model::digest::digest;
 use crate::settings::reference::{self, Part};
 use crate::settings::seal;
 use crate::{Json, ServerRow, Source};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::{Pool, Seat, Server};
+use super::{Pool, RosterItem, Server};
 use crate::Result;
 use crate::connection::{Caller, Subscriptions};
 use crate::operation::Waiter;
@@ -37,16 +37,16 @@ impl Server {
 
 impl Pool {
     /// It starts no server, and also works while the row or the host is off.
-    pub(crate) async fn unsubscribe(&self, seat: &Seat, uri: &str, waiter: &Waiter) -> Result<()> {
-        let Some(subscriptions) = self.shared.subscriptions.lock().get(&seat.listed.id).cloned() else { return Ok(()) };
+    pub(crate) async fn unsubscribe(&self, item: &RosterItem, uri: &str, waiter: &Waiter) -> Result<()> {
+        let Some(subscriptions) = self.shared.subscriptions.lock().get(&item.listed.id).cloned() else { return Ok(()) };
         let _turn = subscriptions.turn.lock().await;
         let was_subscribed = subscriptions.uris.lock().remove(uri);
-        let Some(server) = seat.server.as_ref().ok().filter(|server| was_subscribed && server.is_ready()) else {
+        let Some(server) = item.server.as_ref().ok().filter(|server| was_subscribed && server.is_ready()) else {
             return Ok(());
         };
         let (connection, caller) =
             (server.lease().await?, Caller::new(waiter.clone(), &self.shared.options, None, None));
         let told = caller.reading_within_deadline(connection.set_subscribed(uri, false)).await;
-        told.map_err(|error| error.about(&seat.listed.name))
+        told.map_err(|error| error.about(&item.listed.name))
     }
 }

@@ -9,11 +9,12 @@ use futures_util::FutureExt;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::Server;
-use crate::backoff::Backoff;
+use crate::config::options::FOREVER;
 use crate::connection::Connection;
 use crate::operation::in_place_if;
-use crate::options::FOREVER;
-use crate::{Error, ErrorKind, Result, State, patience};
+use crate::timing::backoff::Backoff;
+use crate::timing::patience;
+use crate::{Error, ErrorKind, Result, State};
 
 /// Changes that are announced within this time of a listing share the next one.
 const RELIST_PAUSE: Duration = Duration::from_millis(50);
@@ -31,10 +32,10 @@ impl Server {
             self.note_ending(Error::panicked(), false);
         }
         // A connection that was ready just as the server was stopped.
-        let mut standing = self.standing.lock();
+        let mut lifecycle = self.lifecycle.lock();
         if self.context.stop_reason().is_some() {
-            standing.connection = None;
-            self.set_state(&mut standing, State::Stopped, None);
+            lifecycle.connection = None;
+            self.set_state(&mut lifecycle, State::Stopped, None);
         }
     }
 
@@ -56,18 +57,18 @@ impl Server {
             let Some(pause) = pause else { return };
             let asked = self.context.quiet_until().map(|until| until - Instant::now()).unwrap_or_default();
             _ = timeout(pause.max(asked), self.wanted_now.notified()).await;
-            self.set_state(&mut self.standing.lock(), State::Connecting, None);
+            self.set_state(&mut self.lifecycle.lock(), State::Connecting, None);
         }
     }
 
     /// Tells whoever waits for the connection.
     fn note_ending(&self, error: Error, will_retry: bool) {
-        let mut standing = self.standing.lock();
-        standing.connection = None;
-        standing.endings += 1;
-        standing.supervised = will_retry;
+        let mut lifecycle = self.lifecycle.lock();
+        lifecycle.connection = None;
+        lifecycle.endings += 1;
+        lifecycle.supervised = will_retry;
         let state = if error.kind() == ErrorKind::NeedsSignIn { State::NeedsSignIn } else { State::Failed };
-        self.set_state(&mut standing, state, Some(error.with_may_have_run(false).about(&self.context.name)));
+        self.set_state(&mut lifecycle, state, Some(error.with_may_have_run(false).about(&self.context.name)));
     }
 
     async fn run_one_connection(self: &Arc<Self>) -> Ending {
@@ -93,9 +94,9 @@ impl Server {
             }
             let ready = Instant::now();
             {
-                let mut standing = self.standing.lock();
-                standing.connection = Some(connection.clone());
-                self.set_state(&mut standing, State::Ready, None);
+                let mut lifecycle = self.lifecycle.lock();
+                lifecycle.connection = Some(connection.clone());
+                self.set_state(&mut lifecycle, State::Ready, None);
             }
             tokio::select! {
                 error = connection.ended() => Ending::Dropped(error, ready.elapsed()),
@@ -112,9 +113,9 @@ impl Server {
             (self.clone(), self.read_from_disk.get().is_some() || self.context.options.home.is_none());
         in_place_if(needs_no_file, move || server.known_tools()).await?;
         let endpoint = self.resolve().await?;
-        let known = self.standing.lock().era;
+        let known = self.lifecycle.lock().era;
         let connection = Connection::open(&endpoint, &self.context, known).await?;
-        self.standing.lock().era = Some(connection.era);
+        self.lifecycle.lock().era = Some(connection.era);
         Ok(connection)
     }
 
@@ -146,13 +147,13 @@ impl Server {
 
     /// A call under way or a subscription is use that goes on.
     fn idle_at(&self) -> Instant {
-        self.idle_at_locked(&self.standing.lock())
+        self.idle_at_locked(&self.lifecycle.lock())
     }
 
-    fn idle_at_locked(&self, standing: &super::server::Standing) -> Instant {
-        let in_use = standing.leases > 0 || self.has_subscriptions();
+    fn idle_at_locked(&self, lifecycle: &super::server::Lifecycle) -> Instant {
+        let in_use = lifecycle.leases > 0 || self.has_subscriptions();
         let idle_timeout = self.context.options.idle_timeout.min(FOREVER);
-        match standing.last_used.filter(|_| !in_use) {
+        match lifecycle.last_used.filter(|_| !in_use) {
             Some(last_used) => last_used + idle_timeout,
             None => Instant::now() + idle_timeout.max(RELIST_PAUSE),
         }
@@ -161,10 +162,10 @@ impl Server {
     async fn stop_when_idle(&self) {
         loop {
             sleep_until(self.idle_at()).await;
-            let mut standing = self.standing.lock();
-            if self.idle_at_locked(&standing) <= Instant::now() {
-                (standing.connection, standing.supervised) = (None, false);
-                return self.set_state(&mut standing, State::Stopped, None);
+            let mut lifecycle = self.lifecycle.lock();
+            if self.idle_at_locked(&lifecycle) <= Instant::now() {
+                (lifecycle.connection, lifecycle.supervised) = (None, false);
+                return self.set_state(&mut lifecycle, State::Stopped, None);
             }
         }
     }

@@ -7,10 +7,11 @@ use tokio::time::Instant;
 
 use super::Server;
 use crate::catalog::{Catalog, Rendered};
+use crate::config::options::FOREVER;
 use crate::connection::{Connection, param_headers};
 use crate::operation::sized;
-use crate::options::FOREVER;
-use crate::{Error, ErrorKind, Event, Format, Result, Tool, patience};
+use crate::timing::patience;
+use crate::{Error, ErrorKind, Event, Format, Result, Tool};
 
 pub(super) struct Tools {
     catalog: Catalog,
@@ -24,7 +25,7 @@ impl Server {
     pub(crate) fn known_tools(&self) -> Option<Catalog> {
         self.read_from_disk.get_or_init(|| {
             if let Some((catalog, era, account)) = self.load_catalog() {
-                self.standing.lock().era = era;
+                self.lifecycle.lock().era = era;
                 *self.tools.lock() = Some(Tools { catalog, account, fresh_until: None });
             }
         });
@@ -54,7 +55,7 @@ impl Server {
     /// What the running server lists, with every change that it has announced. `refresh` asks again in any case.
     pub(crate) async fn live_tools(self: &Arc<Self>, refresh: bool) -> Result<Catalog> {
         // A new connection has just listed.
-        let refresh = refresh && self.standing.lock().connection.is_some();
+        let refresh = refresh && self.lifecycle.lock().connection.is_some();
         self.with_connection(|connection| async move { self.list_tools_in_time(&connection, refresh).await }).await
     }
 

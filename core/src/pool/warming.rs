@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tokio::time::Instant;
 
 use super::Server;
-use crate::options::FOREVER;
+use crate::config::options::FOREVER;
 use crate::{Error, State};
 
 impl Server {
@@ -15,11 +15,11 @@ impl Server {
             return false;
         }
         let _runtime = self.shared.runtime.enter();
-        let standing = self.standing.lock();
-        match standing.state {
+        let lifecycle = self.lifecycle.lock();
+        match lifecycle.state {
             State::Stopped | State::Ready => true,
-            State::Connecting if standing.retried_after.is_some() => false,
-            State::Connecting => standing.awaited_until.is_none_or(|until| Instant::now() < until),
+            State::Connecting if lifecycle.retried_after.is_some() => false,
+            State::Connecting => lifecycle.awaited_until.is_none_or(|until| Instant::now() < until),
             State::Failed | State::NeedsSignIn => false,
         }
     }
@@ -27,27 +27,27 @@ impl Server {
     /// Waits until the server has listed its tools or failed, or until `warm_timeout` is spent. It carries on after that.
     pub(crate) async fn warm_up(self: &Arc<Self>) {
         let until = {
-            let mut standing = self.standing.lock();
-            self.start_locked(&mut standing);
-            *standing.awaited_until.get_or_insert(Instant::now() + self.context.options.warm_timeout.min(FOREVER))
+            let mut lifecycle = self.lifecycle.lock();
+            self.start_locked(&mut lifecycle);
+            *lifecycle.awaited_until.get_or_insert(Instant::now() + self.context.options.warm_timeout.min(FOREVER))
         };
         _ = tokio::time::timeout_at(until, self.lease()).await;
     }
 
     /// Why the last start failed, unless somebody waits for a new one.
     pub(crate) fn failure(&self) -> Option<Error> {
-        let standing = self.standing.lock();
-        standing.error.clone().or_else(|| standing.retried_after.clone())
+        let lifecycle = self.lifecycle.lock();
+        lifecycle.error.clone().or_else(|| lifecycle.retried_after.clone())
     }
 
     /// Tries a failed server again for the sake of later replies, none of which waits for that try.
     pub(crate) fn retry_in_background(self: &Arc<Self>) {
         let _runtime = self.shared.runtime.enter();
-        let mut standing = self.standing.lock();
-        if !standing.supervised {
-            let failure = standing.error.clone();
-            self.start_locked(&mut standing);
-            standing.retried_after = failure;
+        let mut lifecycle = self.lifecycle.lock();
+        if !lifecycle.supervised {
+            let failure = lifecycle.error.clone();
+            self.start_locked(&mut lifecycle);
+            lifecycle.retried_after = failure;
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -11,12 +12,15 @@ use super::{ModelCall, ModelResult, Turn, anthropic, gemini, mcp, openai, respon
 use crate::{Error, Json, Result};
 
 /// The shape of the tools, calls and results that a chat exchanges with its model.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(into = "&str", try_from = "String")]
+#[schemars(!into, !try_from, rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Format {
     /// `openai`: Chat Completions, also at OpenRouter, Ollama and other compatible endpoints.
     OpenAi,
     /// `openai-responses`: OpenAI's Responses API.
+    #[schemars(rename = "openai-responses")]
     OpenAiResponses,
     /// `anthropic`: Anthropic's Messages API.
     Anthropic,

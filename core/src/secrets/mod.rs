@@ -17,5 +17,4 @@ pub(crate) use held::{HeldCredentials, MODEL_MASK, ModelMask};
 pub(crate) use mask::{LOG_MASK, Masker};
 pub(crate) use register::{Kept, Origin, REGISTER_FILE, Register, owner_of};
 pub(crate) use spotting::keyed_secrets;
-pub use vault::SecretStore;
 pub(crate) use vault::{Change, Vault};

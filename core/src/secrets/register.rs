@@ -10,9 +10,8 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::SecretStore;
-use crate::files::{self, Durability};
-use crate::{HostOptions, Json, Result};
+use crate::system::files::{self, Durability};
+use crate::{HostOptions, Json, Result, SecretStore};
 
 pub(crate) const REGISTER_FILE: &str = "secret-store.json";
 

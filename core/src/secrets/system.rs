@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use keyring_core::{CredentialStore, Entry};
 
-use crate::digest::fresh_id;
+use crate::model::digest::fresh_id;
 
 #[cfg(target_os = "macos")]
 use apple_native_keyring_store::keychain::Store;

@@ -5,25 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
 use super::register::{Keeper, Register};
 use super::system::SystemStore;
-use crate::files::{self, Durability};
-use crate::{Error, ErrorKind, HostOptions, Json, Result};
-
-/// A kind of secret store.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum SecretStore {
-    /// Keychain, Credential Manager or Secret Service.
-    System,
-    /// Forgotten when the host closes.
-    Memory,
-    /// `secrets.json` under `home`, unencrypted and readable by its owner alone.
-    File,
-}
+use crate::system::files::{self, Durability};
+use crate::{Error, ErrorKind, HostOptions, Json, Result, SecretStore};
 
 #[derive(Clone)]
 pub(crate) struct Vault {

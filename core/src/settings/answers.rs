@@ -3,17 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::document::{Contents, list, list_mut};
 use super::{Listed, Store, seal};
-use crate::digest::digest;
+use crate::model::digest::digest;
 use crate::policy::Remembered;
 use crate::{Json, Result, Tool};
 
 /// What the person has allowed for good on one server.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct RememberedAnswer {
     /// The server's id.
     pub id: String,

@@ -1,9 +1,10 @@
 //! A stored choice of servers. One may be mistyped, so reading it never fails.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::row::take;
+use crate::config::take;
 use crate::{Error, Mode, Problem, Result};
 
 const FIELDS: [(&str, &str); 4] = [
@@ -14,8 +15,9 @@ const FIELDS: [(&str, &str); 4] = [
 ];
 
 /// A mode and a set of linked servers, for chats to name.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(from = "Map<String, Value>", into = "Map<String, Value>")]
+#[schemars(!from, !into, extend("x-kind" = "edited"))]
 pub struct Assistant {
     /// Any text. Leave it out to have one made.
     pub id: Option<String>,
@@ -26,8 +28,10 @@ pub struct Assistant {
     /// The ids of the linked servers. Saving also takes their names.
     pub servers: Vec<String>,
     /// The app's own keys, and fields of the wrong type. Both are kept.
+    #[schemars(skip)]
     pub other: Map<String, Value>,
     /// Why no chat can use it. Saving ignores this.
+    #[schemars(extend("readOnly" = true))]
     pub problems: Vec<Problem>,
 }
 

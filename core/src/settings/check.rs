@@ -6,9 +6,8 @@ use url::Url;
 use super::keys::{FIELDS, field_meant_by};
 use super::reference::{self, Part};
 use super::seal::{self, SECRET_FIELDS};
-use super::{Entry, ServerRow, Transport};
 use crate::policy::is_valid_name;
-use crate::{Error, Problem, Result};
+use crate::{Entry, Error, Problem, Result, ServerRow, Transport};
 
 /// `may_use_machine` says whether the row may run a command or read the environment.
 pub(crate) fn check(row: &ServerRow, may_use_machine: bool) -> Vec<Problem> {

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use super::document::{Contents, list};
-use super::{Assistant, ServerRow, name_rows};
+use super::{Assistant, name_rows};
+use crate::ServerRow;
 
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Settings {

@@ -1,9 +1,9 @@
 //! Making sure that a host writes secrets only where the home's other users will look for them.
 
+use super::seal;
 use super::sweep::Aftermath;
-use super::{ServerRow, seal};
 use crate::secrets::{Kept, Origin, REGISTER_FILE, Register, Vault, owner_of};
-use crate::{Error, ErrorKind, HostOptions, Result, auth};
+use crate::{Error, ErrorKind, HostOptions, Result, ServerRow, auth};
 
 /// Makes `vault` the home's recorded store, or says why not. Blocks.
 pub(super) fn claim(register: &mut Register, vault: &Vault, options: &HostOptions, rows: &[ServerRow]) -> Result<()> {

@@ -3,8 +3,8 @@
 use url::Url;
 
 use super::reference::{self, Part};
-use super::{Entry, ServerRow};
-use crate::digest::digest;
+use crate::model::digest::digest;
+use crate::{Entry, ServerRow};
 
 /// The origin, or the folder and command line. `sealed` gives what stands for a named secret that is in the vault.
 pub(super) fn destination(row: &ServerRow, sealed: impl Fn(&str) -> Option<String>) -> Vec<String> {

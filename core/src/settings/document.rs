@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use serde_json::{Map, Value};
 
 use super::jsonc;
-use crate::files::{self, Durability, Staged};
+use crate::system::files::{self, Durability, Staged};
 use crate::{Error, ErrorKind, HostOptions, Result};
 
 /// The format that this version writes.
@@ -143,7 +143,7 @@ impl<T: Contents> Document<T> {
         let mut root = base.root.clone();
         let version = root.entry("version").or_insert(VERSION.into());
         // Other tools write it back as `1.0` or `"1"`.
-        let number = super::scalar(version).and_then(|number| number.parse::<f64>().ok());
+        let number = crate::config::scalar(version).and_then(|number| number.parse::<f64>().ok());
         if !number.is_some_and(|number| number <= VERSION as f64) {
             return Err(self
                 .unusable(&format!("it has format {version}, and this version writes format {VERSION}"))

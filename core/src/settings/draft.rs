@@ -7,9 +7,9 @@ use super::document::{list_mut, upsert};
 use super::keys::{RESTRICTING_FIELDS, field_meant_by, is_field};
 use super::seal::{self, BOOKKEEPING, SECRET_FIELDS};
 use super::sealer::Sealer;
-use super::{Assistant, ServerRow, Settings};
-use crate::Result;
-use crate::digest::fresh_id;
+use super::{Assistant, Settings};
+use crate::model::digest::fresh_id;
+use crate::{Result, ServerRow};
 
 /// The settings while one change is made to them.
 pub(crate) struct Draft<'a, 'v> {

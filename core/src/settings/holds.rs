@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::{ServerRow, Settings, Store};
+use super::{Settings, Store};
 use crate::policy::ToolPatterns;
-use crate::{Mode, Trust};
+use crate::{Mode, ServerRow, Trust};
 
 /// What a write is going to say. Only what it takes away holds before it has been written.
 #[derive(Clone)]

@@ -1,7 +1,7 @@
 //! The keys of a row, and what becomes of one that is not among them.
 
-use super::ServerRow;
 use super::seal::BOOKKEEPING;
+use crate::ServerRow;
 
 const ENTRIES: &str = "a map from names to strings";
 const STRINGS: &str = "a list of strings";

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::destination::destination;
-use super::{ManagedServer, ServerRow, check, seal};
-use crate::digest::digest;
+use super::{ManagedServer, check, seal};
+use crate::model::digest::digest;
 use crate::policy::{Consent, Namer, ToolPatterns, Verdict, decide};
-use crate::{Error, ErrorKind, Json, Problem, Source, Trust};
+use crate::{Error, ErrorKind, Json, Problem, ServerRow, Source, Trust};
 
 /// A row with its identity settled and its problems known.
 #[derive(Clone)]

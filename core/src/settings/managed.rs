@@ -2,13 +2,17 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{ServerRow, reference};
+use super::reference;
+use crate::ServerRow;
+use crate::model::shape;
 
 /// An address and a bearer. It has no field through which an account could run a command or set its own trust.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default)]
+#[schemars(extend("required" = ["url"]))]
 pub struct ManagedServer {
     /// Defaults to the name.
     pub id: Option<String>,
@@ -21,6 +25,7 @@ pub struct ManagedServer {
     /// Kept in memory only, and never given back.
     pub bearer: Option<String>,
     /// When the bearer stops working, in seconds since 1970.
+    #[schemars(with = "Option<shape::UnixTime>")]
     pub expires_at: Option<f64>,
     /// Whose server this is. Its tools are kept on disk only if this is given.
     pub account: Option<String>,

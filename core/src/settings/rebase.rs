@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{RESTRICTING_FIELDS, ServerRow, Settings, Store, seal};
-use crate::{Error, ErrorKind, Result};
+use super::{RESTRICTING_FIELDS, Settings, Store, seal};
+use crate::{Error, ErrorKind, Result, ServerRow};
 
 /// The file as this host knew it when a save was asked for.
 pub(crate) struct Baseline(std::sync::Arc<Settings>);

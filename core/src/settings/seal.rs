@@ -8,9 +8,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::destination::{covers, destination, stamp, stamp_covers};
-use super::{Entry, ServerRow, reference};
+use super::reference;
 use crate::secrets::{Vault, owner_of};
-use crate::{Error, ErrorKind, Result};
+use crate::{Entry, Error, ErrorKind, Result, ServerRow};
 
 pub(super) const REVISION: &str = "secrets_revision";
 /// Lets a check see that a row has moved, without the secret store. The store's own record still decides what is sent.

@@ -2,15 +2,15 @@
 
 use std::collections::HashSet;
 
+use super::custody;
 use super::destination::{covers, destination};
 use super::seal::{
     Bundle, REVISION, Sealed, destination_with, has_literals, has_moved, is_literal, note_given_for, read, revision,
 };
 use super::sweep::{Aftermath, KEEPING_SECONDS, now};
-use super::{Entry, ServerRow, custody};
-use crate::digest::fresh_id;
+use crate::model::digest::fresh_id;
 use crate::secrets::{Change, Vault, owner_of};
-use crate::{HostOptions, Json, Result};
+use crate::{Entry, HostOptions, Json, Result, ServerRow};
 
 pub(super) struct Sealer<'a> {
     vault: &'a Vault,

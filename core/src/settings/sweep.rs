@@ -6,10 +6,11 @@ use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use super::{ServerRow, Store, custody, seal};
+use super::{Store, custody, seal};
 use crate::catalog::disk;
 use crate::secrets::{Kept, Origin, REGISTER_FILE, Register, owner_of};
-use crate::{Error, ErrorKind, Result, SecretStore, auth, files};
+use crate::system::files;
+use crate::{Error, ErrorKind, Result, SecretStore, ServerRow, auth};
 
 pub(super) const KEEPING_SECONDS: u64 = 30 * 24 * 3600;
 /// Of one row, in the system's store, where a backup or a copy of the home may still name them.

@@ -4,10 +4,11 @@ use std::path::Path;
 
 use url::Url;
 
+use super::Listed;
 use super::reference::{self, Part};
-use super::{Entry, Listed, ServerRow};
-use crate::digest::digest;
+use crate::model::digest::digest;
 use crate::secrets::{Credential, Label, credentials_in};
+use crate::{Entry, ServerRow};
 
 impl ServerRow {
     /// The credentials among the values that the row holds or refers to. A marker hides its value from this.

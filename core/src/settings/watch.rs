@@ -10,7 +10,8 @@ use notify::{EventKind, RecursiveMode, Watcher};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-use crate::{Error, ErrorKind, files};
+use crate::system::files;
+use crate::{Error, ErrorKind};
 
 /// A save is several events, and the file is whole only after the last.
 const SETTLE_TIME: Duration = Duration::from_millis(30);

@@ -4,7 +4,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use crate::digest::digest;
+use crate::model::digest::digest;
 
 const LONGEST: usize = 64;
 const DIGEST_DIGITS: usize = 8;

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -12,8 +13,9 @@ use crate::policy::is_valid_name;
 use crate::{Error, Trust};
 
 /// How to reach a server's address.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Transport {
     /// A child process.
     Stdio,
@@ -33,7 +35,7 @@ impl Transport {
 }
 
 /// How to sign in. Every field is optional: by default toolberth registers itself with the server's issuer.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct OAuth {
     /// A client that was registered beforehand.
@@ -57,8 +59,9 @@ pub struct OAuth {
 }
 
 /// One server: either `command` with `args`, `env` and `cwd`, or `url` with `headers`, `transport` and `oauth`.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(from = "Map<String, Value>")]
+#[schemars(!from, extend("x-kind" = "edited"))]
 pub struct ServerRow {
     /// Stays the same through a rename. Leave it out to add a new row.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -114,6 +117,7 @@ pub struct ServerRow {
     pub keep_secrets: bool,
     /// Keys that toolberth does not know, and known ones of the wrong type. Both survive a rewrite.
     #[serde(flatten)]
+    #[schemars(skip)]
     pub other: Map<String, Value>,
 }
 
@@ -200,7 +204,7 @@ fn labelled<'a, E>(
 }
 
 /// Removes and returns a field if it has the right type, and otherwise leaves it to be reported.
-pub(super) fn take<T: DeserializeOwned>(fields: &mut Map<String, Value>, key: &str) -> Option<T> {
+pub(crate) fn take<T: DeserializeOwned>(fields: &mut Map<String, Value>, key: &str) -> Option<T> {
     let value = Option::<T>::deserialize(fields.get(key)?).ok()?;
     fields.shift_remove(key);
     value
@@ -254,8 +258,9 @@ impl fmt::Debug for ServerRow {
 }
 
 /// Declared servers. In JSON: an `mcpServers` map, with or without that key around it, or a list of rows.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(try_from = "Value")]
+#[schemars(with = "crate::Json", !try_from)]
 pub struct Servers(pub Vec<ServerRow>);
 
 impl TryFrom<Value> for Servers {

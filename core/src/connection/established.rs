@@ -6,7 +6,7 @@ use tokio::sync::Notify;
 
 use super::link::{Link, Request, Stamp, Transport};
 use super::{Era, ServerContext};
-use crate::digest::fresh_id;
+use crate::model::digest::fresh_id;
 use crate::{Error, Json, Object, ServerInfo};
 
 /// Dropping the last reference closes it.

@@ -8,9 +8,9 @@ static FORKS: AtomicU32 = AtomicU32::new(0);
 
 /// The process in which something was made.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Birthplace(u32);
+pub(crate) struct CreatorProcess(u32);
 
-impl Birthplace {
+impl CreatorProcess {
     pub(crate) fn here() -> Self {
         #[cfg(unix)]
         {

@@ -12,20 +12,20 @@ use super::store::{Place, Record};
 use super::token::{Endpoint, Tokens};
 use super::web::Web;
 use super::{Setup, issuer_changed, now};
-use crate::digest::digest;
+use crate::model::digest::digest;
 use crate::operation::blocking;
 use crate::secrets::Vault;
-use crate::turns::{Turn, Turns};
+use crate::timing::locks::{NamedLocks, SharedLock};
 use crate::{Error, ErrorKind, Result, SecretStore};
 
 /// How long a sign-in or sign-out by another process can go unnoticed.
 const MARKER_INTERVAL: Duration = Duration::from_secs(1);
 
-pub(super) struct Session {
+pub(super) struct TokenKeeper {
     pub(super) setup: Setup,
     pub(super) binding: String,
     place: Place,
-    turn: Turn,
+    turn: SharedLock,
     state: Mutex<State>,
 }
 
@@ -52,7 +52,7 @@ pub(super) enum Need {
     Scopes(Option<HeaderValue>),
 }
 
-impl Session {
+impl TokenKeeper {
     pub(super) fn new(setup: Setup) -> Self {
         let oauth = &setup.oauth;
         let binding = digest([setup.url.as_str(), oauth.client_id.as_deref().unwrap_or(""), &oauth.scopes.join(" ")]);
@@ -92,15 +92,15 @@ impl Session {
 
     /// The best header that can be had without a person.
     pub(super) async fn renew(self: &Arc<Self>, need: Need) -> Result<Option<HeaderValue>> {
-        self.in_turn(move |session| async move {
-            let account = session.on_disk(|place, _| place.account()).await?;
-            if !session.serves(&need, &account) {
-                match session.setup.oauth.client_credentials {
-                    true => session.use_client_credentials(&need, account).await?,
-                    false => session.use_record(&need, account).await?,
+        self.in_turn(move |keeper| async move {
+            let account = keeper.on_disk(|place, _| place.account()).await?;
+            if !keeper.serves(&need, &account) {
+                match keeper.setup.oauth.client_credentials {
+                    true => keeper.use_client_credentials(&need, account).await?,
+                    false => keeper.use_record(&need, account).await?,
                 }
             }
-            Ok(session.state.lock().header.clone())
+            Ok(keeper.state.lock().header.clone())
         })
         .await
     }
@@ -108,11 +108,11 @@ impl Session {
     /// Gives the earlier record, and takes its registration out of the store until this sign-in has succeeded.
     /// An issuer that has forgotten a client says so only in the browser, so the next attempt must register afresh.
     pub(super) async fn begin_login(self: &Arc<Self>) -> Result<Option<Record>> {
-        self.in_turn(|session| async move {
-            let _lock = session.on_disk(|place, vault| place.check_store(vault).and_then(|()| place.lock())).await?;
-            let (account, record) = session.load().await?;
+        self.in_turn(|keeper| async move {
+            let _lock = keeper.on_disk(|place, vault| place.check_store(vault).and_then(|()| place.lock())).await?;
+            let (account, record) = keeper.load().await?;
             if let Some(record) = record.as_ref().filter(|record| record.registration.is_some()) {
-                session.save(&account, &Record { registration: None, ..record.clone() }).await?;
+                keeper.save(&account, &Record { registration: None, ..record.clone() }).await?;
             }
             Ok(record)
         })
@@ -120,24 +120,24 @@ impl Session {
     }
 
     pub(super) async fn finish_login(self: &Arc<Self>, record: Record) -> Result<()> {
-        self.in_turn(|session| async move {
+        self.in_turn(|keeper| async move {
             let tokens = record.tokens.clone();
             let save = move |place: &Place, vault: &Vault| {
                 let _lock = place.lock()?;
                 place.sign_in(vault, &record).and_then(|()| place.account())
             };
-            let account = session.on_disk(save).await?;
-            *session.state.lock() = State::default();
-            session.adopt(account, tokens.as_ref());
+            let account = keeper.on_disk(save).await?;
+            *keeper.state.lock() = State::default();
+            keeper.adopt(account, tokens.as_ref());
             Ok(())
         })
         .await
     }
 
     pub(super) async fn logout(self: &Arc<Self>) -> Result<()> {
-        self.in_turn(|session| async move {
-            session.on_disk(Place::sign_out).await?;
-            *session.state.lock() = State::default();
+        self.in_turn(|keeper| async move {
+            keeper.on_disk(Place::sign_out).await?;
+            *keeper.state.lock() = State::default();
             Ok(())
         })
         .await
@@ -299,8 +299,8 @@ impl Session {
 }
 
 /// Shared by the sessions of one server, such as a running one and a test of it: with no `home` there is no lock file.
-fn turn_for(setup: &Setup) -> Turn {
-    static ALL: LazyLock<Turns> = LazyLock::new(Turns::default);
+fn turn_for(setup: &Setup) -> SharedLock {
+    static ALL: LazyLock<NamedLocks> = LazyLock::new(NamedLocks::default);
     // By process, because a turn that was inherited through `fork` never ends.
     ALL.of(&digest([&std::process::id().to_string(), &setup.id, setup.url.as_str()]))
 }

@@ -6,14 +6,14 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 
 /// Whoever holds its lock has the turn.
-pub(crate) type Turn = Arc<tokio::sync::Mutex<()>>;
+pub(crate) type SharedLock = Arc<tokio::sync::Mutex<()>>;
 
 /// A name's turn is forgotten when nobody has it any more.
 #[derive(Default)]
-pub(crate) struct Turns(Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>);
+pub(crate) struct NamedLocks(Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>);
 
-impl Turns {
-    pub(crate) fn of(&self, name: &str) -> Turn {
+impl NamedLocks {
+    pub(crate) fn of(&self, name: &str) -> SharedLock {
         let mut turns = self.0.lock();
         if turns.len() == turns.capacity() {
             turns.retain(|_, turn| turn.strong_count() > 0);

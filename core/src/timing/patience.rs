@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep_until};
 
-use crate::options::FOREVER;
+use crate::config::options::FOREVER;
 
 /// A timer that is later than this was held up, and so was the reading of answers.
 const NOTICEABLE: Duration = Duration::from_millis(100);

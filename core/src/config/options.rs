@@ -3,17 +3,32 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde::{Deserialize, Deserializer};
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::secrets::SecretStore;
-use crate::settings::Servers;
+use super::Servers;
+use crate::model::shape;
 
 const KIB: usize = 1024;
 const MIB: usize = 1024 * KIB;
 
-/// When a chat's servers start.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+/// A kind of secret store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum SecretStore {
+    /// Keychain, Credential Manager or Secret Service.
+    System,
+    /// Forgotten when the host closes.
+    Memory,
+    /// `secrets.json` under `home`, unencrypted and readable by its owner alone.
+    File,
+}
+
+/// When a chat's servers start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Start {
     /// In the background, when the chat opens.
     #[default]
@@ -23,14 +38,16 @@ pub enum Start {
 }
 
 /// How to open a host. In JSON, durations are seconds.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct HostOptions {
     /// Declared servers.
     pub servers: Servers,
     /// Another app's server list, to use in place and without storing anything.
+    #[schemars(with = "Option<shape::Path>")]
     pub config: Option<PathBuf>,
     /// The folder for settings and catalogs. Without one, nothing is written to disk.
+    #[schemars(with = "Option<shape::Path>")]
     pub home: Option<PathBuf>,
     /// Lets stored rows run commands and read the app's environment.
     pub allow_commands: bool,
@@ -45,6 +62,7 @@ pub struct HostOptions {
     /// Tells servers that the app answers form and URL prompts.
     pub elicitation: bool,
     /// Folders to tell servers about.
+    #[schemars(with = "Option<Vec<shape::Path>>")]
     pub roots: Option<Vec<PathBuf>>,
     /// Further variables of the app's environment that every child gets.
     pub pass_env: Vec<String>,
@@ -52,39 +70,52 @@ pub struct HostOptions {
     pub check_output: bool,
     /// Follows the changes that other processes and editors make under `home`.
     pub watch: bool,
+    /// Adds each message to and from a server to the diagnostics, with secrets masked.
+    pub trace_wire: bool,
 
     /// How long a call may go without an answer or progress.
     #[serde(deserialize_with = "seconds")]
+    #[schemars(with = "shape::Seconds")]
     pub call_timeout: Duration,
     /// How far progress can extend a call.
     #[serde(deserialize_with = "seconds")]
+    #[schemars(with = "shape::Seconds")]
     pub max_call_time: Duration,
     /// How long a server may take to start, shake hands and list its tools.
     #[serde(deserialize_with = "seconds")]
+    #[schemars(with = "shape::Seconds")]
     pub connect_timeout: Duration,
     /// How long a reply waits for tools that are not yet known.
     #[serde(deserialize_with = "seconds")]
+    #[schemars(with = "shape::Seconds")]
     pub warm_timeout: Duration,
     /// How long a server runs without use.
     #[serde(deserialize_with = "seconds")]
+    #[schemars(with = "shape::Seconds")]
     pub idle_timeout: Duration,
     /// How long an approval or a form waits for a person.
     #[serde(deserialize_with = "optional_seconds")]
+    #[schemars(with = "Option<shape::Seconds>")]
     pub prompt_timeout: Option<Duration>,
     /// How long a sign-in waits for the browser.
     #[serde(deserialize_with = "seconds")]
+    #[schemars(with = "shape::Seconds")]
     pub login_timeout: Duration,
     /// How long a write waits for another process that is writing.
     #[serde(deserialize_with = "seconds")]
+    #[schemars(with = "shape::Seconds")]
     pub lock_timeout: Duration,
     /// How long a server gets to stop before it is killed.
     #[serde(deserialize_with = "seconds")]
+    #[schemars(with = "shape::Seconds")]
     pub close_timeout: Duration,
     /// The first pause before a dropped connection is retried.
     #[serde(deserialize_with = "seconds")]
+    #[schemars(with = "shape::Seconds")]
     pub min_backoff: Duration,
     /// The longest such pause.
     #[serde(deserialize_with = "seconds")]
+    #[schemars(with = "shape::Seconds")]
     pub max_backoff: Duration,
     /// How often a dropped connection is retried.
     pub max_retries: u32,
@@ -142,6 +173,7 @@ impl Default for HostOptions {
             pass_env: Vec::new(),
             check_output: false,
             watch: true,
+            trace_wire: false,
             call_timeout: Duration::from_secs(60),
             max_call_time: Duration::from_secs(600),
             connect_timeout: Duration::from_secs(180),
@@ -173,11 +205,12 @@ impl Default for HostOptions {
 }
 
 /// How to make one call.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct CallOptions {
     /// Replaces the host's `call_timeout`.
     #[serde(deserialize_with = "optional_seconds")]
+    #[schemars(with = "Option<shape::Seconds>")]
     pub timeout: Option<Duration>,
     /// Replaces the host's `check_output`.
     pub check_output: Option<bool>,

@@ -136,7 +136,7 @@ pub fn schema(data: &[u8]) {
 pub fn answer(data: &[u8]) {
     let Ok(response) = Json::parse(String::from_utf8_lossy(data)) else { return };
     for format in FORMATS {
-        let Ok(turn) = read_turn(format, &response, crate::digest::fresh_id) else { continue };
+        let Ok(turn) = read_turn(format, &response, crate::model::digest::fresh_id) else { continue };
         let mut ids = HashSet::new();
         let is_paired = |id: &String| if id.is_empty() { format == Format::Gemini } else { ids.insert(id.clone()) };
         assert!(turn.calls.iter().map(|call| &call.id).all(is_paired));

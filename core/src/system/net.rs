@@ -5,7 +5,7 @@ use reqwest::header::HeaderValue;
 use reqwest::redirect::Policy;
 use url::{Host, Url};
 
-use crate::error::chain;
+use crate::model::error::chain;
 use crate::operation::blocking;
 use crate::{Error, ErrorKind, Result};
 

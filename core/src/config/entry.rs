@@ -3,12 +3,15 @@
 use std::fmt;
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 /// The value of a header, an environment variable or a named secret.
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Value", into = "Value")]
+#[schemars(with = "crate::Json", !try_from, !into)]
+#[non_exhaustive]
 pub enum Entry {
     /// A string. Saving moves it to the secret store, unless it only refers to something else.
     Text(String),

@@ -1,0 +1,30 @@
+//! What a plain string or number stands for. A field names one of these in `#[schemars(with = "…")]`, so that a binding
+//! can give it the language's own type, such as `URL` or `Duration` in Swift.
+
+#![expect(dead_code, reason = "these are only described, never made")]
+
+use schemars::JsonSchema;
+
+#[derive(JsonSchema)]
+#[schemars(inline, extend("format" = "path"))]
+pub(crate) struct Path(String);
+
+#[derive(JsonSchema)]
+#[schemars(inline, extend("format" = "uri"))]
+pub(crate) struct Address(String);
+
+#[derive(JsonSchema)]
+#[schemars(inline, extend("format" = "base64"))]
+pub(crate) struct Base64(String);
+
+#[derive(JsonSchema)]
+#[schemars(inline, extend("format" = "seconds"))]
+pub(crate) struct Seconds(f64);
+
+#[derive(JsonSchema)]
+#[schemars(inline, extend("format" = "unix-time"))]
+pub(crate) struct UnixTime(f64);
+
+#[derive(JsonSchema)]
+#[schemars(inline, extend("format" = "json-object"))]
+pub(crate) struct JsonObject(super::Json);

@@ -1,0 +1,5 @@
+//! The messages of `auth`.
+
+messages! {
+    "auth";
+}

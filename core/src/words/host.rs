@@ -1,0 +1,5 @@
+//! The messages of `host`.
+
+messages! {
+    "host";
+}

@@ -1,0 +1,5 @@
+//! The messages of `secrets`.
+
+messages! {
+    "secrets";
+}

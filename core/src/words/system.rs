@@ -1,0 +1,5 @@
+//! The messages of `system`.
+
+messages! {
+    "system";
+}
