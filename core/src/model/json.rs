@@ -145,6 +145,17 @@ impl Json {
         Self::assembled(["["].into_iter().chain(parts).chain(["]"]).collect::<Vec<_>>().concat())
     }
 
+    /// The object of `members`, whose values keep their every byte.
+    pub fn object_of<'a>(members: impl IntoIterator<Item = (&'a str, &'a Self)>) -> Self {
+        let mut text = String::from("{");
+        for (key, value) in members {
+            let comma = if text.len() > 1 { "," } else { "" };
+            text.extend([comma, Self::of(key).as_str(), ":", value.as_str()]);
+        }
+        text.push('}');
+        Self::assembled(text)
+    }
+
     /// The part of `text` that `parser` passes over next. `text` comes from [`scan`].
     pub(crate) fn read(text: &Bytes, parser: &mut Jiter) -> Result<Self, JiterError> {
         Ok(Self(text.slice(skip(parser)?)))
