@@ -6,7 +6,7 @@ export RAW_SERVER := $(TARGET)/debug/raw-server
 
 include mk/tools.mk
 
-.PHONY: test test-rust fixtures lint lint-rust
+.PHONY: test test-rust fixtures lint lint-rust api lint-api
 .NOTPARALLEL:
 
 test: test-rust test-c test-python
@@ -18,10 +18,20 @@ test-rust: fixtures $(VENV_READY)
 fixtures:
 	cargo build --locked -p toolberth-tests --bins
 
-lint: lint-rust lint-python lint-header
+lint: lint-rust lint-python lint-api
 
 lint-rust:
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
+
+XTASK = PATH="$(CURDIR)/$(VENV)/bin:$$PATH" cargo run --quiet --locked -p xtask --
+
+# Writes the bindings' plain methods and types, and their reference, from the core.
+api: $(VENV_READY)
+	$(XTASK)
+	$(MAKE) header
+
+lint-api: $(VENV_READY) lint-header
+	$(XTASK) --check
 
 include $(filter-out mk/tools.mk,$(wildcard mk/*.mk))

@@ -47,12 +47,11 @@ header: $(CBINDGEN)
 
 lint-header: $(CBINDGEN)
 	$(CBINDGEN) --quiet --config ffi/cbindgen.toml ffi/src/lib.rs | diff -u include/toolberth.h - \
-		|| { echo 'include/toolberth.h is stale: run `make header`' >&2; exit 1; }
+		|| { echo 'include/toolberth.h is stale: run `make api`' >&2; exit 1; }
 
 # Always the dev profile, which alone can force a panic.
 test-c: fixtures
 	$(MAKE) library PROFILE=dev
-	cargo test --locked -p toolberth-ffi --test methods
 	$(PYTHON) tests/c/run.py '$(TARGET)/debug/$(C_SHARED)'
 
 # Linux. Needs valgrind, CMake, pkg-config, curl and Node.

@@ -7,6 +7,7 @@ mod input;
 mod outcome;
 mod output;
 mod table;
+mod verbose;
 mod waiting;
 
 use std::process::ExitCode;
@@ -15,5 +16,10 @@ use clap::Parser;
 
 fn main() -> ExitCode {
     let args::Cli { command, global } = args::Cli::parse();
-    commands::run(command, &global).map_or_else(|stop| stop.report(global.json), |()| ExitCode::SUCCESS)
+    let run = || commands::run(command, &global);
+    let outcome = if global.verbose > 0 { verbose::with_diagnostics(run) } else { run() };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(stop) => stop.report(global.json),
+    }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use console::{Style, Term, measure_text_width};
+use console::{Style, Term};
 use serde::Serialize;
 use toolberth::{Error, Json};
 
@@ -75,16 +75,12 @@ fn labelled(label: &str, style: Style, text: &str) {
 /// Breaks lines between words to fit a terminal. A long word stays whole, so that an address can be copied.
 fn folded(text: &str, indent: &str) -> String {
     let Some((_, width)) = Term::stderr().size_checked() else { return text.into() };
-    let (mut folded, mut column) = (String::new(), 0);
-    for word in text.split_inclusive([' ', '\n']) {
-        if column > indent.len() && column + measure_text_width(word.trim_end()) >= width.into() {
-            folded.extend(["\n", indent]);
-            column = indent.len();
-        }
-        folded.push_str(word);
-        column = if word.ends_with('\n') { 0 } else { column + measure_text_width(word) };
-    }
-    folded
+    let options = textwrap::Options::new(usize::from(width).saturating_sub(1))
+        .subsequent_indent(indent)
+        .break_words(false)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    // Each line by itself, because those after the first have their indent already.
+    text.split('\n').map(|line| textwrap::fill(line, &options)).collect::<Vec<_>>().join("\n")
 }
 
 pub fn note(text: &str) {

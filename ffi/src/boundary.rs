@@ -5,8 +5,9 @@ use std::sync::Arc;
 use toolberth::bridge::{self, Output};
 use toolberth::{Json, Operation, Result};
 
-use crate::error::{Failure, tberth_status};
-use crate::handles::{self, tberth_error, tberth_handle, tberth_operation};
+use crate::error::Failure;
+use crate::handles::{self, Kind, tberth_error, tberth_handle, tberth_operation};
+use crate::status::tberth_status;
 use crate::text::{null, tberth_json, tberth_string};
 
 pub(crate) fn start(work: impl FnOnce() -> Result<Operation<Output>>) -> tberth_operation {
@@ -36,18 +37,42 @@ pub(crate) fn give_if_any<T>(
     error: Option<&mut tberth_error>,
     work: impl FnOnce() -> Result<Option<T>>,
 ) -> tberth_status {
-    let mut empty = false;
+    let mut is_empty = false;
     let status = finish(error, || {
         let out = out.ok_or_else(|| null("out"))?;
-        empty = work()?.map(|outcome| *out = outcome).is_none();
+        match work()? {
+            Some(outcome) => *out = outcome,
+            None => is_empty = true,
+        }
         Ok(())
     });
-    if empty { tberth_status::TBERTH_EMPTY } else { status }
+    if is_empty { tberth_status::TBERTH_EMPTY } else { status }
 }
 
 /// The outcome of an operation that has ended, as a handle.
 pub(crate) fn handle_of(operation: Operation<Output>) -> Result<tberth_handle> {
     operation.wait().map(handles::insert)
+}
+
+pub(crate) fn flag_of(operation: Operation<Output>) -> Result<bool> {
+    Ok(matches!(operation.wait()?, Output::Json(flag) if flag.as_str() == "true"))
+}
+
+/// Starts a method of the bridge's `table` on the object behind `handle`.
+pub(crate) fn invoke<T: Kind>(
+    table: fn(&T, &str, &str) -> Operation<Output>,
+    handle: tberth_handle,
+    method: &str,
+    arguments: &[(&str, &dyn Argument)],
+) -> Result<Operation<Output>> {
+    let object = handles::get(handle)?;
+    let mut given = Vec::new();
+    for (name, argument) in arguments {
+        if let Some(json) = argument.json(name)? {
+            given.push((*name, json));
+        }
+    }
+    Ok(table(&object, method, Json::object_of(given.iter().map(|(name, json)| (*name, json))).as_str()))
 }
 
 /// Something that C passes to a method of the bridge.
@@ -62,9 +87,12 @@ impl Argument for tberth_string {
     }
 }
 
-impl Argument for Option<&str> {
-    fn json(&self, _: &str) -> Result<Option<Json>> {
-        self.map(Json::encode).transpose()
+/// A string that may be NULL.
+pub(crate) struct Nullable(pub(crate) tberth_string);
+
+impl Argument for Nullable {
+    fn json(&self, name: &str) -> Result<Option<Json>> {
+        self.0.optional(name)?.map(Json::encode).transpose()
     }
 }
 
@@ -87,46 +115,3 @@ impl Argument for u64 {
         Json::encode(self).map(Some)
     }
 }
-
-pub(crate) fn object(arguments: &[(&str, &dyn Argument)]) -> Result<String> {
-    let mut object = String::from("{");
-    for (name, argument) in arguments {
-        if let Some(json) = argument.json(name)? {
-            let comma = if object.len() > 1 { "," } else { "" };
-            object.extend([comma, "\"", name, "\":", json.as_str()]);
-        }
-    }
-    Ok(object + "}")
-}
-
-/// Starts `object.method(arguments)` on the bridge. The variables' names are the bridge's names.
-macro_rules! method {
-    ($object:ident.$method:ident($($argument:ident),*)) => {
-        toolberth::bridge::$object(
-            &$crate::handles::get($object)?,
-            stringify!($method),
-            &$crate::boundary::object(&[$((stringify!($argument), &$argument)),*])?,
-        )
-    };
-}
-
-/// The body of a method that gives an operation.
-macro_rules! later {
-    ($object:ident.$method:ident $arguments:tt) => {
-        $crate::boundary::start(|| Ok($crate::boundary::method!($object.$method $arguments)))
-    };
-}
-
-/// The body of an immediate method, with or without an outcome.
-macro_rules! now {
-    ($object:ident.$method:ident $arguments:tt, $error:ident) => {
-        $crate::boundary::finish($error, || $crate::boundary::method!($object.$method $arguments).wait().map(drop))
-    };
-    ($object:ident.$method:ident $arguments:tt, $out:ident, $error:ident) => {
-        $crate::boundary::give($out, $error, || {
-            $crate::boundary::handle_of($crate::boundary::method!($object.$method $arguments))
-        })
-    };
-}
-
-pub(crate) use {later, method, now};

@@ -1,93 +1,14 @@
-//! Statuses and errors.
+//! Reading an error from C.
 
 use std::ffi::c_char;
 use std::ptr;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use toolberth::{Error, ErrorKind};
+use toolberth::{Error, ErrorKind, Json};
 
 use crate::handles::{self, tberth_error};
+use crate::status::{NAMES, tberth_status};
 use crate::text::{tberth_json, tberth_text};
-
-/// How a function went. From `TBERTH_INVALID` on, these are the kinds of error. The numbers are stable.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub enum tberth_status {
-    /// It worked.
-    TBERTH_OK = 0,
-    /// No message came in time, or the value has no such part. This is no failure, so no error is made.
-    TBERTH_EMPTY = 1,
-    /// An argument, handle, option or server row is wrong.
-    TBERTH_INVALID = 2,
-    /// No server, assistant or prompt has that name.
-    TBERTH_NOT_FOUND = 3,
-    /// The server or the whole host is switched off.
-    TBERTH_DISABLED = 4,
-    /// The server could not be started or reached.
-    TBERTH_CONNECT = 5,
-    /// The connection ended before the answer came.
-    TBERTH_DISCONNECTED = 6,
-    /// A time limit passed.
-    TBERTH_TIMEOUT = 7,
-    /// The app cancelled the operation.
-    TBERTH_CANCELLED = 8,
-    /// The host is closed, or was inherited through `fork`.
-    TBERTH_CLOSED = 9,
-    /// The server answered with a JSON-RPC error.
-    TBERTH_SERVER = 10,
-    /// The server answered with an HTTP error status.
-    TBERTH_HTTP = 11,
-    /// The server broke the protocol.
-    TBERTH_PROTOCOL = 12,
-    /// The server needs a sign-in first.
-    TBERTH_NEEDS_SIGN_IN = 13,
-    /// A sign-in was tried and failed.
-    TBERTH_SIGN_IN = 14,
-    /// A settings file could not be read or written.
-    TBERTH_SETTINGS = 15,
-    /// The secret store could not be read or written.
-    TBERTH_SECRET = 16,
-    /// A stated limit of size, depth or number was passed.
-    TBERTH_LIMIT = 17,
-    /// A bug in toolberth.
-    TBERTH_INTERNAL = 18,
-}
-
-macro_rules! kinds {
-    ($($kind:ident $status:ident $name:literal,)*) => {
-        impl From<ErrorKind> for tberth_status {
-            fn from(kind: ErrorKind) -> Self {
-                match kind { $(ErrorKind::$kind => Self::$status,)* _ => Self::TBERTH_INTERNAL }
-            }
-        }
-
-        const NAMES: &[(tberth_status, &std::ffi::CStr)] = &[
-            (tberth_status::TBERTH_OK, c"ok"),
-            (tberth_status::TBERTH_EMPTY, c"empty"),
-            $((tberth_status::$status, $name),)*
-        ];
-    };
-}
-
-kinds! {
-    Invalid TBERTH_INVALID c"invalid",
-    NotFound TBERTH_NOT_FOUND c"not_found",
-    Disabled TBERTH_DISABLED c"disabled",
-    Connect TBERTH_CONNECT c"connect",
-    Disconnected TBERTH_DISCONNECTED c"disconnected",
-    Timeout TBERTH_TIMEOUT c"timeout",
-    Cancelled TBERTH_CANCELLED c"cancelled",
-    Closed TBERTH_CLOSED c"closed",
-    Server TBERTH_SERVER c"server",
-    Http TBERTH_HTTP c"http",
-    Protocol TBERTH_PROTOCOL c"protocol",
-    NeedsSignIn TBERTH_NEEDS_SIGN_IN c"needs_sign_in",
-    SignIn TBERTH_SIGN_IN c"sign_in",
-    Settings TBERTH_SETTINGS c"settings",
-    Secret TBERTH_SECRET c"secret",
-    Limit TBERTH_LIMIT c"limit",
-    Internal TBERTH_INTERNAL c"internal",
-}
 
 pub(crate) fn invalid(cause: impl Into<String>) -> Error {
     Error::new(ErrorKind::Invalid, cause)
@@ -96,6 +17,7 @@ pub(crate) fn invalid(cause: impl Into<String>) -> Error {
 /// An error, and its texts as C strings.
 pub(crate) struct Failure {
     error: Error,
+    json: OnceLock<Json>,
     message: String,
     cause: String,
     hint: Option<String>,
@@ -111,6 +33,7 @@ impl Failure {
             cause: terminated(error.cause()),
             hint: error.hint().map(terminated),
             server: error.server().map(terminated),
+            json: OnceLock::new(),
             error,
         })
     }
@@ -131,7 +54,7 @@ const NO_ERROR: *const c_char = c"the handle is not an error".as_ptr();
 /// Any thread. The string is static.
 #[unsafe(no_mangle)]
 pub extern "C" fn tberth_status_name(status: std::ffi::c_int) -> *const c_char {
-    NAMES.iter().find(|(known, _)| *known as std::ffi::c_int == status).map_or(c"unknown", |(_, name)| name).as_ptr()
+    usize::try_from(status).ok().and_then(|status| NAMES.get(status)).unwrap_or(&c"unknown").as_ptr()
 }
 
 /// The status that came with the error.
@@ -196,4 +119,16 @@ pub extern "C" fn tberth_error_code(error: tberth_error) -> i64 {
 #[unsafe(no_mangle)]
 pub extern "C" fn tberth_error_data(error: tberth_error) -> tberth_json {
     read(error, |failure| Some(tberth_text::lend(failure.error.data()?.as_str()))).unwrap_or(tberth_text::NONE)
+}
+
+/// The whole `Error`, with its stable codes and their parameters, or a length of zero.
+///
+/// Any thread. The text is borrowed from the error.
+#[unsafe(no_mangle)]
+pub extern "C" fn tberth_error_json(error: tberth_error) -> tberth_json {
+    let lend = |failure: &Failure| {
+        let json = failure.json.get_or_init(|| Json::encode(&failure.error).unwrap_or(Json::NULL));
+        Some(tberth_text::lend(json.as_str()))
+    };
+    read(error, lend).unwrap_or(tberth_text::NONE)
 }

@@ -1,13 +1,15 @@
-//! The table behind every handle. A handle is a slot's generation above its index, and the slot knows the kind.
+//! The table behind every handle. A handle is a key of a slot map, so one that was freed finds nothing.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use slotmap::{DefaultKey, Key, KeyData, SlotMap};
 use toolberth::bridge::Output;
 use toolberth::{Chat, Error, Host, Operation, Reply, Result};
 
 use crate::boundary::finish;
-use crate::error::{Failure, invalid, tberth_status};
+use crate::error::{Failure, invalid};
 use crate::operation::SharedInbox;
+use crate::status::tberth_status;
 use crate::value::Value;
 
 /// A handle of any kind.
@@ -78,44 +80,26 @@ impl From<Output> for Object {
     }
 }
 
-struct Slot {
-    generation: u32,
-    object: Option<Object>,
-}
-
-struct Table {
-    slots: Vec<Slot>,
-    vacant: Vec<u32>,
-}
+/// Made on first use. A `LazyLock` would not do: a `fork` could catch it half made.
+type Table = Option<SlotMap<DefaultKey, Object>>;
 
 /// Nothing waits, and no object is dropped, while this is locked.
 fn table() -> MutexGuard<'static, Table> {
-    static TABLE: Mutex<Table> = Mutex::new(Table { slots: Vec::new(), vacant: Vec::new() });
+    static TABLE: Mutex<Table> = Mutex::new(None);
     #[cfg(unix)]
     fork::watch();
     TABLE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Table {
-    fn slot(&mut self, handle: tberth_handle) -> Option<&mut Slot> {
-        self.slots.get_mut(handle as u32 as usize).filter(|slot| u64::from(slot.generation) == handle >> 32)
-    }
+/// `from_ffi` alone would also take a number that is one bit off a handle.
+fn key(handle: tberth_handle) -> DefaultKey {
+    let key = KeyData::from_ffi(handle);
+    if key.as_ffi() == handle { key.into() } else { DefaultKey::null() }
+}
 
-    fn get<T: Kind>(&mut self, handle: tberth_handle) -> Result<T> {
-        let object = self.slot(handle).and_then(|slot| slot.object.as_ref()).ok_or_else(|| stale(T::NAME))?;
-        T::of(object).cloned().ok_or_else(|| invalid(format!("the handle is {}, not {}", object.name(), T::NAME)))
-    }
-
-    fn remove(&mut self, handle: tberth_handle) -> Option<Object> {
-        let slot = self.slot(handle)?;
-        let object = slot.object.take()?;
-        // A slot that has run out of generations is never used again.
-        if let Some(next) = slot.generation.checked_add(1) {
-            slot.generation = next;
-            self.vacant.push(handle as u32);
-        }
-        Some(object)
-    }
+fn find<T: Kind>(table: &Table, handle: tberth_handle) -> Result<T> {
+    let object = table.as_ref().and_then(|objects| objects.get(key(handle))).ok_or_else(|| stale(T::NAME))?;
+    T::of(object).cloned().ok_or_else(|| invalid(format!("the handle is {}, not {}", object.name(), T::NAME)))
 }
 
 fn stale(wanted: &str) -> Error {
@@ -124,28 +108,23 @@ fn stale(wanted: &str) -> Error {
 
 pub(crate) fn insert(object: impl Into<Object>) -> tberth_handle {
     let object = object.into();
-    let mut table = table();
-    let index = table.vacant.pop().unwrap_or_else(|| {
-        table.slots.push(Slot { generation: 1, object: None });
-        u32::try_from(table.slots.len() - 1).expect("memory runs out before indices do")
-    });
-    let slot = &mut table.slots[index as usize];
-    slot.object = Some(object);
-    u64::from(slot.generation) << 32 | u64::from(index)
+    table().get_or_insert_default().insert(object).data().as_ffi()
 }
 
 pub(crate) fn get<T: Kind>(handle: tberth_handle) -> Result<T> {
-    table().get(handle)
+    find(&table(), handle)
 }
 
 /// Ends the handle and gives its object. One of another kind is left alone.
 pub(crate) fn take<T: Kind>(handle: tberth_handle) -> Result<T> {
     let mut table = table();
-    table.get(handle).inspect(|_| drop(table.remove(handle)))
+    let object = find(&table, handle)?;
+    table.get_or_insert_default().remove(key(handle));
+    Ok(object)
 }
 
 pub(crate) fn remove(handle: tberth_handle) -> Option<Object> {
-    table().remove(handle)
+    table().as_mut()?.remove(key(handle))
 }
 
 /// Releases a handle of any kind. Zero is ignored.

@@ -1,7 +1,7 @@
 //! libtoolberth. The comments on exported items are the text of `toolberth.h`.
 //!
 //! The exports take pointers only inside types that Rust code cannot make, so C's promises are relied on in one
-//! place, `text`.
+//! place, `text`. `status` and `generated` are written by `make api`.
 
 #![allow(non_camel_case_types, reason = "these are the names in C")]
 
@@ -12,6 +12,8 @@ mod text;
 
 mod handles;
 
+mod status;
+
 mod error;
 
 mod value;
@@ -20,6 +22,4 @@ mod operation;
 
 mod host;
 
-mod stored;
-
-mod chat;
+mod generated;

@@ -8,8 +8,9 @@ use toolberth::bridge::{self, Output};
 use toolberth::{Answer, Inbox, Json, Message, Operation, Result, Update};
 
 use crate::boundary::{finish, give, give_if_any};
-use crate::error::{Failure, invalid, tberth_status};
+use crate::error::{Failure, invalid};
 use crate::handles::{self, tberth_error, tberth_handle, tberth_inbox, tberth_operation};
+use crate::status::tberth_status;
 use crate::text::tberth_json;
 use crate::value::Value;
 
@@ -28,16 +29,18 @@ pub enum tberth_message_kind {
     TBERTH_MESSAGE_DONE = 0,
     /// The operation failed. This is its last message.
     TBERTH_MESSAGE_FAILED = 1,
-    /// A call made progress: `progress`, `total`, `message`.
+    /// A call made progress: a `Progress`.
     TBERTH_MESSAGE_PROGRESS = 2,
-    /// A model's call changed: `id`, `server`, `tool`, `state` and the rest of its record.
+    /// A model's call changed: a `CallRecord`.
     TBERTH_MESSAGE_RECORD = 3,
-    /// A person is needed: `server`, and a `kind` of `approval`, `form`, `url` or `sign_in`.
+    /// A person is needed: a `Prompt`.
     TBERTH_MESSAGE_PROMPT = 4,
     /// A prompt needs no answer any more.
     TBERTH_MESSAGE_WITHDRAWN = 5,
-    /// Something happened in the host; `kind` says what.
+    /// Something happened in the host: an `Event`.
     TBERTH_MESSAGE_EVENT = 6,
+    /// A line for a developer's log, from `tberth_diagnostics`: a `Diagnostic`.
+    TBERTH_MESSAGE_DIAGNOSTIC = 7,
 }
 
 /// What an operation says next.
@@ -64,6 +67,7 @@ impl tberth_message {
                     Update::Record(_) => (TBERTH_MESSAGE_RECORD, 0),
                     Update::Prompt(prompt) => (TBERTH_MESSAGE_PROMPT, prompt.id),
                     Update::Withdrawn { id } => (TBERTH_MESSAGE_WITHDRAWN, *id),
+                    Update::Diagnostic(_) => (TBERTH_MESSAGE_DIAGNOSTIC, 0),
                     _ => (TBERTH_MESSAGE_EVENT, 0),
                 };
                 (kind, prompt, handles::insert(Value::of(Json::encode(&update)?)))

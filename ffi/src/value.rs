@@ -5,8 +5,9 @@ use std::sync::{Arc, OnceLock};
 use toolberth::{Json, Result, ToolResult};
 
 use crate::boundary::give_if_any;
-use crate::error::{invalid, tberth_status};
+use crate::error::invalid;
 use crate::handles::{self, tberth_value};
+use crate::status::tberth_status;
 use crate::text::{tberth_json, tberth_string, tberth_text};
 
 /// Binary data.

@@ -167,6 +167,18 @@ static void chats_and_replies() {
     CHECK(host.chat(R"({"state": )" + chat.state().json() + "}").id() == chat.id());
 }
 
+static void diagnostics_are_the_updates_of_an_operation() {
+    Operation<void> listening = diagnostics("info");
+    Host host(fixture_options());
+    host.call("fix", "pid").wait();
+    Message first = *listening.next();
+    CHECK(first.kind() == MessageKind::diagnostic && first.value()["fields"]["server"].text() == "fix");
+    listening.cancel();
+    THROWS(cancelled, listening.wait());
+    THROWS(invalid, diagnostics("loud").wait());
+    CHECK(thrown_by([&] { host.logs("fox"); }).json().find(R"("cause_code":"common.not_found")") != Json::npos);
+}
+
 int main(int count, char **arguments) {
     const test_case cases[] = {
         CASE(errors_are_exceptions_with_their_parts),
@@ -176,6 +188,7 @@ int main(int count, char **arguments) {
         CASE(resources_and_prompts),
         CASE(stored_settings),
         CASE(chats_and_replies),
+        CASE(diagnostics_are_the_updates_of_an_operation),
     };
     return run_case(cases, COUNT(cases), count > 1 ? arguments[1] : nullptr);
 }

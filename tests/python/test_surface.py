@@ -1,62 +1,15 @@
-"""The package against the core's own lists, and the guide against the package."""
+"""The package's names, and the guide against the package."""
 
-import ast
 import inspect
 import re
-from pathlib import Path
-
-import pytest
 
 import toolberth
 from support import ROOT, run_python, stand_in
-from toolberth import _native
-
-CLASSES = {"host": "Host", "chat": "Chat", "reply": "Reply"}
-RENAMED = {"shutdown": "close"}
-# Parameters whose members are keywords in Python.
-SPREAD = {"options", "source", "request"}
-TESTS = "".join(path.read_text(encoding="utf-8") for path in Path(__file__).parent.glob("test_*.py"))
-
-
-@pytest.mark.parametrize("prefix", ["", "Async"])
-def test_no_method_of_the_core_is_missing_or_untested(prefix):
-    for method in _native.methods():
-        name = RENAMED.get(method["name"], method["name"])
-        member = getattr(getattr(toolberth, prefix + CLASSES[method["object"]]), name)
-        assert member.__doc__ and re.search(rf"\.{name}\b", TESTS), name
-        if isinstance(member, property):
-            assert method["immediate"] and not method["parameters"], name
-        else:
-            assert set(method["parameters"]) - SPREAD <= set(inspect.signature(member).parameters), name
-
-
-def test_every_kind_of_error_has_a_class():
-    source = (ROOT / "core/src/error.rs").read_text(encoding="utf-8")
-    kinds = re.findall(r"^    (\w+),$", re.search(r"enum ErrorKind \{.*?\n\}", source, re.DOTALL)[0], re.MULTILINE)
-    assert {getattr(toolberth, f"{kind}Error") for kind in kinds} == set(toolberth.Error.__subclasses__())
 
 
 def test_every_public_name_exists():
     assert all(inspect.isclass(getattr(toolberth, name)) for name in dir(toolberth))
     assert not hasattr(toolberth, "Nothing")
-
-
-def test_the_typed_keywords_are_the_cores():
-    stub = ast.parse(Path(toolberth.__file__).with_name("_types.pyi").read_text(encoding="utf-8"))
-    classes = {node.name: node.body for node in stub.body if isinstance(node, ast.ClassDef)}
-    with toolberth.Host() as host:
-        for name, use in {
-            "HostOptions": toolberth.Host,
-            "CallOptions": lambda **keywords: host.call("a", "b", **keywords),
-            "ChatOptions": host.chat,
-            "ReplyOptions": lambda **keywords: host.chat().reply("a", **keywords),
-            "ImportOptions": host.preview_import,
-            "CompletionRequest": lambda **keywords: host.complete("a", **keywords),
-        }.items():
-            with pytest.raises(toolberth.InvalidError) as caught:
-                use(nosuch=1)
-            known = set(re.findall(r"`(\w+)`", caught.value.cause.split("expected")[1]))
-            assert known - {"elicitation", "approver", "path"} == {line.target.id for line in classes[name]}
 
 
 def test_the_quickstart_runs():

@@ -4,6 +4,7 @@ mod bridge;
 mod consent;
 mod credentials;
 mod durability;
+mod embedding;
 mod faults;
 mod forms;
 mod hand_edits;

@@ -46,9 +46,11 @@ mod _native {
         toolberth::from_base64(text).ok_or_else(|| crate::decode::exception(py, &refusal()))
     }
 
-    /// The core's table of methods, which the package is checked against.
+    /// An operation whose updates are the diagnostics of every host.
     #[pyfunction]
-    fn methods(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
-        crate::decode::serialized(py, &toolberth::bridge::METHODS)
+    #[pyo3(signature = (level, /))]
+    fn diagnostics(py: Python<'_>, level: &str) -> PyResult<Operation> {
+        let level = toolberth::bridge::diagnostic_level(level).map_err(|error| crate::decode::exception(py, &error))?;
+        Ok(Operation::new(toolberth::bridge::diagnostics(level)))
     }
 }

@@ -58,7 +58,7 @@ impl Operation {
     /// The next `Update` or the outcome. With neither it gives `...`, and `inbox` gets its id when there is more.
     fn poll<'py>(&self, py: Python<'py>, inbox: &Inbox) -> PyResult<Bound<'py, PyAny>> {
         guarded(py, || {
-            let waker = Waker::from(Arc::new(Knock { inbox: Arc::downgrade(&inbox.0), operation: self.id() }));
+            let waker = Waker::from(Arc::new(InboxWaker { inbox: Arc::downgrade(&inbox.0), operation: self.id() }));
             let message = self.poll_with(&waker);
             message.map_or_else(|| Ok(py.Ellipsis().into_bound(py)), |message| open(py, message))
         })
@@ -119,13 +119,13 @@ impl Inbox {
     }
 }
 
-/// Runs on the host's thread, so it holds nothing of Python's.
-struct Knock {
+/// Puts an operation's id into an inbox when it has something to read. It runs on the host's thread, so it holds nothing of Python's.
+struct InboxWaker {
     inbox: Weak<toolberth::Inbox<u64>>,
     operation: u64,
 }
 
-impl Wake for Knock {
+impl Wake for InboxWaker {
     fn wake(self: Arc<Self>) {
         if let Some(inbox) = self.inbox.upgrade() {
             _ = inbox.add(toolberth::Operation::ready(Ok(self.operation)));

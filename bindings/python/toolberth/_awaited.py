@@ -21,8 +21,9 @@ if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
     from ._native import Operation
-    from ._object import Desk
-    from ._types import AsyncApprover, AsyncElicitor, ChatOptions, HostOptions, Listener, ReplyOptions
+    from ._options import ChatOptions, HostOptions, ReplyOptions
+    from ._prompts import PromptHandlers
+    from ._types import AsyncApprover, AsyncElicitor, Listener
 
 # The id of the operation whose handler this task is running, or zero.
 HANDLED = ContextVar("toolberth_handled", default=0)
@@ -54,9 +55,9 @@ async def _tell(listener: Listener, report: object, operation: Operation) -> Non
 class _OpenPrompts:
     """Runs each prompt's handler in a task of its own, so that a withdrawal can cancel it."""
 
-    def __init__(self, operation: Operation, desk: Desk) -> None:
+    def __init__(self, operation: Operation, handlers: PromptHandlers) -> None:
         self._operation = operation
-        self._desk = desk
+        self._handlers = handlers
         self._tasks: dict[int, asyncio.Task[None]] = {}
         self.failure: Exception | None = None
 
@@ -73,14 +74,14 @@ class _OpenPrompts:
     async def _attend(self, prompt: Prompt) -> None:
         HANDLED.set(self._operation.id)
         try:
-            answer = self._desk.ask(prompt)
-            self._desk.answer(prompt, await answer if isawaitable(answer) else answer)
+            answer = self._handlers.ask(prompt)
+            self._handlers.answer(prompt, await answer if isawaitable(answer) else answer)
         except asyncio.CancelledError:
             # If what the handler awaited was cancelled, the prompt is still open.
-            self._desk.dismiss(prompt)
+            self._handlers.dismiss(prompt)
             raise
         except Exception as error:
-            if not self._desk.survive(prompt, error):
+            if not self._handlers.survive(prompt, error):
                 self.failure = error
                 self._operation.cancel()
         finally:
@@ -106,7 +107,7 @@ class _AwaitedObject(Object, Awaited):
         arguments: tuple[object, ...],
         convert: Callable[[Any], object] | None = None,
         listener: Listener | None = None,
-        desk: Desk | None = None,
+        handlers: PromptHandlers | None = None,
     ) -> object:
         operation = start(*arguments)
         prompts = None
@@ -115,7 +116,7 @@ class _AwaitedObject(Object, Awaited):
                 fields = message.fields
                 kind = fields.pop("type")
                 if kind not in REPORTS:
-                    prompts = prompts or _OpenPrompts(operation, desk or self._desk)
+                    prompts = prompts or _OpenPrompts(operation, handlers or self._handlers)
                     prompts.follow(kind, fields)
                 elif listener:
                     await _tell(listener, REPORTS[kind](fields), operation)
@@ -148,7 +149,7 @@ class AsyncHost(BaseHost, _AwaitedObject):
 
     def events(self) -> AsyncEvents:
         """The host's events from now on."""
-        return AsyncEvents(self._handle.start("events"), self._desk)
+        return AsyncEvents(self._handle.start("events"), self._handlers)
 
 
 class _Ready:
@@ -182,9 +183,9 @@ class AsyncReply(BaseReply, _AwaitedObject):
 class AsyncEvents(_Ready):
     """An async iterator of events for one reader, which ends when it or its host is closed."""
 
-    def __init__(self, operation: Operation, desk: Desk) -> None:
+    def __init__(self, operation: Operation, handlers: PromptHandlers) -> None:
         self._operation = operation
-        self._prompts = _OpenPrompts(operation, desk)
+        self._prompts = _OpenPrompts(operation, handlers)
         self._ended = False
 
     def __aiter__(self) -> Self:

@@ -17,8 +17,9 @@ if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
     from ._native import Operation, ToolResult
-    from ._object import Desk
-    from ._types import Approver, CallOptions, ChatOptions, Elicitor, HostOptions, Listener, ReplyOptions
+    from ._options import CallOptions, ChatOptions, HostOptions, ReplyOptions
+    from ._prompts import PromptHandlers
+    from ._types import Approver, Elicitor, Listener
     from ._values import Progress
 
     T = TypeVar("T")
@@ -32,15 +33,15 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def _attend(desk: Desk, prompt: Prompt) -> None:
+def _attend(handlers: PromptHandlers, prompt: Prompt) -> None:
     try:
-        desk.answer(prompt, _plain(desk.ask(prompt)))
+        handlers.answer(prompt, _plain(handlers.ask(prompt)))
     except Exception as error:
-        if not desk.survive(prompt, error):
+        if not handlers.survive(prompt, error):
             raise
 
 
-def _wait(operation: Operation, desk: Desk, listener: Listener | None) -> Any:
+def _wait(operation: Operation, handlers: PromptHandlers, listener: Listener | None) -> Any:
     try:
         while type(message := operation.wait()) is Update:
             fields = message.fields
@@ -48,7 +49,7 @@ def _wait(operation: Operation, desk: Desk, listener: Listener | None) -> Any:
             outer = set_handling(operation.id)
             try:
                 if kind == "prompt":
-                    _attend(desk, Prompt(fields))
+                    _attend(handlers, Prompt(fields))
                 elif listener and kind in REPORTS:
                     _plain(listener(REPORTS[kind](fields)))
             finally:
@@ -70,9 +71,9 @@ class _BlockingObject(Object, Blocking):
         arguments: tuple[object, ...],
         convert: Callable[[Any], T] | None = None,
         listener: Listener | None = None,
-        desk: Desk | None = None,
+        handlers: PromptHandlers | None = None,
     ) -> T:
-        message = _wait(start(*arguments), desk or self._desk, listener)
+        message = _wait(start(*arguments), handlers or self._handlers, listener)
         outcome: T = convert(message) if convert else message
         return outcome
 
@@ -80,16 +81,16 @@ class _BlockingObject(Object, Blocking):
 class PendingCall:
     """A call that has started, for one thread at a time. Dropping it cancels the call."""
 
-    def __init__(self, operation: Operation, desk: Desk) -> None:
+    def __init__(self, operation: Operation, handlers: PromptHandlers) -> None:
         self._operation = operation
-        self._desk = desk
+        self._handlers = handlers
         self._outcome: ToolResult | Error | None = None
 
     def result(self, *, on_progress: Callable[[Progress], object] | None = None) -> ToolResult:
         """Waits for the call, and meanwhile runs its handlers. It can be repeated."""
         if self._outcome is None:
             try:
-                self._outcome = _wait(self._operation, self._desk, on_progress)
+                self._outcome = _wait(self._operation, self._handlers, on_progress)
             except Error as error:
                 self._outcome = error
         if isinstance(self._outcome, Error):
@@ -120,7 +121,7 @@ class Host(BaseHost, _BlockingObject):
         self, server: str, tool: str, arguments: Mapping[str, Any] | None = None, **options: Unpack[CallOptions]
     ) -> PendingCall:
         """`call` without waiting, so that one thread can have many calls in flight."""
-        return PendingCall(self._handle.call(server, tool, arguments, options), self._desk)
+        return PendingCall(self._handle.call(server, tool, arguments, options), self._handlers)
 
     def chat(self, *, approve: Approver | None = None, **options: Unpack[ChatOptions]) -> Chat:
         """Opens a chat, and starts its servers in the background. `approve` answers each `Prompt` about a call."""
@@ -128,7 +129,7 @@ class Host(BaseHost, _BlockingObject):
 
     def events(self) -> Events:
         """The host's events from now on."""
-        return Events(self._handle.start("events"), self._desk)
+        return Events(self._handle.start("events"), self._handlers)
 
 
 class Chat(BaseChat, _BlockingObject):
@@ -154,9 +155,9 @@ class Reply(BaseReply, _BlockingObject):
 class Events:
     """An iterator of events for one reader, which ends when it or its host is closed."""
 
-    def __init__(self, operation: Operation, desk: Desk) -> None:
+    def __init__(self, operation: Operation, handlers: PromptHandlers) -> None:
         self._operation = operation
-        self._desk = desk
+        self._handlers = handlers
         self._ended = False
 
     def __iter__(self) -> Self:
@@ -175,7 +176,7 @@ class Events:
             if kind == "event":
                 return Event(fields)
             if kind == "prompt":
-                _attend(self._desk, Prompt(fields))
+                _attend(self._handlers, Prompt(fields))
         raise StopIteration
 
     def close(self) -> None:

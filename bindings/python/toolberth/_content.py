@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ._native import from_base64
+from ._values import ResourceContents
 from ._view import View, field
 
 TYPE_CHECKING = False
@@ -48,16 +49,6 @@ class ResourceLink(Content):
     description: str | None
     mime_type: str | None = field("mimeType")
     size: int | None
-
-
-class ResourceContents(View):
-    """A resource's `text`, or its `blob` in base64 and as `bytes`."""
-
-    uri: str
-    mime_type: str | None = field("mimeType")
-    text: str | None
-    blob: str | None
-    bytes: bytes | None = field("blob", from_base64)
 
 
 class EmbeddedResource(Content):

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from ._errors import NotFoundError
-from ._values import CallRecord, Deny, Progress, Prompt
+from ._values import CallRecord, Progress
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,7 +10,8 @@ if TYPE_CHECKING:
     from typing import Any, TypeVar
 
     from ._native import Handle, Operation
-    from ._types import Askers, Listener
+    from ._prompts import PromptHandlers
+    from ._types import Listener
     from ._types import waits as waits
 
     T = TypeVar("T")
@@ -27,17 +27,12 @@ REPORTS = {"progress": Progress, "record": CallRecord}
 QUIET_ENDS = ("cancelled", "closed")
 
 
-def form_answer(answer: object) -> object:
-    """Anything but a word, a yes or no, or `None` is a form's values."""
-    return answer if isinstance(answer, str | bool | Deny | None) else {"accept": answer}
-
-
 class Object:
     """A handle in the core, and the app's handlers for its prompts."""
 
-    def __init__(self, handle: Handle, desk: Desk) -> None:
+    def __init__(self, handle: Handle, handlers: PromptHandlers) -> None:
         self._handle = handle
-        self._desk = desk
+        self._handlers = handlers
 
     def _finish(
         self,
@@ -45,7 +40,7 @@ class Object:
         arguments: tuple[object, ...],
         convert: Callable[[Any], T] | None = None,
         listener: Listener | None = None,
-        desk: Desk | None = None,
+        handlers: PromptHandlers | None = None,
     ) -> T:
         """Starts an operation and sees it to its end. `listener` gets its progress or its records."""
         raise NotImplementedError
@@ -57,52 +52,10 @@ class Object:
         """Starts a method that waits for the chat's other calls, which the core refuses to one of their handlers."""
         return self._handle.start(method, arguments)
 
-    def _do(self, method: str, desk: Desk | None = None, /, **arguments: object) -> None:
+    def _do(self, method: str, handlers: PromptHandlers | None = None, /, **arguments: object) -> None:
         """`_later` for a method that gives nothing."""
-        return self._finish(self._handle.start, (method, arguments), desk=desk)  # type: ignore[return-value]
+        return self._finish(self._handle.start, (method, arguments), handlers=handlers)  # type: ignore[return-value]
 
     def _now(self, method: str, convert: Callable[[Any], T] | None = None, /, **arguments: object) -> T:
         value: T = self._handle.now(method, arguments or None)
-        return convert(value) if convert else value
-
-
-class Desk:
-    """Takes each kind of prompt to its handler, and the handler's answer to the host."""
-
-    def __init__(self, host: Handle, askers: Askers) -> None:
-        self._host = host
-        self._askers = askers
-
-    def plus(self, askers: Askers) -> Desk:
-        return Desk(self._host, {**self._askers, **askers})
-
-    def ask(self, prompt: Prompt) -> Any:
-        asker = self._askers.get(prompt.kind)
-        return asker(prompt) if asker else None
-
-    def answer(self, prompt: Prompt, answer: object) -> None:
-        if prompt.kind == "sign_in":
-            # Openers such as `webbrowser.open` return something that is no answer.
-            answer = {"callback": answer} if isinstance(answer, str) else "accept"
-        elif prompt.kind == "form":
-            answer = {"accept": answer} if isinstance(answer, bool) else form_answer(answer)
-        self._send(prompt, answer)
-
-    def dismiss(self, prompt: Prompt) -> None:
-        self._send(prompt, None)
-
-    def survive(self, prompt: Prompt, error: Exception) -> bool:
-        """Whether the operation goes on after its handler failed. That counts as no, but a sign-in must end."""
-        if prompt.kind == "sign_in":
-            return False
-        import logging
-
-        logging.getLogger("toolberth").error("The %s handler failed, which counts as no", prompt.kind, exc_info=error)
-        self.dismiss(prompt)
-        return True
-
-    def _send(self, prompt: Prompt, answer: object) -> None:
-        try:
-            self._host.now("answer", {"prompt": prompt.id, "answer": answer})
-        except NotFoundError:
-            return  # It was withdrawn meanwhile.
+        return convert(value) if convert and value is not None else value

@@ -45,3 +45,18 @@ class View:
     def __repr__(self) -> str:
         shown = (f"{key}={value!r:.200}" for key, value in self._fields.items() if value is not None)
         return f"{type(self).__name__}({', '.join(shown)})"
+
+
+class Sentence(View):
+    """A view that prints as its `message`."""
+
+    def __str__(self) -> str:
+        return str(self._fields["message"])
+
+
+class Document(dict[str, "Any"], View):  # type: ignore[misc]
+    """A dict that can be edited and passed on, and whose known keys are also attributes to read."""
+
+    @property
+    def _fields(self) -> dict[str, Any]:  # type: ignore[override]
+        return self

@@ -11,6 +11,7 @@ use std::fmt;
 
 use toolberth::{Error, ErrorKind, Json, bridge};
 
+use crate::operation::BridgeOperation;
 use crate::value::BridgeValue;
 
 uniffi::setup_scaffolding!();
@@ -56,8 +57,8 @@ fn bridge_from_base64(text: &str) -> Result<BridgeValue, BridgeFailure> {
     guard(|| Ok(BridgeValue::Bytes(toolberth::from_base64(text).unwrap_or_default())))
 }
 
-/// The core's table of methods, as JSON.
+/// An operation whose updates are the diagnostics of every host.
 #[uniffi::export]
-fn bridge_methods() -> Result<String, BridgeFailure> {
-    guard(|| Ok(Json::encode(bridge::METHODS)?.as_str().into()))
+fn bridge_diagnostics(level: &str) -> Result<BridgeOperation, BridgeFailure> {
+    guard(|| Ok(BridgeOperation::Method(bridge::diagnostics(bridge::diagnostic_level(level)?))))
 }

@@ -55,6 +55,7 @@ fn options(global: &Global) -> Outcome<HostOptions> {
     let (home, config) = (global.home.clone(), global.config.clone());
     // The person at the terminal can run any program already.
     let mut options = HostOptions { home, config, allow_commands: true, ..HostOptions::default() };
+    options.trace_wire = global.verbose > 1;
     if let Some(timeout) = global.timeout {
         (options.connect_timeout, options.call_timeout) = (timeout, timeout);
     }

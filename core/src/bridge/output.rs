@@ -2,10 +2,8 @@
 
 use serde::Serialize;
 
-use crate::{
-    Assistant, Catalog, Chat, ChatTool, FoundList, ImportReport, Json, Reply, ServerInfo, StoredServer, ToolCost,
-    ToolResult,
-};
+use crate::operation::downcast;
+use crate::{Catalog, Chat, Json, Operation, Reply, ToolResult};
 
 /// A value, or an object with methods of its own.
 #[derive(Clone, Debug)]
@@ -21,8 +19,17 @@ pub enum Output {
 }
 
 impl Output {
-    pub(super) fn of(value: impl Serialize) -> Self {
+    pub(super) fn encoded<T: Serialize>(value: T) -> Self {
         Self::Json(Json::of(&value))
+    }
+
+    /// The outcome is encoded by whoever reads it, not on the host's thread.
+    pub(super) fn encoded_later<T: Serialize + Send + 'static>(operation: Operation<T>) -> Operation<Self> {
+        operation.read_with(|outcome| Self::encoded(downcast::<T>(outcome)))
+    }
+
+    pub(super) fn later<T: Into<Self> + Send + 'static>(operation: Operation<T>) -> Operation<Self> {
+        operation.read_with(|outcome| downcast::<T>(outcome).into())
     }
 }
 
@@ -36,6 +43,7 @@ macro_rules! convert {
     )*};
 }
 
+// What a row of the table can give with `as`.
 convert! {
     Json => Self::Json,
     ToolResult => Self::Result,
@@ -44,12 +52,4 @@ convert! {
     Catalog => |tools: Catalog| Self::Json(tools.json()),
     Vec<Json> => |values: Vec<Json>| Self::Json(Json::array(&values)),
     Option<ToolResult> => |result: Option<ToolResult>| result.map_or(Self::Json(Json::NULL), Self::Result),
-    () => Self::of,
-    Assistant => Self::of,
-    ImportReport => Self::of,
-    ServerInfo => Self::of,
-    StoredServer => Self::of,
-    ToolCost => Self::of,
-    Vec<ChatTool> => Self::of,
-    Vec<FoundList> => Self::of,
 }

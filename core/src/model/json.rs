@@ -10,12 +10,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use super::{Object, from_base64};
-use crate::{Error, ErrorKind, Result};
+use super::{Object, from_base64, shape};
+use crate::Result;
+use crate::words::common as words;
 
 /// The text of one valid JSON value. Clones and parts share the same bytes.
 #[derive(Clone, PartialEq, Eq, Hash, JsonSchema)]
-#[schemars(inline, with = "RawValue", description = "")]
+#[schemars(inline, with = "shape::AnyJson")]
 pub struct Json(pub(super) Bytes);
 
 impl Json {
@@ -32,7 +33,7 @@ impl Json {
 
     /// Encodes a value.
     pub fn encode(value: &(impl Serialize + ?Sized)) -> Result<Self> {
-        let bytes = serde_json::to_vec(value).map_err(|error| Error::invalid(format!("not JSON: {error}")))?;
+        let bytes = serde_json::to_vec(value).map_err(words::not_encodable)?;
         Ok(Self(bytes.into()))
     }
 
@@ -44,7 +45,7 @@ impl Json {
 
     /// Decodes the value, for example into a `serde_json::Value` or a struct of your own.
     pub fn decode<'a, T: Deserialize<'a>>(&'a self) -> Result<T> {
-        serde_json::from_str(self.as_str()).map_err(|error| Error::invalid(error.to_string()))
+        serde_json::from_str(self.as_str()).map_err(words::not_decodable)
     }
 
     /// Whether this is an object.
@@ -141,8 +142,15 @@ impl Json {
 
     /// The array of `elements`.
     pub fn array<'a>(elements: impl IntoIterator<Item = &'a Self>) -> Self {
-        let parts = elements.into_iter().flat_map(|element| [",", element.as_str()]).skip(1);
-        Self::assembled(["["].into_iter().chain(parts).chain(["]"]).collect::<Vec<_>>().concat())
+        let elements: Vec<_> = elements.into_iter().map(Self::as_str).collect();
+        let mut text = String::with_capacity(elements.iter().map(|element| element.len() + 1).sum::<usize>() + 2);
+        text.push('[');
+        for element in elements {
+            let comma = if text.len() > 1 { "," } else { "" };
+            text.extend([comma, element]);
+        }
+        text.push(']');
+        Self::assembled(text)
     }
 
     /// The object of `members`, whose values keep their every byte.
@@ -180,18 +188,14 @@ pub(crate) fn scan<T>(mut text: Bytes, read: impl Fn(&Bytes, &mut Jiter) -> Resu
         let value = read(text, &mut parser)?;
         parser.finish().map(|()| value)
     };
-    whole(&text).or_else(|error| without_lone_surrogates(&text).map_or(Err(error), |text| whole(&text))).map_err(
-        |error| match error.error_type {
-            JiterErrorType::JsonError(JsonErrorType::RecursionLimitExceeded) => {
-                Error::new(ErrorKind::Limit, "JSON is nested past the limit of 200 levels")
-            }
-            _ => Error::invalid(format!(
-                "not valid JSON: {} at {}",
-                error.error_type,
-                error.get_position(&Jiter::new(&text))
-            )),
-        },
-    )
+    let outcome = whole(&text).or_else(|error| match without_lone_surrogates(&text) {
+        Some(mended) => whole(&mended),
+        None => Err(error),
+    });
+    outcome.map_err(|error| match error.error_type {
+        JiterErrorType::JsonError(JsonErrorType::RecursionLimitExceeded) => words::json_too_deep(),
+        _ => words::broken_json(&error.error_type, error.get_position(&Jiter::new(&text))),
+    })
 }
 
 /// `None` if there was nothing to mend.

@@ -1,6 +1,7 @@
 //! Plain values that every layer shares.
 
 mod binary;
+mod diagnostic;
 pub(crate) mod digest;
 pub(crate) mod error;
 pub(crate) mod json;
@@ -16,6 +17,7 @@ mod tokens;
 mod tool;
 
 pub use binary::from_base64;
+pub use diagnostic::{Diagnostic, DiagnosticLevel};
 pub use error::{Error, ErrorKind, Result};
 pub use json::Json;
 pub(crate) use object::MOST_LOCATED;

@@ -7,7 +7,6 @@ use super::{Json, shape};
 
 /// A question that an operation waits on. Answer it by `id`.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
-#[schemars(extend("x-cases" = "Question"))]
 #[non_exhaustive]
 pub struct Prompt {
     /// Unique in this process.

@@ -1,9 +1,11 @@
-//! What a tool returned.
+//! What a tool returned. The pool makes these from a server's answer, and apps and chats read them.
 
 use serde::{Serialize, Serializer};
 
+use super::ordered::json;
 use super::{Json, Object};
-use crate::{Error, ErrorKind, Result};
+use crate::words::common as words;
+use crate::{Error, Result};
 
 /// An app that lists the blocks makes an object of each.
 const MOST_BLOCKS: usize = 1_000_000;
@@ -22,17 +24,16 @@ impl ToolResult {
             }
         };
         if !shaped {
-            return Err(Error::protocol("the tool's result has no `content` list"));
+            return Err(Error::server_bug(words::no_content()));
         }
         if result.length_of("content").is_some_and(|blocks| blocks > MOST_BLOCKS) {
-            return Err(Error::new(ErrorKind::Limit, format!("the tool's result has more than {MOST_BLOCKS} blocks"))
-                .with_hint("Ask the tool for less."));
+            return Err(words::too_many_blocks(MOST_BLOCKS));
         }
         Ok(Self(result))
     }
 
     pub(crate) fn of_text(text: &str) -> Self {
-        let result = Json::from(serde_json::json!({ "content": [{ "type": "text", "text": text }] }));
+        let result = Json::of(&json!({ "content": [{ "type": "text", "text": text }] }));
         Self(result.object().expect("it was just made an object"))
     }
 
@@ -126,6 +127,6 @@ impl Content {
     }
 
     fn raw_text(&self) -> Option<Json> {
-        self.0.get("text").filter(|_| self.0.raw("type") == Some("\"text\""))
+        if self.0.raw("type") == Some("\"text\"") { self.0.get("text") } else { None }
     }
 }

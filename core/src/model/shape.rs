@@ -27,4 +27,9 @@ pub(crate) struct UnixTime(f64);
 
 #[derive(JsonSchema)]
 #[schemars(inline, extend("format" = "json-object"))]
-pub(crate) struct JsonObject(super::Json);
+pub(crate) struct JsonObject {}
+
+/// The types are spelled out, or a field that is optional could not be told from one that is not.
+#[derive(JsonSchema)]
+#[schemars(inline, extend("format" = "json", "type" = ["object", "array", "string", "number", "boolean"]))]
+pub(crate) struct AnyJson {}

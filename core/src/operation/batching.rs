@@ -2,6 +2,8 @@
 
 use std::cell::Cell;
 
+use tokio::runtime::Handle;
+
 thread_local! {
     static IS_HOST_THREAD: Cell<bool> = const { Cell::new(false) };
 }
@@ -13,17 +15,12 @@ pub(crate) fn batch_wakes_on_this_thread() {
 
 /// On a host's thread, runs `wake` after the tasks that are ready now. Elsewhere it runs at once.
 pub(super) fn after_this_turn(wake: impl FnOnce() + Send + 'static) {
-    let wake = OnDrop(Some(wake));
-    if let Some(runtime) = IS_HOST_THREAD.get().then(tokio::runtime::Handle::try_current).and_then(Result::ok) {
-        runtime.spawn(async move { drop(wake) });
-    }
-}
-
-/// A runtime that shuts down drops its tasks instead of running them.
-struct OnDrop<F: FnOnce()>(Option<F>);
-
-impl<F: FnOnce()> Drop for OnDrop<F> {
-    fn drop(&mut self) {
-        self.0.take().into_iter().for_each(|wake| wake());
+    match Handle::try_current() {
+        Ok(runtime) if IS_HOST_THREAD.get() => {
+            // In a guard, because a runtime that shuts down drops its tasks instead of running them.
+            let wake = scopeguard::guard(wake, |wake| wake());
+            runtime.spawn(async move { drop(wake) });
+        }
+        _ => wake(),
     }
 }

@@ -1,4 +1,4 @@
-//! A host's events, for those who asked.
+//! Passes a host's events to each operation that `Host::events` has started.
 
 use std::sync::Arc;
 
@@ -14,8 +14,11 @@ impl Events {
     /// An operation that gets every event from now until it is cancelled or the host closes.
     pub(crate) fn subscribe(self: &Arc<Self>, operations: &Arc<Operations>) -> Operation<()> {
         operations.start(|waiter| {
-            let subscription = Subscription { events: self.clone(), waiter: Arc::new(waiter) };
-            self.0.lock().push(subscription.waiter.clone());
+            let waiter = Arc::new(waiter);
+            self.0.lock().push(waiter.clone());
+            let subscription = scopeguard::guard(self.clone(), move |events| {
+                events.0.lock().retain(|other| !Arc::ptr_eq(other, &waiter));
+            });
             async move {
                 let _subscription = subscription;
                 std::future::pending().await
@@ -35,16 +38,5 @@ impl Events {
     /// Whom to ask when a prompt belongs to no call.
     pub(crate) fn first_subscriber(&self) -> Option<Waiter> {
         self.0.lock().first().map(|waiter| Waiter::clone(waiter))
-    }
-}
-
-struct Subscription {
-    events: Arc<Events>,
-    waiter: Arc<Waiter>,
-}
-
-impl Drop for Subscription {
-    fn drop(&mut self) {
-        self.events.0.lock().retain(|waiter| !Arc::ptr_eq(waiter, &self.waiter));
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::future::poll_fn;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use futures_util::future::{BoxFuture, FutureExt, abortable};
@@ -10,6 +11,7 @@ use futures_util::stream::{FuturesUnordered, StreamExt};
 
 use super::mailbox::{Mailbox, Outcome};
 use super::{Update, while_handling};
+use crate::words::operation as words;
 use crate::{Answer, Error, Prompt, Result};
 
 /// What an operation says next.
@@ -55,7 +57,7 @@ impl Drop for Owned {
     }
 }
 
-fn downcast<T: 'static>(outcome: Outcome) -> T {
+pub(crate) fn downcast<T: 'static>(outcome: Outcome) -> T {
     *outcome.downcast().expect("an operation gives the type that it was started with")
 }
 
@@ -71,9 +73,8 @@ impl<T: Send + 'static> Operation<T> {
         Self::new(mailbox)
     }
 
-    /// Converts the outcome, so that operations of different types can share an inbox. Use it once.
-    pub(crate) fn erase<U: From<T>>(self) -> Operation<U> {
-        let unwrap = |outcome| U::from(downcast::<T>(outcome));
+    /// Replaces how the outcome is read, so that operations of different types can share an inbox.
+    pub(crate) fn read_with<U>(self, unwrap: fn(Outcome) -> U) -> Operation<U> {
         Operation { owned: self.owned, unwrap, on_prompt: self.on_prompt, on_update: self.on_update }
     }
 
@@ -99,6 +100,9 @@ impl<T: Send + 'static> Operation<T> {
 
     /// Blocks until the next message, or gives `None` after `timeout`.
     pub fn next_blocking(&self, timeout: Option<Duration>) -> Option<Message<T>> {
+        if timeout.is_none() && self.would_block_its_runtime() {
+            return Some(Message::Done(Err(words::runtime_not_running())));
+        }
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         Some(self.owned.0.wait(deadline)?.open(self.unwrap))
     }
@@ -118,9 +122,19 @@ impl<T: Send + 'static> Operation<T> {
         self
     }
 
-    /// Blocks until the end. Handlers run on this thread.
+    /// Blocks until the end. Handlers run on this thread. It fails on the thread that runs a lent runtime of one
+    /// thread, where it could never end: await the operation there.
     pub fn wait(self) -> Result<T> {
+        if self.would_block_its_runtime() {
+            return Err(words::runtime_not_running().with_may_have_run(self.owned.0.sent.load(Ordering::Relaxed)));
+        }
         pollster::block_on(self.finish())
+    }
+
+    fn would_block_its_runtime(&self) -> bool {
+        let mailbox = &self.owned.0;
+        let Some(driver) = mailbox.owner.as_ref().and_then(|owner| owner.driver.get()) else { return false };
+        mailbox.creator.is_here() && !mailbox.has_ended() && !driver.is_another_thread()
     }
 
     async fn finish(self) -> Result<T> {
@@ -146,7 +160,11 @@ impl<T: Send + 'static> Operation<T> {
         loop {
             self.report(&update);
             match (update, self.on_prompt.clone()) {
-                (Update::Prompt(prompt), None) => self.owned.0.owner.iter().for_each(|owner| owner.pass(prompt.id)),
+                (Update::Prompt(prompt), None) => {
+                    if let Some(owner) = &self.owned.0.owner {
+                        owner.pass(prompt.id);
+                    }
+                }
                 (Update::Prompt(prompt), Some(handler)) => {
                     let id = prompt.id;
                     let mut answer = Box::pin(async move { handler(prompt).await });
@@ -156,7 +174,11 @@ impl<T: Send + 'static> Operation<T> {
                     aborts.insert(id, abort);
                     asking.push(answer.map(move |answer| (id, answer.ok().and_then(Result::ok))));
                 }
-                (Update::Withdrawn { id }, _) => aborts.remove(&id).into_iter().for_each(|abort| abort.abort()),
+                (Update::Withdrawn { id }, _) => {
+                    if let Some(handler) = aborts.remove(&id) {
+                        handler.abort();
+                    }
+                }
                 _ => {}
             }
             update = loop {

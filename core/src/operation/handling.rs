@@ -20,12 +20,6 @@ pub fn set_handling(operation: u64) -> u64 {
 
 /// Runs `work` as part of a handler of the operation with this id, or of none if it is zero.
 pub fn while_handling<T>(operation: u64, work: impl FnOnce() -> T) -> T {
-    struct Restore(u64);
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            set_handling(self.0);
-        }
-    }
-    let _restore = Restore(set_handling(operation));
+    let _restore = scopeguard::guard(set_handling(operation), |outer| _ = set_handling(outer));
     work()
 }

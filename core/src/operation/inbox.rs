@@ -12,7 +12,8 @@ use super::bell::{Bell, Descriptor};
 use super::mailbox::{Announcer, Mailbox};
 use super::{Message, Operation};
 use crate::system::fork::CreatorProcess;
-use crate::{Error, ErrorKind, Result};
+use crate::words::operation as words;
+use crate::{Error, Result};
 
 /// A message, and the operation that it is from.
 #[derive(Debug)]
@@ -25,13 +26,13 @@ pub struct Letter<T> {
 
 /// Collects the messages of operations that nobody waits on. Dropping it cancels them.
 pub struct Inbox<T> {
-    shared: Arc<Shared>,
+    arrivals: Arc<Arrivals>,
     announcer: Announcer,
     operations: Mutex<BTreeMap<u64, Operation<T>>>,
     creator: CreatorProcess,
 }
 
-struct Shared {
+struct Arrivals {
     /// One entry for each unread message.
     unread: Mutex<VecDeque<Arc<Mailbox>>>,
     arrived: Condvar,
@@ -44,28 +45,27 @@ struct Shared {
 impl<T: Send + 'static> Inbox<T> {
     /// An empty inbox. It can serve operations of any number of hosts.
     pub fn new() -> Result<Self> {
-        let bell = Bell::new().map_err(|error| {
-            Error::new(ErrorKind::Limit, format!("could not make a descriptor for the inbox: {error}"))
-                .with_hint("Raise the limit on open files.")
-        })?;
+        let bell = Bell::new().map_err(words::no_descriptor)?;
         let (unread, arrived, is_polled, has_rung) = Default::default();
-        let shared = Arc::new(Shared { unread, arrived, bell, is_polled, has_rung });
-        let weak: Weak<Shared> = Arc::downgrade(&shared);
+        let arrivals = Arc::new(Arrivals { unread, arrived, bell, is_polled, has_rung });
+        let weak: Weak<Arrivals> = Arc::downgrade(&arrivals);
         let announcer = Arc::new(move |mailbox| {
-            let Some(shared) = weak.upgrade() else { return };
-            let mut unread = shared.unread.lock();
+            let Some(arrivals) = weak.upgrade() else { return };
+            let mut unread = arrivals.unread.lock();
             unread.push_back(mailbox);
             let first = unread.len() == 1;
             drop(unread);
             // Outside the lock, or the woken reader would at once block on it.
             if first {
                 after_this_turn(move || {
-                    let is_unread = !shared.unread.lock().is_empty();
-                    is_unread.then(|| shared.wake_a_reader());
+                    let is_unread = !arrivals.unread.lock().is_empty();
+                    if is_unread {
+                        arrivals.wake_a_reader();
+                    }
                 });
             }
         });
-        Ok(Self { shared, announcer, operations: Mutex::default(), creator: CreatorProcess::here() })
+        Ok(Self { arrivals, announcer, operations: Mutex::default(), creator: CreatorProcess::here() })
     }
 
     /// Takes over an operation and returns its id. Its handlers are not run; answer prompts with `Host::answer`.
@@ -81,7 +81,9 @@ impl<T: Send + 'static> Inbox<T> {
     pub fn cancel(&self, operation: u64) {
         if self.creator.is_here() {
             let mailbox = self.operations.lock().get(&operation).map(|operation| operation.owned.0.clone());
-            mailbox.inspect(|mailbox| mailbox.stop(Error::cancelled));
+            if let Some(mailbox) = mailbox {
+                mailbox.stop(Error::cancelled);
+            }
         }
     }
 
@@ -89,7 +91,7 @@ impl<T: Send + 'static> Inbox<T> {
     pub fn next(&self, timeout: Duration) -> Result<Option<Letter<T>>> {
         self.creator.check()?;
         let deadline = (!timeout.is_zero()).then(|| Instant::now() + timeout.min(crate::config::options::FOREVER));
-        while let Some(mailbox) = self.shared.next(deadline) {
+        while let Some(mailbox) = self.arrivals.next(deadline) {
             let mut operations = self.operations.lock();
             let Some((operation, message)) = operations.get(&mailbox.id).zip(mailbox.try_take()) else { continue };
             let message = message.open(operation.unwrap);
@@ -104,15 +106,15 @@ impl<T: Send + 'static> Inbox<T> {
     /// Readable (on Windows: signalled) while a message is unread; after a wake-up, call [`next`](Self::next) until
     /// it gives `None`. Only wait on it. It is valid as long as the inbox.
     pub fn descriptor(&self) -> Descriptor {
-        let shared = &self.shared;
-        if self.creator.is_here() && !shared.is_polled.swap(true, SeqCst) && !shared.unread.lock().is_empty() {
-            shared.ring();
+        let arrivals = &self.arrivals;
+        if self.creator.is_here() && !arrivals.is_polled.swap(true, SeqCst) && !arrivals.unread.lock().is_empty() {
+            arrivals.ring();
         }
-        shared.bell.descriptor()
+        arrivals.bell.descriptor()
     }
 }
 
-impl Shared {
+impl Arrivals {
     fn wake_a_reader(&self) {
         if !self.arrived.notify_one() && self.is_polled.load(SeqCst) {
             self.ring();

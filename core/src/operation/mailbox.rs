@@ -1,4 +1,4 @@
-//! Where a running operation and its waiter meet.
+//! One operation's unread messages. Its task posts them, and `Operation` or an `Inbox` takes them out.
 
 use std::any::Any;
 use std::sync::Arc;
@@ -10,12 +10,13 @@ use parking_lot::{Condvar, Mutex};
 use tokio::sync::Notify;
 use tokio::task::AbortHandle;
 
-use super::update::{Queue, Update};
+use super::update::{UnreadUpdates, Update};
 use super::{Message, Operations};
 use crate::system::fork::CreatorProcess;
+use crate::words::operation as words;
 use crate::{Error, Result};
 
-pub(super) type Outcome = Box<dyn Any + Send>;
+pub(crate) type Outcome = Box<dyn Any + Send>;
 
 /// Tells an inbox that the mailbox has one more message.
 pub(super) type Announcer = Arc<dyn Fn(Arc<Mailbox>) + Send + Sync>;
@@ -27,29 +28,34 @@ pub(super) struct Mailbox {
     pub(super) owner: Option<Arc<Operations>>,
     /// Set once a call may have reached its tool.
     pub(super) sent: AtomicBool,
-    state: Mutex<State>,
+    state: Mutex<Contents>,
     arrived: Condvar,
     ending: Notify,
 }
 
 #[derive(Default)]
-struct State {
-    queue: Queue,
+struct Contents {
+    queue: UnreadUpdates,
     ended: bool,
     outcome: Option<Result<Outcome>>,
     task: Option<AbortHandle>,
+    /// Otherwise a stop aborts the task, which then ends the operation.
+    ends_when_stopped: bool,
     /// Why the task was aborted.
     stopped: Option<Error>,
     waker: Option<Waker>,
     inbox: Option<Announcer>,
 }
 
-impl State {
+impl Contents {
     fn take(&mut self) -> Option<Message<Outcome>> {
-        self.queue.pop().map(Message::Update).or_else(|| {
-            let over = || Err(Error::invalid("this operation has already given its outcome"));
-            self.ended.then(|| Message::Done(self.outcome.take().unwrap_or_else(over)))
-        })
+        if let Some(update) = self.queue.pop() {
+            return Some(Message::Update(update));
+        }
+        if !self.ended {
+            return None;
+        }
+        Some(Message::Done(self.outcome.take().unwrap_or_else(|| Err(words::outcome_taken()))))
     }
 }
 
@@ -71,6 +77,20 @@ impl Mailbox {
         })
     }
 
+    pub(super) fn without_task() -> Arc<Self> {
+        let mailbox = Self::new(None);
+        mailbox.state.lock().ends_when_stopped = true;
+        mailbox
+    }
+
+    pub(super) fn has_ended(&self) -> bool {
+        self.state.lock().ended
+    }
+
+    pub(super) fn unread(&self) -> usize {
+        self.state.lock().queue.len()
+    }
+
     pub(super) fn attach(&self, task: AbortHandle) {
         let mut state = self.state.lock();
         if state.stopped.is_some() {
@@ -82,23 +102,32 @@ impl Mailbox {
     }
 
     /// Aborts the task, which then ends the operation with `reason`.
-    pub(super) fn stop(&self, reason: impl FnOnce() -> Error) {
+    pub(super) fn stop(self: &Arc<Self>, reason: impl FnOnce() -> Error) {
         if !self.creator.is_here() {
             return;
         }
         let mut state = self.state.lock();
-        if !state.ended && state.stopped.is_none() {
-            state.stopped = Some(reason());
-            let task = state.task.take();
-            drop(state);
-            task.inspect(|task| task.abort());
+        if state.ended || state.stopped.is_some() {
+            return;
+        }
+        let reason = state.stopped.insert(reason()).clone();
+        let task = state.task.take();
+        let ends_now = state.ends_when_stopped;
+        drop(state);
+        if let Some(task) = task {
+            task.abort();
+        } else if ends_now {
+            self.end(Err(reason));
         }
     }
 
     /// Whether `step` ran. A stop comes wholly before it or after it.
     pub(super) fn unless_stopped(&self, step: impl FnOnce()) -> bool {
         let state = self.state.lock();
-        state.stopped.is_none().then(step).is_some()
+        if state.stopped.is_none() {
+            step();
+        }
+        state.stopped.is_none()
     }
 
     pub(super) fn stop_reason(&self) -> Option<Error> {
@@ -113,7 +142,7 @@ impl Mailbox {
         }
         if state.queue.len() >= limit && state.stopped.is_none() {
             drop(state);
-            return self.stop(|| Error::limit("too many messages went unread", "max_queued_events", limit));
+            return self.stop(|| Error::past_limit(words::too_many_unread(), "max_queued_events", limit));
         }
         if state.queue.push(update) {
             self.announce(state);
@@ -132,17 +161,21 @@ impl Mailbox {
 
     pub(super) async fn ended(&self) {
         let ending = self.ending.notified();
-        if !self.state.lock().ended {
+        if !self.has_ended() {
             ending.await;
         }
     }
 
-    fn announce(self: &Arc<Self>, mut state: parking_lot::MutexGuard<'_, State>) {
+    fn announce(self: &Arc<Self>, mut state: parking_lot::MutexGuard<'_, Contents>) {
         let (waker, inbox) = (state.waker.take(), state.inbox.clone());
         drop(state);
         self.arrived.notify_all();
-        waker.into_iter().for_each(Waker::wake);
-        inbox.inspect(|inbox| inbox(self.clone()));
+        if let Some(waker) = waker {
+            waker.wake();
+        }
+        if let Some(inbox) = inbox {
+            inbox(self.clone());
+        }
     }
 
     pub(super) fn forward(self: &Arc<Self>, inbox: Announcer) {
@@ -150,7 +183,9 @@ impl Mailbox {
         state.inbox = Some(inbox.clone());
         let waiting = state.queue.len() + usize::from(state.outcome.is_some());
         drop(state);
-        (0..waiting).for_each(|_| inbox(self.clone()));
+        for _ in 0..waiting {
+            inbox(self.clone());
+        }
     }
 
     pub(super) fn poll(&self, context: &Context<'_>) -> Poll<Message<Outcome>> {
@@ -158,13 +193,11 @@ impl Mailbox {
             return Poll::Ready(Message::Done(Err(error)));
         }
         let mut state = self.state.lock();
-        state.take().map_or_else(
-            || {
-                state.waker = Some(context.waker().clone());
-                Poll::Pending
-            },
-            Poll::Ready,
-        )
+        if let Some(message) = state.take() {
+            return Poll::Ready(message);
+        }
+        state.waker = Some(context.waker().clone());
+        Poll::Pending
     }
 
     pub(super) fn try_take(&self) -> Option<Message<Outcome>> {

@@ -2,7 +2,9 @@
 
 mod batching;
 mod bell;
+mod driver;
 mod events;
+mod feed;
 mod handle;
 mod handling;
 mod inbox;
@@ -13,6 +15,8 @@ mod update;
 pub(crate) use batching::batch_wakes_on_this_thread;
 pub use bell::Descriptor;
 pub(crate) use events::Events;
+pub(crate) use feed::Feed;
+pub(crate) use handle::downcast;
 pub use handle::{Message, Operation, PromptHandler};
 pub(crate) use handling::operation_being_handled;
 pub use handling::{set_handling, while_handling};
@@ -24,10 +28,11 @@ use crate::{Error, Result};
 
 /// Runs file or keychain work, which can take as long as a person needs to unlock it, off the runtime's thread.
 pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(|error| match error.is_panic() {
-        true => Error::panicked(),
-        false => Error::closed(),
-    })?
+    match tokio::task::spawn_blocking(work).await {
+        Ok(outcome) => outcome,
+        Err(failure) if failure.is_panic() => Err(Error::panicked()),
+        Err(_) => Err(Error::closed()),
+    }
 }
 
 /// Work on this many bytes takes well under a millisecond.

@@ -1,27 +1,31 @@
 //! A host's running operations, and the side of an operation that does the work.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures_util::future::OptionFuture;
 use parking_lot::Mutex;
-use tokio::runtime::Handle;
+use tokio::runtime::{Handle, RuntimeFlavor};
 use tokio::sync::oneshot;
 
+use super::driver::Driver;
 use super::mailbox::{Mailbox, Outcome, next_id};
 use super::{Operation, Update};
 use crate::config::options::FOREVER;
 use crate::policy::visible_name;
 use crate::system::fork::CreatorProcess;
 use crate::timing::locks::SharedLock;
-use crate::{Answer, Error, ErrorKind, Prompt, Question, Result};
+use crate::words::operation as words;
+use crate::{Answer, Error, Prompt, Question, Result};
 
 pub(crate) struct Operations {
     pub(crate) runtime: Handle,
     pub(crate) creator: CreatorProcess,
     pub(super) max_queued: usize,
+    /// Set only for a lent runtime of one thread.
+    pub(super) driver: OnceLock<Driver>,
     /// `None` once the host is closed.
     running: Mutex<Option<BTreeMap<u64, Arc<Mailbox>>>>,
     prompts: Mutex<HashMap<u64, oneshot::Sender<Answer>>>,
@@ -30,7 +34,21 @@ pub(crate) struct Operations {
 impl Operations {
     pub(crate) fn new(runtime: Handle, max_queued: usize) -> Arc<Self> {
         let running = Mutex::new(Some(BTreeMap::new()));
-        Arc::new(Self { runtime, creator: CreatorProcess::here(), max_queued, running, prompts: Mutex::default() })
+        Arc::new(Self {
+            runtime,
+            creator: CreatorProcess::here(),
+            max_queued,
+            driver: OnceLock::new(),
+            running,
+            prompts: Mutex::default(),
+        })
+    }
+
+    /// From now on a blocking wait first checks that it would not hold up the runtime itself.
+    pub(crate) fn note_lent_runtime(&self) {
+        if self.runtime.runtime_flavor() == RuntimeFlavor::CurrentThread {
+            self.driver.get_or_init(|| Driver::of(self.runtime.clone()));
+        }
     }
 
     /// Runs the future that `work` makes. The operation ends exactly once, however that future ends.
@@ -72,9 +90,7 @@ impl Operations {
     pub(crate) fn answer(&self, prompt: u64, answer: Answer) -> Result<()> {
         self.creator.check()?;
         let delivered = self.prompts.lock().remove(&prompt).is_some_and(|asker| asker.send(answer).is_ok());
-        delivered.then_some(()).ok_or_else(|| {
-            Error::new(ErrorKind::NotFound, format!("prompt {prompt} was already answered or withdrawn"))
-        })
+        if delivered { Ok(()) } else { Err(words::prompt_over(prompt)) }
     }
 
     /// For a prompt that has no handler.
@@ -85,7 +101,9 @@ impl Operations {
     /// Stops every operation and refuses new ones.
     pub(crate) fn close(&self) {
         let running = self.running.lock().take();
-        running.into_iter().flatten().for_each(|(_, mailbox)| mailbox.stop(Error::closed));
+        for mailbox in running.unwrap_or_default().values() {
+            mailbox.stop(Error::closed);
+        }
     }
 }
 
@@ -105,11 +123,14 @@ impl Drop for Ending {
     fn drop(&mut self) {
         // An abort misses a task that is in its last poll, where it may see the host closing and report something else.
         let stopped = self.mailbox.stop_reason();
-        let outcome = self.outcome.take().filter(|_| stopped.is_none()).unwrap_or_else(|| {
-            let error =
-                if std::thread::panicking() { Error::panicked() } else { stopped.unwrap_or_else(Error::closed) };
-            Err(error.with_may_have_run(self.mailbox.sent.load(Ordering::Relaxed)))
-        });
+        let outcome = match (self.outcome.take(), stopped) {
+            (Some(outcome), None) => outcome,
+            (_, stopped) => {
+                let error =
+                    if std::thread::panicking() { Error::panicked() } else { stopped.unwrap_or_else(Error::closed) };
+                Err(error.with_may_have_run(self.mailbox.sent.load(Ordering::Relaxed)))
+            }
+        };
         if let Some(owner) = &self.mailbox.owner
             && let Some(running) = &mut *owner.running.lock()
         {

@@ -5,7 +5,7 @@ use std::mem::{Discriminant, discriminant};
 
 use serde::Serialize;
 
-use crate::{CallRecord, Event, Progress, Prompt};
+use crate::{CallRecord, Diagnostic, Event, Progress, Prompt};
 
 /// Past this many unread updates, a new one replaces the last about the same thing.
 const COALESCE_FROM: usize = 256;
@@ -28,6 +28,8 @@ pub enum Update {
     },
     /// Something happened in the host.
     Event(Event),
+    /// A line for a developer's log. Only the bindings get these; a Rust app gets `tracing` events.
+    Diagnostic(Diagnostic),
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -36,7 +38,7 @@ struct Topic(Option<Discriminant<Event>>, String);
 impl Update {
     fn topic(&self) -> Option<Topic> {
         Some(match self {
-            Self::Prompt(_) | Self::Withdrawn { .. } => return None,
+            Self::Prompt(_) | Self::Withdrawn { .. } | Self::Diagnostic(_) => return None,
             Self::Progress(_) => Topic(None, String::new()),
             Self::Record(record) => Topic(None, record.id.clone()),
             Self::Event(event) => Topic(
@@ -64,7 +66,7 @@ impl Update {
 }
 
 #[derive(Default)]
-pub(super) struct Queue {
+pub(super) struct UnreadUpdates {
     /// `None` stands where a prompt was withdrawn before anybody read it.
     updates: VecDeque<Option<Update>>,
     taken: usize,
@@ -72,14 +74,14 @@ pub(super) struct Queue {
     latest: HashMap<Topic, usize>,
 }
 
-impl Queue {
+impl UnreadUpdates {
     /// Whether the queue grew.
     pub(super) fn push(&mut self, mut update: Update) -> bool {
         if matches!(update, Update::Withdrawn { id } if self.drop_prompts(|unread| unread == id)) {
             return false;
         }
         let crowded = self.updates.len() >= COALESCE_FROM || !self.latest.is_empty();
-        if let Some(topic) = crowded.then(|| update.topic()).flatten() {
+        if crowded && let Some(topic) = update.topic() {
             if let Some(index) = self.latest.get(&topic).and_then(|place| place.checked_sub(self.taken))
                 && let Some(replaced) = &mut self.updates[index]
             {
@@ -102,7 +104,13 @@ impl Queue {
     }
 
     pub(super) fn pop(&mut self) -> Option<Update> {
-        let update = std::iter::from_fn(|| self.updates.pop_front()).inspect(|_| self.taken += 1).flatten().next()?;
+        let update = loop {
+            let next = self.updates.pop_front()?;
+            self.taken += 1;
+            if let Some(update) = next {
+                break update;
+            }
+        };
         if !self.latest.is_empty()
             && let Some(topic) = update.topic()
             && self.latest.get(&topic).is_some_and(|place| *place < self.taken)

@@ -23,5 +23,7 @@ messages! {
     not_encodable(reason) -> Invalid: "not JSON: {reason}";
     not_decodable(reason) -> Invalid: "{reason}";
     broken_json(reason, position) -> Invalid: "not valid JSON: {reason} at {position}";
+    no_content(): "the tool's result has no `content` list";
+    too_many_blocks(limit) -> Limit: "the tool's result has more than {limit} blocks", "Ask the tool for less.";
     json_too_deep() -> Limit: "JSON is nested past the limit of 200 levels";
 }

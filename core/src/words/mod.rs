@@ -78,11 +78,13 @@ macro_rules! messages {
 }
 
 pub(crate) mod auth;
+pub(crate) mod bridge;
 pub(crate) mod chat;
 pub(crate) mod common;
 pub(crate) mod connection;
 pub(crate) mod host;
 pub(crate) mod import;
+pub(crate) mod operation;
 pub(crate) mod pool;
 pub(crate) mod process;
 pub(crate) mod provider;
@@ -94,11 +96,13 @@ pub(crate) mod system;
 pub fn templates() -> Vec<Template> {
     [
         auth::TEMPLATES,
+        bridge::TEMPLATES,
         chat::TEMPLATES,
         common::TEMPLATES,
         connection::TEMPLATES,
         host::TEMPLATES,
         import::TEMPLATES,
+        operation::TEMPLATES,
         pool::TEMPLATES,
         process::TEMPLATES,
         provider::TEMPLATES,

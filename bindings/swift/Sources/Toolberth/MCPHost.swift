@@ -42,7 +42,7 @@ public final class MCPHost: Sendable {
         onProgress: ProgressHandler? = nil, onPrompt: PromptHandler? = nil
     ) async throws -> ToolResult {
         let hasOptions = timeout != nil || checkOutput != nil
-        let options = hasOptions ? try JSON(["timeout": timeout, "check_output": checkOutput] as Arguments).text : ""
+        let options = hasOptions ? try JSON(forCore: CallOptions(timeout: timeout, checkOutput: checkOutput)).text : ""
         let result = try await perform(Handlers(onProgress: onProgress, onPrompt: onPrompt)) {
             try native.call(server: server, tool: tool, arguments: arguments?.text ?? "", options: options)
         }
@@ -60,22 +60,6 @@ public final class MCPHost: Sendable {
             onProgress: onProgress, onPrompt: onPrompt)
     }
 
-    /// A tool's arguments from a form's text, typed by its schema. A list repeats its key.
-    public func argumentsFrom(_ server: String, _ tool: String, pairs: [(String, String)]) async throws -> JSON {
-        let pairs = pairs.map { [$0, $1] }
-        return try await native.later("arguments_from", ["server": server, "tool": tool, "pairs": pairs]).asJSON()
-    }
-
-    /// What the server says about itself, including its instructions. This starts it.
-    public func serverInfo(_ server: String) async throws -> ServerInfo {
-        try await native.later("server_info", ["server": server]).decoded()
-    }
-
-    /// What the server's tools add to each request to a model. This starts the server unless its tools are known.
-    public func toolCost(_ server: String, format: Format? = nil) async throws -> ToolCost {
-        try await native.later("tool_cost", ["server": server, "format": format]).decoded()
-    }
-
     /// Opens a chat, and starts its servers in the background.
     ///
     /// Name a stored `assistant`, or give `mode` and `servers`. `state` is what ``Chat/state()`` gave. `approve` gets
@@ -85,37 +69,30 @@ public final class MCPHost: Sendable {
         format: Format? = nil, servers: [String]? = nil, mode: Mode? = nil, assistant: String? = nil,
         pinTools: Bool? = nil, parallel: Bool? = nil, state: JSON? = nil, approve: PromptHandler? = nil
     ) throws -> Chat {
-        let options: Arguments = [
-            "format": format, "servers": servers, "mode": mode, "assistant": assistant, "pin_tools": pinTools,
-            "parallel": parallel, "state": state, "approver": approve != nil,
-        ]
-        return try Chat(native.now("chat", ["options": JSON(options)]), approve: approve)
+        let options = ChatOptions(
+            format: format, assistant: assistant, mode: mode, servers: servers, approver: approve != nil,
+            pinTools: pinTools, parallel: parallel, state: state)
+        return try Chat(native.now("chat", ["options": options]), approve: approve)
     }
 
     /// Answers a prompt from outside its handler, as when the app catches a sign-in's redirect.
     public func answer(_ prompt: Prompt.ID, with answer: Answer) throws {
-        try native.now("answer", ["prompt": prompt, "answer": answer.json])
-    }
-
-    /// The switches, and every server's state.
-    public func status() throws -> HostStatus {
-        try native.now("status").decoded()
-    }
-
-    /// The last lines of a server's log, with its secrets masked.
-    public func logs(_ server: String) throws -> [String] {
-        try native.now("logs", ["server": server]).decoded()
+        try native.now("answer", ["prompt": prompt, "answer": answer.json()])
     }
 
     /// The host's events from this moment on. The oldest subscriber's `onPrompt` gets prompts that belong to no call.
     public func events(onPrompt: PromptHandler? = nil) throws -> HostEvents {
         let operation = try bridged { try native.start(method: "events", arguments: "", handled: 0) }
-        return HostEvents(operation: operation, handlers: Handlers(onPrompt: onPrompt))
+        return HostEvents(operation: operation, handlers: Handlers(onPrompt: onPrompt)) {
+            try HostEvent.keyed($0)?.fromCore()
+        }
     }
 
-    /// Replaces the declared servers. Those that did not change keep running.
-    public func setServers(_ servers: [ServerRow]) throws {
-        try native.now("set_servers", ["servers": servers])
+    /// The diagnostics of every host in this process, for a developer's log.
+    public static func diagnostics(_ level: DiagnosticLevel = .info) throws -> Updates<Diagnostic> {
+        Updates(operation: try bridged { try bridgeDiagnostics(level: level.rawValue) }) {
+            try $0.fromCore() as Diagnostic
+        }
     }
 
     /// Replaces the declared servers with those of an `mcpServers` map.
@@ -123,13 +100,31 @@ public final class MCPHost: Sendable {
         try native.now("set_servers", ["servers": mcpServers])
     }
 
-    /// Replaces the servers that come from an account. A new bearer alone reconnects nothing.
-    public func setManagedServers(_ servers: [ManagedServer]) throws {
-        try native.now("set_managed_servers", ["servers": servers])
+    /// Signs in. `onPrompt` gets the address to open, and this returns when the browser has come back.
+    public func login(_ server: String, onPrompt: @escaping PromptHandler) async throws {
+        try await native.later("login", ["server": server], Handlers(onPrompt: onPrompt))
     }
 
-    /// Stops everything as the master switch does, without touching the stored switch.
-    public func setSuspended(_ suspended: Bool) throws {
-        try native.now("set_suspended", ["suspended": suspended])
+    /// Signs in for a row that is not yet saved. It keeps the sign-in when it is.
+    public func login(_ row: ServerRow, onPrompt: @escaping PromptHandler) async throws {
+        try await native.later("login", ["server": row], Handlers(onPrompt: onPrompt))
+    }
+
+    /// A resource's contents.
+    public func readResource(_ server: String, uri: String, onPrompt: PromptHandler? = nil) async throws
+        -> [ResourceContents]
+    {
+        let read = try await native.later(
+            "read_resource", ["server": server, "uri": uri], Handlers(onPrompt: onPrompt))
+        return try ResourceBody(json: read.asJSON()).contents
+    }
+
+    /// A prompt template, filled in.
+    public func getPrompt(
+        _ server: String, name: String, arguments: [String: String]? = nil, onPrompt: PromptHandler? = nil
+    ) async throws -> FilledPrompt {
+        let arguments: Arguments = ["server": server, "name": name, "arguments": arguments]
+        return try await FilledPrompt(
+            json: native.later("get_prompt", arguments, Handlers(onPrompt: onPrompt)).asJSON())
     }
 }

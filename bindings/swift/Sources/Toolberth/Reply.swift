@@ -2,7 +2,7 @@ internal import ToolberthBridge
 
 /// Everything between a person's message and the model's last word on it.
 public final class Reply: Sendable, Identifiable {
-    private let native: BridgeObject
+    let native: BridgeObject
     private let approve: PromptHandler?
 
     /// Its records carry this as `replyID`.
@@ -21,36 +21,6 @@ public final class Reply: Sendable, Identifiable {
         userMessage = try native.now("user_message").asJSON()
         tools = try native.now("tools").asJSON()
         self.approve = approve
-    }
-
-    /// The request's fields for tools: `{"tools": […]}`, or `{}` when there are none.
-    public var request: JSON {
-        get throws { try native.now("request").asJSON() }
-    }
-
-    /// Whether the model has had its last word, or the reply has stopped.
-    public var isDone: Bool {
-        get throws { try native.now("done").decoded() }
-    }
-
-    /// Why the reply ended early, as a sentence to show.
-    public var stopped: String? {
-        get throws { try native.now("stopped").decoded() }
-    }
-
-    /// What a person may want to know, such as a server that was late.
-    public var notices: [Notice] {
-        get throws { try native.now("notices").decoded() }
-    }
-
-    /// Its calls so far, in the model's order.
-    public var records: [CallRecord] {
-        get throws { try native.now("records").decoded() }
-    }
-
-    /// The last round's calls to the app's own tools. Answer them with ``complete(_:)``.
-    public var appCalls: [ModelCall] {
-        get throws { try native.now("app_calls").decoded() }
     }
 
     /// Takes the provider's whole response and runs its calls. Returns the messages to append: the model's turn as it
@@ -73,11 +43,5 @@ public final class Reply: Sendable, Identifiable {
     public func result(_ id: String) throws -> ToolResult? {
         let value = try native.now("result", ["id": id])
         return try bridged(value.isResult) ? ToolResult(native: value) : nil
-    }
-
-    /// The Stop button: cancels the calls and withdraws the prompts. Unlike cancelling the task, it lets
-    /// ``run(_:onRecord:)`` return a result for every call, so the history stays valid.
-    public func cancel() throws {
-        try native.now("cancel")
     }
 }

@@ -18,22 +18,24 @@ struct Fields {
         guard let place = members.firstIndex(where: { $0.key == key }) else { return nil }
         let reader = JSONReader(json: members[place].value, dialect: dialect, codingPath: [])
         let value = try? reader.decode(Value.self)
+        if let word = value as? any OpenEnum, !word.isKnown { return nil }
         if value != nil || reader.json.isNull { members.remove(at: place) }
         return value
     }
 
     /// The keys of such a map are the person's, so their spelling stays.
-    mutating func takeMap(_ key: String) -> [String: ServerRow.Value] {
+    mutating func takeMap<Value: Decodable>(_ key: String) -> [String: Value] {
         take(key, dialect: .plain) ?? [:]
     }
 
-    static func map(_ values: [String: ServerRow.Value]) -> JSON? {
-        map(values.mapValues(\.json))
+    /// Sorted, so that saving twice writes the same file.
+    static func map(_ values: [String: some Encodable]) throws -> JSON? {
+        values.isEmpty ? nil : JSON(members: try values.mapValues(JSON.init(encoding:)).sorted { $0.key < $1.key })
     }
 
-    /// Sorted, so that saving twice writes the same file.
-    static func map(_ values: [String: JSON]) -> JSON? {
-        values.isEmpty ? nil : JSON(members: values.sorted { $0.key < $1.key })
+    /// An empty list is left out, so that it does not take the place of a mistyped one.
+    static func list<Value>(_ values: [Value]) -> [Value]? {
+        values.isEmpty ? nil : values
     }
 
     static func encode(_ known: Arguments, other: [String: JSON], to encoder: any Encoder) throws {

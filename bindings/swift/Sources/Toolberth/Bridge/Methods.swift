@@ -33,11 +33,6 @@ extension JSON {
     func fromCore<Value: Decodable>() throws -> Value {
         try JSONReader(json: self, dialect: .core, codingPath: []).decode(Value.self)
     }
-
-    /// Decodes an enum. The core names the case in `kind`; Swift wants it as the only key.
-    func caseFromCore<Value: Decodable>() throws -> Value {
-        try JSON(members: [(self["kind"]?.string ?? "", self)]).fromCore()
-    }
 }
 
 extension BridgeObject {

@@ -23,7 +23,8 @@ func perform(_ handlers: Handlers, _ start: () throws -> BridgeOperation) async 
 /// Reads one operation's messages, for one task at a time, and passes them to the app's handlers.
 final class Waiter {
     enum Step {
-        case event(HostEvent)
+        /// An event or a diagnostic, which no handler takes.
+        case update(JSON)
         case outcome(BridgeValue)
     }
 
@@ -48,21 +49,26 @@ final class Waiter {
                 let message: BridgeValue
                 do { message = try await operation.next() } catch { throw signInFailure.error ?? translated(error) }
                 guard try bridged(message.isUpdate) else { return .outcome(message) }
-                if let event = try await handle(message.asJSON()) { return .event(event) }
+                if let update = try await handle(message.asJSON()) { return .update(update) }
             }
         } onCancel: { [operation] in
             try? operation.cancel()
         }
     }
 
-    private func handle(_ update: JSON) async throws -> HostEvent? {
+    private func handle(_ update: JSON) async throws -> JSON? {
         switch update["type"]?.string {
-        case "event": return try update.caseFromCore()
+        case "event", "diagnostic": return update
         case "progress": try await handlers.onProgress?(update.fromCore())
         case "record":
             guard let onRecord = handlers.onRecord else { break }
             try await Handlers.$handled.withValue(bridged(operation.id)) { try await onRecord(update.fromCore()) }
-        case "prompt": try Handlers.$handled.withValue(bridged(operation.id)) { ask(try Prompt(update)) }
+        case "prompt":
+            if let prompt = try Prompt(update) {
+                try Handlers.$handled.withValue(bridged(operation.id)) { ask(prompt) }
+            } else if let id: UInt64 = update["id"]?.integer() {
+                try? operation.answer(prompt: id, answer: Answer.dismiss.json().text)
+            }
         case "withdrawn": if let id: UInt64 = update["id"]?.integer() { asking.removeValue(forKey: id)?.cancel() }
         default: break
         }
@@ -76,7 +82,7 @@ final class Waiter {
                 if case .signIn = prompt.question, !Task.isCancelled { signInFailure.error = error }
             }
             // This fails only if the prompt has been withdrawn meanwhile.
-            try? operation?.answer(prompt: prompt.id, answer: answer.json.text)
+            try? operation?.answer(prompt: prompt.id, answer: answer.json().text)
         }
     }
 }

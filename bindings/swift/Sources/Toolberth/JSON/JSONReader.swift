@@ -38,6 +38,11 @@ struct JSONReader: Decoder, SingleValueDecodingContainer {
             special = Decimal(string: json.text)
         } else if type == Duration.self && dialect == .core {
             special = json.double.map { Duration.seconds($0) }
+        } else if type == Date.self && dialect == .core {
+            special = json.double.map(Date.init(timeIntervalSince1970:))
+        } else if type == [String: String].self && dialect == .core {
+            // The keys of a map are not the names of properties, so their spelling stays.
+            return try JSONReader(json: json, dialect: .plain, codingPath: codingPath).decode(type)
         } else {
             return try Value(from: self)
         }

@@ -1,0 +1,42 @@
+//! Who runs a lent runtime of one thread. If that thread blocks on an operation, nothing is left to do the work, so
+//! `Operation::wait` asks here first.
+
+use std::sync::{Arc, mpsc};
+use std::thread::{self, ThreadId};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::runtime::Handle;
+
+/// How long another thread gets to show that it runs the runtime.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+pub(super) struct Driver {
+    runtime: Handle,
+    last_seen: Arc<Mutex<Option<ThreadId>>>,
+}
+
+impl Driver {
+    pub(super) fn of(runtime: Handle) -> Self {
+        let driver = Self { runtime, last_seen: Arc::default() };
+        driver.probe();
+        driver
+    }
+
+    /// Tokio does not tell its own thread from its blocking threads, so a task has to find out.
+    pub(super) fn is_another_thread(&self) -> bool {
+        let last_seen = *self.last_seen.lock();
+        last_seen.is_some_and(|driver| driver != thread::current().id())
+            || self.probe().recv_timeout(PATIENCE) != Err(mpsc::RecvTimeoutError::Timeout)
+    }
+
+    fn probe(&self) -> mpsc::Receiver<()> {
+        let (has_run, receiver) = mpsc::channel();
+        let last_seen = self.last_seen.clone();
+        self.runtime.spawn(async move {
+            *last_seen.lock() = Some(thread::current().id());
+            _ = has_run.send(());
+        });
+        receiver
+    }
+}
