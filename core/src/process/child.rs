@@ -14,7 +14,8 @@ use tokio::sync::{oneshot, watch};
 
 use super::environment;
 use super::platform::{self, Backlog, Group, Unshared};
-use crate::{Error, ErrorKind, HostOptions, Result};
+use crate::words::process as words;
+use crate::{Error, HostOptions, Result};
 
 /// What to run, with every reference expanded.
 #[derive(Clone)]
@@ -70,18 +71,18 @@ pub(crate) async fn spawn(launch: Launch, options: Arc<HostOptions>) -> Result<(
             _ = process.wait();
         }
     };
-    std::thread::Builder::new().name("toolberth-child".into()).spawn(follow).map_err(out_of_resources)?;
+    std::thread::Builder::new().name("toolberth-child".into()).spawn(follow).map_err(words::out_of_resources)?;
     let (group, Pipes { stdin, stdout, stderr, backlog }) = started.await.map_err(|_| Error::closed())??;
     let streams = Streams {
-        stdin: Unshared::new(ChildStdin::from_std(stdin).map_err(out_of_resources)?),
-        stdout: ChildStdout::from_std(Owned::from(stdout).into()).map_err(out_of_resources)?,
-        stderr: ChildStderr::from_std(Owned::from(stderr).into()).map_err(out_of_resources)?,
+        stdin: Unshared::new(ChildStdin::from_std(stdin).map_err(words::out_of_resources)?),
+        stdout: ChildStdout::from_std(Owned::from(stdout).into()).map_err(words::out_of_resources)?,
+        stderr: ChildStderr::from_std(Owned::from(stderr).into()).map_err(words::out_of_resources)?,
         backlog,
     };
     Ok((Child { group, exit }, streams))
 }
 
-/// Our ends.
+/// Our ends of the child's pipes, before they are handed to the runtime as [`Streams`].
 struct Pipes {
     stdin: std::process::ChildStdin,
     stdout: io::PipeReader,
@@ -91,8 +92,7 @@ struct Pipes {
 
 fn start(launch: &Launch, options: &HostOptions) -> Result<(std::process::Child, Group, platform::Reaper, Pipes)> {
     if let Some(cwd) = launch.cwd.as_ref().filter(|cwd| !cwd.is_dir()) {
-        return Err(Error::new(ErrorKind::Connect, format!("its working folder {} does not exist", cwd.display()))
-            .with_hint("Create the folder or correct `cwd`."));
+        return Err(words::no_working_folder(cwd.display()));
     }
     platform::restore_signal_mask();
     let (program, path) = environment::locate(launch)?;
@@ -102,22 +102,14 @@ fn start(launch: &Launch, options: &HostOptions) -> Result<(std::process::Child,
         .env_clear()
         .envs(environment::inherited(&options.pass_env))
         .envs(launch.env.iter().cloned());
-    let ((stdout, childs_stdout), (stderr, childs_stderr)) =
-        (io::pipe().map_err(out_of_resources)?, io::pipe().map_err(out_of_resources)?);
+    let (stdout, childs_stdout) = io::pipe().map_err(words::out_of_resources)?;
+    let (stderr, childs_stderr) = io::pipe().map_err(words::out_of_resources)?;
     command.env("PATH", path).stdout(childs_stdout).stderr(childs_stderr);
     if let Some(cwd) = &launch.cwd {
         command.current_dir(cwd);
     }
-    let (stdin, backlog) = platform::pipe_stdin(&mut command).map_err(out_of_resources)?;
+    let (stdin, backlog) = platform::pipe_stdin(&mut command).map_err(words::out_of_resources)?;
     let spawned = platform::spawn_in_group(&mut command, [&stdout, &stderr], options.close_timeout / 2);
-    let (process, group, reaper) = spawned.map_err(|error| {
-        Error::new(ErrorKind::Connect, format!("could not run {}: {error}", program.display()))
-            .with_hint("Check that it runs in a terminal; a script needs the interpreter that its first line names.")
-    })?;
+    let (process, group, reaper) = spawned.map_err(|error| words::could_not_run(program.display(), error))?;
     Ok((process, group, reaper, Pipes { stdin, stdout, stderr, backlog }))
-}
-
-fn out_of_resources(error: io::Error) -> Error {
-    Error::new(ErrorKind::Connect, format!("could not start a process: {error}"))
-        .with_hint("Run fewer servers at once, or raise the limits on open files and processes.")
 }

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexSet;
 
 use super::Launch;
-use crate::{Error, ErrorKind, Result};
+use crate::words::process as words;
+use crate::{Error, Result};
 
 /// Identity, folders, locale, desktop, proxies and certificates: what programs need, and nobody's keys.
 const INHERITED: &str = "HOME USER LOGNAME SHELL TERM TMPDIR TZ LANG LANGUAGE LC_ALL LC_CTYPE LC_MESSAGES \
@@ -38,44 +39,57 @@ pub(crate) fn inherited(pass_env: &[String]) -> impl Iterator<Item = (OsString, 
 
 /// Replaces a leading `~` or `~/`, as a shell would have.
 pub(crate) fn expand_home(text: &str) -> String {
-    let rest = text.strip_prefix('~').filter(|rest| rest.chars().next().is_none_or(std::path::is_separator));
-    rest.and_then(|rest| Some(format!("{}{rest}", dirs::home_dir()?.display()))).unwrap_or_else(|| text.to_owned())
+    if let Some(rest) = text.strip_prefix('~')
+        && rest.chars().next().is_none_or(std::path::is_separator)
+        && let Some(home) = dirs::home_dir()
+    {
+        return format!("{}{rest}", home.display());
+    }
+    text.to_owned()
 }
 
 /// The program's full path, and the `PATH` to hand it.
 pub(super) fn locate(launch: &Launch) -> Result<(PathBuf, OsString)> {
-    let own = launch.env.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH")).map(|(_, path)| path.into());
-    let split = |path: Option<OsString>| -> Vec<_> { path.iter().flat_map(env::split_paths).collect() };
-    let (own, app) = (split(own), split(env::var_os("PATH")));
+    let row_path = launch.env.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH"));
+    let of_row: Vec<_> = row_path.iter().flat_map(|(_, path)| env::split_paths(path)).collect();
+    let of_app: Vec<_> = env::var_os("PATH").iter().flat_map(env::split_paths).collect();
     let here = env::current_dir().unwrap_or_default().join(launch.cwd.as_deref().unwrap_or(Path::new("")));
-    let join = |folders: &IndexSet<PathBuf>| env::join_paths(folders).unwrap_or_default();
-    let search = |first: &[PathBuf]| {
-        let folders = own.iter().chain(first).chain(&app).cloned().chain(usual_folders());
-        // An empty entry would mean the working folder.
-        let folders: IndexSet<_> = folders.filter(|folder| !folder.as_os_str().is_empty()).collect();
-        which::which_in(&launch.command, Some(join(&folders)), &here)
-            .map(|found| (found, folders.clone()))
-            .map_err(|_| folders)
-    };
+    let find_in = |folders: &IndexSet<PathBuf>| which::which_in(&launch.command, Some(joined(folders)), &here).ok();
 
-    // Asking the shell takes a while, so an app that was started from one does it only as a last resort.
-    let system_only = |folder: &PathBuf| ["/usr", "/bin", "/sbin", "/snap"].iter().any(|root| folder.starts_with(root));
-    let quick = (!app.iter().all(system_only)).then(|| search(&[]).ok()).flatten();
-    let shell = if quick.is_some() { &[] } else { login_shell_folders() };
-    match quick.map_or_else(|| search(shell), Ok) {
-        Ok((program, mut folders)) => {
-            // A script such as `npx` has its interpreter beside it, which must win over an older one of the system.
-            let beside = program.parent().unwrap_or(&here).to_owned();
-            match beside.ends_with("bin") && !own.iter().chain(shell).chain(&app).any(|folder| *folder == beside) {
-                true => {
-                    _ = folders.insert_before(folders.iter().take_while(|folder| own.contains(folder)).count(), beside)
-                }
-                false => _ = folders.insert(beside),
-            }
-            Ok((program, join(&folders)))
-        }
-        Err(folders) => Err(not_found(&launch.command, &join(&folders))),
+    // Asking the login shell takes a while, so an app that was started from a shell does it only as a last resort.
+    let mut of_shell: &[PathBuf] = &[];
+    let mut folders = search_order(&of_row, of_shell, &of_app);
+    let mut found = if of_app.iter().all(|folder| is_system_folder(folder)) { None } else { find_in(&folders) };
+    if found.is_none() {
+        of_shell = login_shell_folders();
+        folders = search_order(&of_row, of_shell, &of_app);
+        found = find_in(&folders);
     }
+    let program = found.ok_or_else(|| not_found(&launch.command, &joined(&folders)))?;
+
+    // A script such as `npx` has its interpreter beside it, which must win over an older one of the system.
+    let beside = program.parent().unwrap_or(&here).to_owned();
+    if beside.ends_with("bin") && !of_row.iter().chain(of_shell).chain(&of_app).any(|folder| *folder == beside) {
+        let after_row = folders.iter().take_while(|folder| of_row.contains(folder)).count();
+        folders.insert_before(after_row, beside);
+    } else {
+        folders.insert(beside);
+    }
+    Ok((program, joined(&folders)))
+}
+
+fn search_order(of_row: &[PathBuf], of_shell: &[PathBuf], of_app: &[PathBuf]) -> IndexSet<PathBuf> {
+    let folders = of_row.iter().chain(of_shell).chain(of_app).cloned().chain(usual_folders());
+    // An empty entry would mean the working folder.
+    folders.filter(|folder| !folder.as_os_str().is_empty()).collect()
+}
+
+fn joined(folders: &IndexSet<PathBuf>) -> OsString {
+    env::join_paths(folders).unwrap_or_default()
+}
+
+fn is_system_folder(folder: &Path) -> bool {
+    ["/usr", "/bin", "/sbin", "/snap"].iter().any(|root| folder.starts_with(root))
 }
 
 fn login_shell_folders() -> &'static [PathBuf] {
@@ -98,12 +112,10 @@ fn usual_folders() -> impl Iterator<Item = PathBuf> {
 }
 
 fn not_found(command: &str, path: &OsString) -> Error {
-    let cause = match command.contains(std::path::is_separator) {
-        true => format!("the command `{command}` was not found, or is not executable"),
-        false => format!("the command `{command}` was not found in {}", path.display()),
+    let error = if command.contains(std::path::is_separator) {
+        words::command_not_executable(command)
+    } else {
+        words::command_not_found(command, path.display())
     };
-    Error::new(ErrorKind::Connect, cause).with_hint(match command.contains(' ') {
-        true => "`command` is the program alone; put its arguments in `args`.",
-        false => "Install it, or set `command` to its full path.",
-    })
+    error.advise(if command.contains(' ') { words::move_arguments() } else { words::install_command() })
 }

@@ -17,7 +17,13 @@ const MARKER: &str = "toolberth-path-follows";
 /// Asks once for the whole process. Empty if the shell fails or is slow.
 pub(super) fn folders() -> &'static [PathBuf] {
     static FOLDERS: OnceLock<Vec<PathBuf>> = OnceLock::new();
-    FOLDERS.get_or_init(|| ask().iter().flat_map(std::env::split_paths).collect())
+    FOLDERS.get_or_init(|| {
+        let Some(path) = ask() else {
+            tracing::warn!("the login shell failed or was too slow, so its PATH is not searched");
+            return Vec::new();
+        };
+        std::env::split_paths(&path).collect()
+    })
 }
 
 fn ask() -> Option<String> {

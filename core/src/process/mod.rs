@@ -1,4 +1,4 @@
-//! Child processes that never outlive the host.
+//! Starts the processes of local servers for the stdio transport, and sees to it that they never outlive the host.
 
 mod child;
 mod environment;

@@ -1,12 +1,13 @@
-//! Sharing the process's descriptors. All hosts together take three quarters at most, and the rest is the app's.
+//! Rations the file descriptors that the transports open. All hosts together take three quarters of the process's
+//! limit at most, and the rest is the app's.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Result, words};
 
-/// Its three pipes, and a second handle on its input.
+/// A local server has three pipes, and a second handle on its input.
 const FOR_A_PROCESS: usize = 4;
 const MOST_OPEN_CALLS: usize = 256;
 const FEWEST_OPEN_CALLS: usize = 2;
@@ -42,12 +43,13 @@ pub(crate) struct ProcessShare(());
 
 impl ProcessShare {
     pub(crate) fn take() -> Result<Self> {
-        let (others, share) = (PROCESSES.fetch_add(1, Relaxed), Self(()));
+        let others = PROCESSES.fetch_add(1, Relaxed);
+        // Made before the check, so that dropping it takes the count back.
+        let share = Self(());
         if (others + 1) * FOR_A_PROCESS <= our_share() && leaves_room() {
             return Ok(share);
         }
-        let cause = format!("{others} local servers are running, and the limit on open files is {}", limit());
-        Err(Error::new(ErrorKind::Limit, cause).with_hint("Run fewer at once, or raise the limit with `setrlimit`."))
+        Err(words::system::too_many_open_files(others, limit()))
     }
 }
 
@@ -57,7 +59,7 @@ impl Drop for ProcessShare {
     }
 }
 
-/// Starting a process takes a dozen more for a moment, so under a low limit few start at once.
+/// Starting a process takes a dozen more descriptors for a moment, so under a low limit few start at once.
 pub(crate) struct StartTurns(Semaphore);
 
 impl Default for StartTurns {
@@ -80,7 +82,11 @@ pub(crate) struct SocketTurns {
     count: AtomicUsize,
 }
 
-pub(crate) struct SocketTurn<'a>(&'a SocketTurns, Option<SemaphorePermit<'a>>);
+/// The right to keep one call open. If the server's share has shrunk meanwhile, it is not handed on.
+pub(crate) struct SocketTurn<'a> {
+    owner: &'a SocketTurns,
+    permit: Option<SemaphorePermit<'a>>,
+}
 
 impl SocketTurns {
     pub(crate) fn new() -> Self {
@@ -101,7 +107,7 @@ impl SocketTurns {
         } else if count > fair {
             self.count.fetch_sub(self.turns.forget_permits(count - fair), Relaxed);
         }
-        SocketTurn(self, self.turns.acquire().await.ok())
+        SocketTurn { owner: self, permit: self.turns.acquire().await.ok() }
     }
 }
 
@@ -114,8 +120,11 @@ impl Drop for SocketTurns {
 impl Drop for SocketTurn<'_> {
     fn drop(&mut self) {
         let fair = SocketTurns::fair_count();
-        if self.0.count.fetch_update(Relaxed, Relaxed, |count| (count > fair).then(|| count - 1)).is_ok() {
-            self.1.take().into_iter().for_each(SemaphorePermit::forget);
+        let shrunk = self.owner.count.fetch_update(Relaxed, Relaxed, |count| (count > fair).then(|| count - 1));
+        if shrunk.is_ok()
+            && let Some(permit) = self.permit.take()
+        {
+            permit.forget();
         }
     }
 }

@@ -1,11 +1,13 @@
-//! Reading files as people save them, and writing them so that a crash leaves the old or the new.
+//! Files, for everything that is stored: reading them as people save them, locking them, and writing them so that a
+//! crash leaves the old or the new.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::{Error, ErrorKind, Result};
+use crate::words::system as words;
+use crate::{Error, Result};
 
 const HALF_WRITTEN: &str = ".writing-";
 const LONGEST_PAUSE: Duration = Duration::from_millis(10);
@@ -19,7 +21,7 @@ pub(crate) fn read_text(path: &Path, max_bytes: usize) -> Result<Option<String>>
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         Err(error) => return Err(failure("read", path, &error)),
         Ok(size) if size > max_bytes => {
-            return Err(Error::limit(format!("{} is too large", path.display()), "max_settings_bytes", max_bytes));
+            return Err(Error::past_limit(words::file_too_large(path.display()), "max_settings_bytes", max_bytes));
         }
         Ok(_) => {}
     }
@@ -31,8 +33,7 @@ pub(crate) fn decode(bytes: &[u8], origin: &str) -> Result<String> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     if malformed || text.contains('\0') {
         let line = text.split(['\0', char::REPLACEMENT_CHARACTER]).next().unwrap_or_default().split('\n').count();
-        return Err(Error::new(ErrorKind::Settings, format!("{origin}, line {line}: the text is not UTF-8"))
-            .with_hint("Save the file as UTF-8."));
+        return Err(words::not_utf8(origin, line));
     }
     Ok(text.into_owned())
 }
@@ -89,8 +90,10 @@ impl Staged {
             .map_err(|error| failure("write", &self.target, &error))?;
         self.written.disable_cleanup(true);
         // The new name must last too, before the secrets that the old file names are deleted. Not every system can do it.
-        if self.durability == Durability::Lasting {
-            _ = create_parent(&self.target).and_then(File::open).and_then(|folder| folder.sync_all());
+        if self.durability == Durability::Lasting
+            && let Err(error) = create_parent(&self.target).and_then(File::open).and_then(|folder| folder.sync_all())
+        {
+            tracing::debug!(path = %self.target.display(), %error, "the folder of a written file could not be synced");
         }
         Ok(())
     }
@@ -138,14 +141,12 @@ pub(crate) fn lock(path: &Path, patience: Duration) -> Result<Lock> {
         retry(patience, is_taken, || Ok(file.try_lock()?))?;
         Ok(Lock(file))
     };
-    open().map_err(|error| match is_taken(&error) {
-        true => {
-            Error::new(ErrorKind::Settings, format!("another process has held {} for {patience:?}", path.display()))
-                .with_hint(
-                    "It may be waiting for the keychain. Try again, or raise `lock_timeout`. Nothing was changed.",
-                )
+    open().map_err(|error| {
+        if is_taken(&error) {
+            words::lock_held(path.display(), format_args!("{patience:?}"))
+        } else {
+            failure("lock", path, &error)
         }
-        false => failure("lock", path, &error),
     })
 }
 
@@ -154,7 +155,9 @@ pub(crate) struct Lock(File);
 impl Drop for Lock {
     fn drop(&mut self) {
         // Closing is not enough: a child forked meanwhile shares the descriptor.
-        _ = self.0.unlock();
+        if let Err(error) = self.0.unlock() {
+            tracing::warn!(%error, "a file could not be unlocked");
+        }
     }
 }
 
@@ -171,7 +174,15 @@ fn create_parent(path: &Path) -> io::Result<&Path> {
     create_folder(folder).map(|()| folder)
 }
 
-pub(crate) fn failure(verb: &str, path: &Path, error: &io::Error) -> Error {
-    Error::new(ErrorKind::Settings, format!("could not {verb} {}: {error}", path.display()))
-        .with_hint("Check the path, its permissions and the free space. Nothing was changed.")
+/// `action` is `read`, `write`, `create`, `remove`, `lock` or `use`.
+pub(crate) fn failure(action: &str, path: &Path, error: &io::Error) -> Error {
+    let message = match action {
+        "read" => words::could_not_read,
+        "write" => words::could_not_write,
+        "create" => words::could_not_create,
+        "remove" => words::could_not_remove,
+        "lock" => words::could_not_lock,
+        _ => words::could_not_use,
+    };
+    message(path.display(), error).advise(words::check_path())
 }

@@ -1,16 +1,19 @@
-//! Noticing `fork`. The child has our memory but none of our threads, so waiting there would never end.
+//! Lets operations notice that they are in a forked child. It has our memory but none of our threads, so waiting
+//! there would never end.
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Result, words};
 
+/// Goes up by one in the child of each `fork`, and stays as it is in the parent.
 static FORKS: AtomicU32 = AtomicU32::new(0);
 
-/// The process in which something was made.
+/// The process in which something was created, known by its count of forks. That is cheaper to read than a process id.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct CreatorProcess(u32);
 
 impl CreatorProcess {
+    /// The current process.
     pub(crate) fn here() -> Self {
         #[cfg(unix)]
         {
@@ -24,16 +27,13 @@ impl CreatorProcess {
         Self(FORKS.load(Ordering::Relaxed))
     }
 
+    /// Whether this is still the creator, and not a forked child of it.
     pub(crate) fn is_here(self) -> bool {
         self.0 == FORKS.load(Ordering::Relaxed)
     }
 
-    /// Call before taking any lock: a thread that did not survive the fork may hold it.
+    /// Fails in a forked child. Call it before taking any lock: a thread that did not survive the fork may hold that.
     pub(crate) fn check(self) -> Result<()> {
-        if self.is_here() {
-            return Ok(());
-        }
-        Err(Error::new(ErrorKind::Closed, "this host was inherited through `fork`")
-            .with_hint("Open a new host in the child process."))
+        if self.is_here() { Ok(()) } else { Err(words::system::forked()) }
     }
 }

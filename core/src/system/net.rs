@@ -1,4 +1,4 @@
-//! The HTTP client that servers and sign-in share the rules of.
+//! The HTTP client's rules on proxies, redirects and sizes, for the HTTP transport and for sign-in.
 
 use reqwest::Response;
 use reqwest::header::HeaderValue;
@@ -7,7 +7,7 @@ use url::{Host, Url};
 
 use crate::model::error::chain;
 use crate::operation::blocking;
-use crate::{Error, ErrorKind, Result};
+use crate::{Result, words};
 
 const MAX_REDIRECTS: usize = 5;
 
@@ -25,9 +25,10 @@ pub(crate) fn client_for(url: &Url) -> reqwest::ClientBuilder {
     let origin = url.origin();
     let redirects = Policy::custom(move |attempt| {
         let keeps_request = matches!(attempt.status().as_u16(), 307 | 308);
-        match keeps_request && attempt.url().origin() == origin && attempt.previous().len() <= MAX_REDIRECTS {
-            true => attempt.follow(),
-            false => attempt.stop(),
+        if keeps_request && attempt.url().origin() == origin && attempt.previous().len() <= MAX_REDIRECTS {
+            attempt.follow()
+        } else {
+            attempt.stop()
         }
     });
     let builder =
@@ -38,10 +39,7 @@ pub(crate) fn client_for(url: &Url) -> reqwest::ClientBuilder {
 
 /// Off the runtime's thread, because it reads the system's certificates.
 pub(crate) async fn build(builder: reqwest::ClientBuilder) -> Result<reqwest::Client> {
-    blocking(move || Ok(builder.build())).await?.map_err(|error| {
-        Error::new(ErrorKind::Connect, format!("could not set up HTTP: {}", chain(&error)))
-            .with_hint("Check the proxy and certificate settings.")
-    })
+    blocking(move || Ok(builder.build())).await?.map_err(|error| words::system::http_setup_failed(chain(&error)))
 }
 
 /// A header's value that is kept out of logs and of HTTP/2's compression tables.

@@ -1,4 +1,4 @@
-//! Growing pauses between tries.
+//! Growing pauses between tries, for the pool's restarts and for a connection's event streams.
 
 use std::time::Duration;
 

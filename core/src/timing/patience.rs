@@ -6,7 +6,7 @@ use tokio::time::{Instant, sleep_until};
 
 use crate::config::options::FOREVER;
 
-/// A timer that is later than this was held up, and so was the reading of answers.
+/// A timer that fires later than this shows that the app was paused, and so could not read answers either.
 const NOTICEABLE: Duration = Duration::from_millis(100);
 
 /// Sleeps until `due`. If the app was not running then, gives how late it is.
@@ -15,7 +15,7 @@ pub(crate) async fn overslept(due: Instant) -> Option<Duration> {
     let (began, planned) = (std::time::Instant::now(), due.saturating_duration_since(Instant::now()));
     sleep_until(due).await;
     let lateness = began.elapsed().saturating_sub(planned);
-    // What has come just now is read first.
+    // Lets the readers take in an answer that has just arrived, before the caller gives up on it.
     tokio::task::yield_now().await;
     (lateness > NOTICEABLE).then_some(lateness)
 }

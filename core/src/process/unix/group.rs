@@ -24,13 +24,17 @@ pub(crate) struct Group(Vec<Pid>);
 
 impl Group {
     pub(crate) fn ask_to_stop(&self) {
-        self.0.iter().for_each(|leader| _ = kill_process_group(*leader, Signal::TERM));
+        for leader in &self.0 {
+            _ = kill_process_group(*leader, Signal::TERM);
+        }
     }
 }
 
 impl Drop for Group {
     fn drop(&mut self) {
-        self.0.iter().rev().for_each(|leader| _ = kill_process_group(*leader, Signal::KILL));
+        for leader in self.0.iter().rev() {
+            _ = kill_process_group(*leader, Signal::KILL);
+        }
     }
 }
 
@@ -50,11 +54,11 @@ pub(crate) fn wait_for_exit(child: &mut Child) -> Option<ExitStatus> {
     status.exit_status().map(|code| code << 8).or(status.terminating_signal()).map(ExitStatus::from_raw)
 }
 
-/// `outputs` are the reading ends of the server's stdout and stderr. The watchdog holds them too, so that a server
+/// `stdout` and `stderr` are the reading ends of the server's. The watchdog holds them too, so that a server
 /// which writes a last line after the app's death is not killed by SIGPIPE before it has saved.
 pub(crate) fn spawn_in_group(
     command: &mut Command,
-    outputs: [&io::PipeReader; 2],
+    [stdout, stderr]: [&io::PipeReader; 2],
     grace: Duration,
 ) -> io::Result<(Child, Group, Reaper)> {
     // `watchdog` keeps the reading end open, so the write below cannot raise SIGPIPE.
@@ -62,9 +66,10 @@ pub(crate) fn spawn_in_group(
     let mut watchdog = Command::new("/bin/sh");
     let seconds = format!("{:.3}", grace.min(LONGEST_GRACE).as_secs_f64());
     watchdog.args(["-c", WATCHDOG, "toolberth-watchdog", &seconds]).env_clear().env("PATH", "/usr/bin:/bin");
-    watchdog.stdin(hears).stdout(lifeline()?).stderr(outputs[1].try_clone()?).process_group(0);
-    let leader = spawn_with_only(&mut watchdog, Some(outputs[0].as_raw_fd()))?;
-    let (mut group, reaper) = (Group(vec![Pid::from_child(&leader)]), Reaper(leader));
+    watchdog.stdin(hears).stdout(lifeline()?).stderr(stderr.try_clone()?).process_group(0);
+    let leader = spawn_with_only(&mut watchdog, Some(stdout.as_raw_fd()))?;
+    let mut group = Group(vec![Pid::from_child(&leader)]);
+    let reaper = Reaper(leader);
     match spawn_with_only(command.process_group(group.0[0].as_raw_pid()), None) {
         Ok(child) => {
             group.0.push(Pid::from_child(&child));

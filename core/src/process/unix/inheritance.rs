@@ -11,17 +11,18 @@ use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 use rustix::process::{Resource, getrlimit};
 
 const FIRST_OWN: RawFd = 3;
-/// Each has to be tried in turn, and the limit may be endless.
+/// `inherit_only` marks descriptors one by one, and the limit on open files may be infinite.
 const MOST_TRIED: u64 = 1 << 16;
 
 /// Starts a child that has its three streams and `kept`, even if the app has opened others without close-on-exec.
 /// None of the streams may be `Stdio::piped`.
 pub(super) fn spawn_with_only(command: &mut Command, kept: Option<RawFd>) -> io::Result<Child> {
     let with_own_table = || {
-        take_own_table().then(|| {
-            kept.into_iter().for_each(|descriptor| set_flags(descriptor, 0));
-            command.spawn()
-        })
+        if !take_own_table() {
+            return None;
+        }
+        keep_on_exec(kept);
+        Some(command.spawn())
     };
     // The thread ends at once, since its table holds every descriptor of the app open.
     let spawned = std::thread::scope(|scope| {
@@ -50,11 +51,17 @@ pub(crate) fn inherit_only(command: &mut Command, kept: Option<RawFd>) {
     let end = getrlimit(Resource::Nofile).current.unwrap_or(MOST_TRIED).min(MOST_TRIED) as RawFd;
     let mark = move || {
         (FIRST_OWN..end).for_each(|descriptor| set_flags(descriptor, libc::FD_CLOEXEC));
-        kept.into_iter().for_each(|descriptor| set_flags(descriptor, 0));
+        keep_on_exec(kept);
         Ok(())
     };
     // SAFETY: it makes only system calls that are allowed between `fork` and `exec`, and allocates nothing.
     unsafe { command.pre_exec(mark) };
+}
+
+fn keep_on_exec(kept: Option<RawFd>) {
+    if let Some(descriptor) = kept {
+        set_flags(descriptor, 0);
+    }
 }
 
 fn set_flags(descriptor: RawFd, flags: i32) {
@@ -97,7 +104,9 @@ extern "C" fn let_go_in_child() {
 impl<T> Drop for Unshared<T> {
     /// This runs before the descriptor is closed, after which its number may be anybody's.
     fn drop(&mut self) {
-        self.entry.inspect(|entry| entry.store(0, SeqCst));
+        if let Some(entry) = self.entry {
+            entry.store(0, SeqCst);
+        }
     }
 }
 

@@ -26,7 +26,9 @@ pub(super) fn lifeline() -> io::Result<PipeReader> {
     WATCH_FORKS.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(let_go_in_child)) });
 
     let mut current = READER.lock();
-    if let Some(reader) = current.as_ref().filter(|_| WRITER.load(Ordering::SeqCst) != NO_DESCRIPTOR) {
+    if let Some(reader) = current.as_ref()
+        && WRITER.load(Ordering::SeqCst) != NO_DESCRIPTOR
+    {
         return reader.try_clone();
     }
     let (reader, writer) = io::pipe()?;

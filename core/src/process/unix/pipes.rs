@@ -18,7 +18,9 @@ impl Backlog {
 
     /// The child sees the end of its input only after this.
     pub(crate) fn release(&self) {
-        self.0.lock().take_if(|_| COUNTS_AT_WRITING_END);
+        if COUNTS_AT_WRITING_END {
+            *self.0.lock() = None;
+        }
     }
 }
 
@@ -33,7 +35,7 @@ pub(crate) fn pipe_stdin(command: &mut Command) -> io::Result<(ChildStdin, Backl
     Ok((OwnedFd::from(writer).into(), Backlog(Mutex::new(Some(Unshared::new(counted))))))
 }
 
-/// Lets a large message pass in fewer turns. Users have a quota of pipe memory, so only a pipe that fills gets it.
+/// Lets a large message pass in fewer writes. Users have a quota of pipe memory, so only a pipe that fills gets it.
 pub(crate) fn widen(pipe: &impl AsFd) {
     #[cfg(target_os = "linux")]
     let _ = rustix::pipe::fcntl_setpipe_size(pipe, 1 << 20);

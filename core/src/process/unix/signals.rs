@@ -15,7 +15,9 @@ fn set_signal_mask(how: i32, signals: &[i32]) {
     // SAFETY: `sigemptyset` initialises the set before the other calls read it, and only this thread's mask changes.
     unsafe {
         libc::sigemptyset(set.as_mut_ptr());
-        signals.iter().for_each(|signal| _ = libc::sigaddset(set.as_mut_ptr(), *signal));
+        for signal in signals {
+            libc::sigaddset(set.as_mut_ptr(), *signal);
+        }
         libc::pthread_sigmask(how, set.as_ptr(), std::ptr::null_mut());
     }
 }
