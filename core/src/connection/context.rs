@@ -1,4 +1,4 @@
-//! What the connections to one server share over its life: its names, its log and its secrets.
+//! What all connections to one server share over its life: its names, its log and its secrets. The pool owns it.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -102,7 +102,7 @@ impl ServerContext {
         self.quiet_until.lock().filter(|until| *until > Instant::now())
     }
 
-    /// For what nobody is waiting for.
+    /// Waits out a `Retry-After`. For background work, which has no deadline to keep.
     pub(crate) async fn keep_quiet(&self) {
         if let Some(until) = self.quiet_until() {
             tokio::time::sleep_until(until).await;

@@ -6,8 +6,9 @@ use std::time::SystemTime;
 use parking_lot::Mutex;
 use reqwest::header::HeaderValue;
 
+use crate::Result;
 use crate::auth::Authorizer;
-use crate::{Error, ErrorKind, Result};
+use crate::words::connection as words;
 
 /// A managed server's bearer, which the app replaces as it expires.
 #[derive(Clone, Default)]
@@ -28,7 +29,7 @@ impl Credentials {
             Self::SignIn(authorizer) => authorizer.authorization().await,
             Self::Managed(bearer) => match bearer.lock().clone() {
                 Bearer { expires: Some(expires), .. } if expires <= SystemTime::now() => {
-                    Err(stale("its bearer has expired"))
+                    Err(words::bearer_expired().advise(words::hand_over_bearer()))
                 }
                 Bearer { header, .. } => Ok(header),
             },
@@ -40,11 +41,7 @@ impl Credentials {
         match self {
             Self::SignIn(authorizer) => authorizer.refused(sent, status, challenge).await,
             Self::Managed(bearer) if bearer.lock().header.as_ref() != sent => Ok(()),
-            Self::Managed(_) => Err(stale("it refused its bearer")),
+            Self::Managed(_) => Err(words::bearer_refused().advise(words::hand_over_bearer())),
         }
     }
-}
-
-fn stale(cause: &str) -> Error {
-    Error::new(ErrorKind::NeedsSignIn, cause).with_hint("Hand over a fresh one with `set_managed_servers`.")
 }

@@ -5,11 +5,13 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
+use crate::Error;
 use crate::config::options::FOREVER;
 use crate::timing::patience::overslept;
-use crate::{Error, ErrorKind};
+use crate::words::connection as words;
 
 pub(super) struct Deadline {
+    /// The longest time without an answer or progress.
     pub(super) quiet: Duration,
     total: Duration,
     clock: Mutex<Clock>,
@@ -33,13 +35,24 @@ impl Deadline {
         self.clock.lock().renewed = Instant::now();
     }
 
-    pub(super) fn pause(&self) -> Pause<'_> {
+    /// Stops the clock until the guard is dropped.
+    pub(super) fn pause(&self) -> impl Sized {
         let mut clock = self.clock.lock();
         if clock.pauses == 0 {
             clock.paused_at = Instant::now();
         }
         clock.pauses += 1;
-        Pause(self)
+        scopeguard::guard(self, Self::resume)
+    }
+
+    fn resume(&self) {
+        let mut clock = self.clock.lock();
+        clock.pauses -= 1;
+        if clock.pauses == 0 {
+            let paused = clock.paused_at.elapsed();
+            clock.started += paused;
+            clock.renewed = Instant::now();
+        }
     }
 
     pub(super) fn is_paused(&self) -> bool {
@@ -55,6 +68,7 @@ impl Deadline {
         loop {
             let (due, _) = self.due();
             if let Some(lateness) = overslept(due).await {
+                // The app itself was paused, which must not count against the server.
                 let mut clock = self.clock.lock();
                 clock.renewed = Instant::now();
                 clock.started = (clock.started + lateness + self.quiet).min(clock.renewed);
@@ -79,26 +93,11 @@ impl Deadline {
     }
 
     fn error(&self, capped: bool) -> Error {
-        let (cause, option) = match capped {
-            true => (format!("it kept reporting progress but did not finish within {:?}", self.total), "max_call_time"),
-            false => (format!("it gave no answer or progress for {:?}", self.quiet), "call_timeout"),
+        let error = if capped {
+            words::unfinished_in_time(format_args!("{:?}", self.total))
+        } else {
+            words::no_answer_in_time(format_args!("{:?}", self.quiet))
         };
-        Error::new(ErrorKind::Timeout, cause)
-            .with_hint(format!("If it needs longer, raise `{option}`."))
-            .with_may_have_run(true)
-    }
-}
-
-pub(super) struct Pause<'a>(&'a Deadline);
-
-impl Drop for Pause<'_> {
-    fn drop(&mut self) {
-        let mut clock = self.0.clock.lock();
-        clock.pauses -= 1;
-        if clock.pauses == 0 {
-            let paused = clock.paused_at.elapsed();
-            clock.started += paused;
-            clock.renewed = Instant::now();
-        }
+        error.with_may_have_run(true)
     }
 }

@@ -1,9 +1,10 @@
-//! Reading a JSON-RPC message's envelope in one pass. The result inside stays as the bytes that came.
+//! Reads an incoming JSON-RPC message in one pass, for the router. The result inside stays as the bytes that came.
 
 use bytes::Bytes;
 use jiter::{Jiter, JiterError, Peek};
 
 use crate::model::json::scan;
+use crate::words::{common, connection as words};
 use crate::{Error, ErrorKind, Json, MOST_LOCATED, Object};
 
 const BOM: &[u8] = b"\xEF\xBB\xBF";
@@ -39,7 +40,10 @@ pub(crate) fn read(text: &Bytes, mut each: impl FnMut(Envelope)) {
     {
         let error = match error.kind() {
             ErrorKind::Limit => error,
-            _ => Error::protocol(format!("its answer is {}", error.cause())),
+            _ => error
+                .within(|cause| words::unreadable_answer(cause))
+                .with_kind(ErrorKind::Protocol)
+                .advise(common::server_bug()),
         };
         each(Envelope::Answer { id: Some(id), answer: Answer::Broken(error) });
     }
@@ -110,12 +114,9 @@ fn one(text: &Bytes, parser: &mut Jiter) -> Result<Option<Envelope>, JiterError>
             id: id.as_ref().and_then(number),
             answer: match (error, result) {
                 (Some(error), _) => Answer::Error(error),
-                (None, Some(result)) if result.is_too_wide() => Answer::Broken(Error::new(
-                    ErrorKind::Limit,
-                    format!("its answer has more than {MOST_LOCATED} keys"),
-                )),
+                (None, Some(result)) if result.is_too_wide() => Answer::Broken(words::answer_too_wide(MOST_LOCATED)),
                 (None, Some(result)) => Answer::Result(result),
-                (None, None) => Answer::Broken(Error::protocol("its answer has neither a result object nor an error")),
+                (None, None) => Answer::Broken(Error::server_bug(words::empty_answer())),
             },
         },
     }))
@@ -139,18 +140,11 @@ pub(super) fn id_in_wreckage(text: &[u8]) -> Option<u64> {
     after.trim_start_matches([':', ' ', '"']).split(|next: char| !next.is_ascii_digit()).next()?.parse().ok()
 }
 
-pub(super) fn cancellation(id: u64) -> String {
-    format!(r#"{{"jsonrpc":"2.0","method":"notifications/cancelled","params":{{"requestId":{id}}}}}"#)
-}
-
 pub(super) fn too_large(max_bytes: usize) -> Error {
-    Error::limit("it sent a message that is too large", "max_message_bytes", max_bytes)
+    Error::past_limit(words::message_too_large(), "max_message_bytes", max_bytes)
 }
 
-/// `what` names the part in an error.
-pub(super) fn check_control_size(text: &str, what: &str) -> crate::Result<()> {
-    if text.len() <= MAX_CONTROL_BYTES {
-        return Ok(());
-    }
-    Err(Error::new(ErrorKind::Limit, format!("its {what} is past the limit of {MAX_CONTROL_BYTES} bytes")))
+/// `too_large` makes the error from the limit.
+pub(super) fn check_control_size(text: &str, too_large: fn(usize) -> Error) -> crate::Result<()> {
+    if text.len() <= MAX_CONTROL_BYTES { Ok(()) } else { Err(too_large(MAX_CONTROL_BYTES)) }
 }

@@ -1,4 +1,4 @@
-//! Server-sent events, under a size limit.
+//! Parses server-sent events under a size limit, for `http_streams`.
 
 use std::time::Duration;
 
@@ -62,11 +62,13 @@ impl EventStream {
             let Some((line, ending)) = line else { return self.skip_if_overflowing(max_bytes).map(|()| None) };
             let ends_crlf = std::mem::replace(&mut self.after_carriage_return, ending == b'\r') && ending == b'\n';
             let was_skipped = std::mem::take(&mut self.is_in_skipped_line);
-            if let Some(overflow) = self.overflow.as_mut().filter(|_| was_skipped || line.starts_with(b"data")) {
+            if let Some(overflow) = &mut self.overflow
+                && (was_skipped || line.starts_with(b"data"))
+            {
                 overflow.push(&line);
             } else if !line.is_empty() {
                 self.read_field(&line);
-            } else if let Some(event) = (!ends_crlf).then(|| self.finish_event()).flatten() {
+            } else if !ends_crlf && let Some(event) = self.finish_event() {
                 return Ok(Some(event));
             }
         }
@@ -88,14 +90,16 @@ impl EventStream {
             b"data" if self.first_data.is_none() && self.joined_data.is_empty() => self.first_data = Some(value),
             b"data" => {
                 let first = self.first_data.take().unwrap_or_default();
-                [&first[..], b"\n", &value].iter().for_each(|part| self.joined_data.extend_from_slice(part));
+                self.joined_data.extend_from_slice(&first);
+                self.joined_data.push(b'\n');
+                self.joined_data.extend_from_slice(&value);
             }
             b"event" => self.name = value,
             b"id" => self.id = Some(value),
             b"retry" => {
-                let milliseconds = std::str::from_utf8(&value).ok().and_then(|digits| digits.parse::<u32>().ok());
-                self.resumption.pause =
-                    milliseconds.map(|ms| Duration::from_millis(ms.into())).or(self.resumption.pause);
+                if let Some(ms) = std::str::from_utf8(&value).ok().and_then(|digits| digits.parse::<u32>().ok()) {
+                    self.resumption.pause = Some(Duration::from_millis(ms.into()));
+                }
             }
             _ => {}
         }
@@ -105,9 +109,14 @@ impl EventStream {
         if let Some(id) = self.id.take() {
             self.resumption.last_id = (!id.is_empty()).then_some(id);
         }
-        let (name, joined) = (std::mem::take(&mut self.name), std::mem::take(&mut self.joined_data));
-        let data = self.first_data.take().or_else(|| (!joined.is_empty()).then(|| joined.into()));
+        let name = std::mem::take(&mut self.name);
+        let joined = std::mem::take(&mut self.joined_data);
         let overflow = self.overflow.take();
-        (data.is_some() || overflow.is_some()).then(|| ServerEvent { name, data: data.unwrap_or_default(), overflow })
+        let data = match self.first_data.take() {
+            Some(only_line) => only_line,
+            None if joined.is_empty() && overflow.is_none() => return None,
+            None => joined.into(),
+        };
+        Some(ServerEvent { name, data, overflow })
     }
 }

@@ -1,16 +1,16 @@
-//! Putting a server's form or page before the right person.
+//! Puts a server's form or page before the right person, for `input`, and words their answer for the server.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use indexmap::IndexMap;
-use serde_json::json;
 use tokio::time::{Instant, sleep};
 use url::Url;
 
-use super::exchange::Exchange;
-use super::{Caller, ServerContext};
+use super::router::Router;
+use super::{Caller, ServerContext, outgoing};
+use crate::model::ordered::json;
 use crate::operation::Waiter;
 use crate::{Answer, Json, Object, Question};
 
@@ -20,7 +20,7 @@ const LOOK_AGAIN: Duration = Duration::from_millis(20);
 
 /// A call that a question may belong to.
 pub(super) struct Candidate {
-    /// That of its request, unless the question is known to be its own.
+    /// The id of the call's request. `None` if the question is known to belong to this call.
     pub(super) id: Option<u64>,
     pub(super) caller: Arc<Caller>,
 }
@@ -41,11 +41,12 @@ pub(super) fn question(context: &ServerContext, params: &Object) -> Option<Quest
 }
 
 /// `candidates` come oldest first. None of them times out while a person is asked.
-pub(super) async fn elicit(exchange: &Exchange, question: Question, mut candidates: Vec<Candidate>) -> Json {
-    let context = &exchange.context;
-    let (title, patience) = (context.title.lock().clone(), context.options.prompt_timeout);
+pub(super) async fn elicit(router: &Router, question: Question, mut candidates: Vec<Candidate>) -> Json {
+    let context = &router.context;
+    let title = context.title.lock().clone();
+    let patience = context.options.prompt_timeout;
     let asked = async {
-        let waiters = whom_to_ask(exchange, &mut candidates).await;
+        let waiters = whom_to_ask(router, &mut candidates).await;
         let _pauses: Vec<_> = candidates.iter().map(|candidate| candidate.caller.deadline.pause()).collect();
         // The question passes on when a call has no handler, or ends without answering it.
         for waiter in waiters {
@@ -60,23 +61,25 @@ pub(super) async fn elicit(exchange: &Exchange, question: Question, mut candidat
         None
     };
     let answer = context.stopped.run_until_cancelled(asked).await;
-    match (answer.flatten(), question) {
+    let action = match (answer.flatten(), question) {
         (Some(Answer::Accept(values)), Question::Form { schema, .. }) => match filled_in(values, &schema) {
-            Some(content) => Json::assembled(format!(r#"{{"action":"accept","content":{content}}}"#)),
+            Some(content) => return outgoing::filled_in_form(&content),
             None => {
                 context.log("[toolberth] a form counts as dismissed: the answer is not an object of its fields");
-                json!({ "action": "cancel" }).into()
+                "cancel"
             }
         },
-        (Some(Answer::Accept(_)), _) => json!({ "action": "accept" }).into(),
-        (Some(Answer::Decline | Answer::Deny | Answer::DenyBecause(_)), _) => json!({ "action": "decline" }).into(),
-        _ => json!({ "action": "cancel" }).into(),
-    }
+        (Some(Answer::Accept(_)), _) => "accept",
+        (Some(Answer::Decline | Answer::Deny | Answer::DenyBecause(_)), _) => "decline",
+        _ => "cancel",
+    };
+    Json::of(&json!({ "action": action }))
 }
 
 /// An older server over stdio does not say which call asks, and one chat must never get another's question.
-async fn whom_to_ask(exchange: &Exchange, candidates: &mut Vec<Candidate>) -> Vec<Waiter> {
-    let (context, began) = (&exchange.context, Instant::now());
+async fn whom_to_ask(router: &Router, candidates: &mut Vec<Candidate>) -> Vec<Waiter> {
+    let context = &router.context;
+    let began = Instant::now();
     if candidates.is_empty() {
         return context.events.first_subscriber().into_iter().collect();
     }
@@ -90,7 +93,9 @@ async fn whom_to_ask(exchange: &Exchange, candidates: &mut Vec<Candidate>) -> Ve
             }
             _ => {}
         }
-        if let Some(subscriber) = context.events.first_subscriber().filter(|_| began.elapsed() >= SHORT_WAIT) {
+        if let Some(subscriber) = context.events.first_subscriber()
+            && began.elapsed() >= SHORT_WAIT
+        {
             return vec![subscriber];
         }
         if began.elapsed() >= context.options.call_timeout / 2 {
@@ -100,7 +105,7 @@ async fn whom_to_ask(exchange: &Exchange, candidates: &mut Vec<Candidate>) -> Ve
         sleep(LOOK_AGAIN).await;
         // Only an answer shows that a call is not the one that asks.
         candidates
-            .retain(|call| call.id.is_none_or(|id| exchange.is_waiting(id)) || call.caller.has_given_up.load(Relaxed));
+            .retain(|call| call.id.is_none_or(|id| router.is_waiting(id)) || call.caller.has_given_up.load(Relaxed));
     }
 }
 
@@ -112,7 +117,9 @@ fn filled_in(values: Option<Json>, schema: &Json) -> Option<Json> {
     let fields = members(schema.get("properties").and_then(|properties| properties.object()));
     let mut given = members(Some(values.unwrap_or(Json::EMPTY_OBJECT).object()?));
     given.retain(|_, value| !value.is_null());
+    if !given.keys().all(|key| fields.contains_key(key)) {
+        return None;
+    }
     let defaults = fields.iter().filter_map(|(key, field)| Some((key.clone(), field.get("default")?)));
-    let fits = given.keys().all(|key| fields.contains_key(key));
-    fits.then(|| Json::of(&defaults.chain(given).collect::<IndexMap<_, _>>()))
+    Some(Json::of(&defaults.chain(given).collect::<IndexMap<_, _>>()))
 }

@@ -1,4 +1,4 @@
-//! Finding the transport and the protocol that a server speaks.
+//! Opens a connection for the pool, by finding the transport and the protocol that the server speaks.
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -6,16 +6,18 @@ use std::time::Duration;
 
 use rmcp::model::{ErrorCode, Implementation, ProtocolVersion};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
 use super::envelope::check_control_size;
-use super::exchange::Exchange;
 use super::http::Http;
-use super::link::{Link, Request, Stamp, Transport};
-use super::stdio::Pipe;
-use super::{Address, Connection, ServerContext, input, members};
+use super::link::{Link, Transport};
+use super::outgoing::{Members, Request, Stamp};
+use super::router::Router;
+use super::stdio::Stdio;
+use super::{Address, Connection, ServerContext, input};
+use crate::model::ordered::json;
 use crate::process::Launch;
+use crate::words::connection as words;
 use crate::{Error, ErrorKind, HostOptions, Json, Object, Result};
 
 static MODERN: ProtocolVersion = ProtocolVersion::V_2026_07_28;
@@ -68,37 +70,39 @@ impl Connection {
             }
             (Endpoint::Address(_), _) => &[Modern, Sse],
         };
-        let (mut telling_error, mut surely_modern) = (None, false);
+        let mut reported = None;
+        let mut surely_modern = false;
         for &way in ways {
             let way = if surely_modern { Modern } else { way };
             let error = match Self::open_by(way, surely_modern, endpoint, context).await {
                 Ok(connection) => return Ok(connection),
                 Err(error) => error.with_may_have_run(false),
             };
+            tracing::debug!(server = %context.name, era = ?way, %error, "one way to connect failed");
             let worth_another_way = match error.kind() {
                 ErrorKind::Disconnected | ErrorKind::Protocol | ErrorKind::Server => true,
                 ErrorKind::Http => matches!(error.code(), None | Some(400 | 404..=406 | 415)),
                 _ => return Err(error),
             };
             surely_modern = error.code() == Some(UNSUPPORTED_VERSION);
-            // A process may have died of the probe alone, which would hide what is really wrong with it.
-            if telling_error.is_none() || way == Legacy {
-                telling_error = Some(error);
+            // The first error is reported, or that of the old handshake: a process may have died of the probe alone.
+            if reported.is_none() || way == Legacy {
+                reported = Some(error);
             }
             if !worth_another_way {
                 break;
             }
         }
-        Err(telling_error.expect("there is at least one way"))
+        Err(reported.expect("there is at least one way"))
     }
 
     async fn open_by(way: Era, surely_modern: bool, endpoint: &Endpoint, context: &Arc<ServerContext>) -> Result<Self> {
-        let (exchange, from_server) = Exchange::new(context);
+        let (router, from_server) = Router::new(context);
         let transport = match endpoint {
-            Endpoint::Process(launch) => Transport::Stdio(Pipe::launch(launch, &exchange).await?),
-            Endpoint::Address(address) => Transport::Http(Http::new(address, &exchange).await?),
+            Endpoint::Process(launch) => Transport::Stdio(Stdio::launch(launch, &router).await?),
+            Endpoint::Address(address) => Transport::Http(Http::new(address, &router).await?),
         };
-        let link = Link::new(exchange, transport, from_server);
+        let link = Link::new(router, transport, from_server);
         if let (Era::Sse, Transport::Http(http)) = (way, &link.transport) {
             http.open_sse().await?;
         }
@@ -106,15 +110,15 @@ impl Connection {
             Era::Modern => probe(&link, surely_modern).await,
             Era::Legacy | Era::Sse => initialize(&link).await,
         };
-        match greeting.map_err(|error| error.map_cause(|cause| format!("the handshake failed: {cause}")))? {
+        match greeting.map_err(|error| error.within(|cause| words::handshake_failed(cause)))? {
             Greeting::Discovered(result) => {
-                check_control_size(result.json().as_str(), "greeting")?;
+                check_control_size(result.json().as_str(), words::greeting_too_large)?;
                 let stamp = stamp(&context.options, result.get("capabilities").as_ref());
                 let about = result.get("_meta").and_then(|meta| meta.get("io.modelcontextprotocol/serverInfo"));
                 Ok(Self::new(link, Era::Modern, Some(stamp), MODERN.as_str(), &result, about))
             }
             Greeting::Initialized(result) => {
-                check_control_size(result.json().as_str(), "greeting")?;
+                check_control_size(result.json().as_str(), words::greeting_too_large)?;
                 let version = result.string("protocolVersion").unwrap_or_default();
                 if !LEGACY.iter().any(|known| known.as_str() == version) {
                     return Err(no_common_version(&context.excerpt(&version)));
@@ -149,28 +153,25 @@ fn stamp(options: &HostOptions, capabilities: Option<&Json>) -> Stamp {
     if offers("logging").is_some() {
         meta["io.modelcontextprotocol/logLevel"] = "info".into();
     }
-    Stamp { version: MODERN.as_str(), meta: members(&meta) }
+    Stamp { version: MODERN.as_str(), meta: Members::of(&meta) }
 }
 
 async fn initialize(link: &Link) -> Result<Greeting> {
-    let options = &link.exchange.context.options;
-    let capabilities = Value::from(input::capabilities(options));
-    let params = members(
+    let options = &link.router.context.options;
+    let capabilities = input::capabilities(options);
+    let params = Members::of(
         &json!({ "protocolVersion": LEGACY[0], "capabilities": capabilities, "clientInfo": identity(options) }),
     );
-    link.request(Request { method: "initialize", params: &params, ..Request::default() })
-        .await
-        .map(Greeting::Initialized)
+    link.request(Request::new("initialize", &params, None)).await.map(Greeting::Initialized)
 }
 
 /// `None` if the server is an older one.
 async fn discover(link: &Link) -> Result<Option<Greeting>> {
-    let context = &link.exchange.context;
+    let context = &link.router.context;
     let stamp = stamp(&context.options, None);
     let mut repeated = false;
     loop {
-        let answer =
-            link.request(Request { method: "server/discover", stamp: Some(&stamp), ..Request::default() }).await;
+        let answer = link.request(Request::new("server/discover", Members::NONE, Some(&stamp))).await;
         let supported = match &answer {
             Ok(result) => result.get("supportedVersions"),
             Err(error) if error.code() == Some(UNSUPPORTED_VERSION) => {
@@ -187,7 +188,8 @@ async fn discover(link: &Link) -> Result<Option<Greeting>> {
         };
         match answer {
             Ok(result) if has(&MODERN) => return Ok(Some(Greeting::Discovered(result))),
-            Err(_) if has(&MODERN) && !std::mem::replace(&mut repeated, true) => {}
+            // It refused the very version that it names, so it is asked once more.
+            Err(_) if has(&MODERN) && !repeated => repeated = true,
             _ if LEGACY.iter().any(has) => return Ok(None),
             _ => return Err(no_common_version(&context.excerpt(supported.as_str()))),
         }
@@ -196,9 +198,9 @@ async fn discover(link: &Link) -> Result<Option<Greeting>> {
 
 /// Asks in the new way. Older servers refuse that or stay silent; those that exit are launched again by the caller.
 async fn probe(link: &Link, surely_modern: bool) -> Result<Greeting> {
-    let patience = PROBE_PATIENCE.min(link.exchange.context.options.connect_timeout / 4);
+    let patience = PROBE_PATIENCE.min(link.router.context.options.connect_timeout / 4);
     let silence = async {
-        while matches!(&link.transport, Transport::Stdio(pipe) if pipe.bytes_read() == 0) {
+        while matches!(&link.transport, Transport::Stdio(stdio) if stdio.bytes_read() == 0) {
             sleep(STARTUP_POLL).await;
         }
         sleep(patience).await;
@@ -213,6 +215,7 @@ async fn probe(link: &Link, surely_modern: bool) -> Result<Greeting> {
         },
         () = silence, if !surely_modern => {}
     }
+    // The server has read the probe and is silent, so the old handshake now runs beside it.
     let initialized = tokio::select! {
         biased;
         discovered = &mut discovering => match discovered? {
@@ -222,20 +225,18 @@ async fn probe(link: &Link, surely_modern: bool) -> Result<Greeting> {
         initialized = &mut initializing => match initialized {
             Ok(greeting) => return Ok(greeting),
             // A slow new server refuses the old handshake, and may yet answer.
-            Err(error) => timeout(10 * patience, discovering).await.unwrap_or(Ok(None))?.map(|_| None).ok_or(error)?,
+            Err(error) => match timeout(10 * patience, discovering).await.unwrap_or(Ok(None))? {
+                Some(_) => None,
+                None => return Err(error),
+            },
         },
     };
-    // It was only slow, and has now seen the old handshake too. That ends some servers and converts others.
+    // It is a new server that was only slow. The old handshake makes some of those exit and others change to the old
+    // protocol, so it is probed again.
     let greeting = timeout(10 * patience, discover(link)).await.unwrap_or(Ok(None))?.or(initialized);
-    greeting
-        .ok_or_else(|| Error::new(ErrorKind::Disconnected, "it ended at `initialize`").with_code(UNSUPPORTED_VERSION))
+    greeting.ok_or_else(|| words::ended_at_initialize().with_code(UNSUPPORTED_VERSION))
 }
 
 fn no_common_version(offered: &str) -> Error {
-    let (oldest, newest) = (&LEGACY[LEGACY.len() - 1], &MODERN);
-    Error::new(
-        ErrorKind::Connect,
-        format!("it speaks MCP version `{offered}`, and toolberth speaks {oldest} to {newest}"),
-    )
-    .with_hint("Update whichever is older.")
+    words::no_common_version(offered, &LEGACY[LEGACY.len() - 1], &MODERN)
 }

@@ -1,4 +1,4 @@
-//! Streamable HTTP: one POST for each message.
+//! The Streamable HTTP transport under a link: one POST for each message, with the session and the credentials.
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -10,20 +10,21 @@ use reqwest::{Client, Method, Request, Response, StatusCode};
 use tokio::sync::Semaphore;
 use url::Url;
 
-use super::Credentials;
 use super::envelope::too_large;
-use super::exchange::Exchange;
-use super::http_failures::Failures;
+use super::http_failures::{Failures, quote};
 use super::lines::shared;
+use super::router::Router;
+use super::{Credentials, wire_trace};
+use crate::Result;
 use crate::system::descriptors::SocketTurns;
 use crate::system::net;
-use crate::{Error, ErrorKind, Result};
+use crate::words::connection as words;
 
 const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
 pub(super) const VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
 /// Node and uvicorn close a connection after five idle seconds. A call that crossed that closing would be lost.
 const KEEP_IDLE: Duration = Duration::from_secs(4);
-/// Notifications and answers to the server, which come in bursts when many calls are cancelled.
+/// A note is a message that gets no answer: a notification, or our own answer. Cancelling many calls sends a burst.
 const MOST_OPEN_NOTES: usize = 8;
 
 /// Where to connect, with every reference expanded.
@@ -37,7 +38,7 @@ pub(crate) struct Address {
 
 pub(super) struct Http {
     pub(super) address: Address,
-    pub(super) exchange: Arc<Exchange>,
+    pub(super) router: Arc<Router>,
     client: Client,
     pub(super) call_turns: SocketTurns,
     note_turns: Semaphore,
@@ -50,7 +51,7 @@ pub(super) struct Http {
 }
 
 impl Http {
-    pub(super) async fn new(address: &Address, exchange: &Arc<Exchange>) -> Result<Arc<Self>> {
+    pub(super) async fn new(address: &Address, router: &Arc<Router>) -> Result<Arc<Self>> {
         let mut builder = net::client_for(&address.url).pool_idle_timeout(KEEP_IDLE);
         if address.url.scheme() == "http" && net::is_loopback(&address.url) {
             // Nothing here can use TLS, and loading the system's certificates takes longer than many calls.
@@ -58,7 +59,7 @@ impl Http {
         }
         Ok(Arc::new(Self {
             address: address.clone(),
-            exchange: exchange.clone(),
+            router: router.clone(),
             client: net::build(builder).await?,
             call_turns: SocketTurns::new(),
             note_turns: Semaphore::new(MOST_OPEN_NOTES),
@@ -80,12 +81,14 @@ impl Http {
     }
 
     pub(super) async fn end_session(&self) {
-        if self.has_session() {
-            _ = self.send(Method::DELETE, HeaderMap::new(), None).await;
+        if self.has_session()
+            && let Err(error) = self.send(Method::DELETE, HeaderMap::new(), None).await
+        {
+            tracing::debug!(server = %self.router.context.name, %error, "the session could not be ended");
         }
     }
 
-    /// Sends a message. For a request with an `id`, also hands what comes back to the exchange.
+    /// Sends a message. For a request with an `id`, also hands what comes back to the router.
     pub(super) async fn post(&self, id: Option<u64>, message: String, mut headers: HeaderMap) -> Result<()> {
         headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
         headers.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
@@ -93,27 +96,31 @@ impl Http {
         let is_modern = headers.contains_key(VERSION);
         let _turn = if id.is_none() { self.note_turns.acquire().await.ok() } else { None };
         let mut response = self.send(Method::POST, headers, Some(message.into())).await?;
-        if let Some(session) = response.headers().get(SESSION).filter(|_| !is_modern) {
+        if !is_modern && let Some(session) = response.headers().get(SESSION) {
             self.offered_session.get_or_init(|| session.clone());
         }
-        let Some(id) = id.filter(|_| self.sse_endpoint.get().is_none()) else {
+        // Over HTTP+SSE, every answer comes on the one stream.
+        let (Some(id), None) = (id, self.sse_endpoint.get()) else {
             self.drain(response);
             return Ok(());
         };
         if is_event_stream(&response) {
             return self.follow_answer(id, response).await.map_err(|error| error.with_may_have_run(true));
         }
-        let limit = self.exchange.context.options.max_message_bytes;
+        let limit = self.router.context.options.max_message_bytes;
         let body = shared(net::read_body(&mut response, limit).await.map_err(|error| self.broken(error))?);
         if body.len() > limit {
+            wire_trace::received_too_large(&self.router.context, body.len());
             return Err(too_large(limit).with_may_have_run(true));
         }
-        self.exchange.receive(body.clone(), Some(id)).await;
+        self.router.receive(body.clone(), Some(id)).await;
         // Some older servers accept a request here and answer on the standing stream.
-        if self.exchange.is_waiting(id) && !(response.status() == StatusCode::ACCEPTED && self.has_session()) {
-            let cause = format!("it sent no MCP answer, but HTTP {}{}", response.status(), self.quote(&body));
-            let error = Error::new(ErrorKind::Protocol, cause).with_hint("Check that the address is the MCP endpoint.");
-            return Err(error.with_may_have_run(true));
+        if self.router.is_waiting(id) && !(response.status() == StatusCode::ACCEPTED && self.has_session()) {
+            let error = match quote(&body, |text, bytes| self.router.context.masker.excerpt(text, bytes)) {
+                Some(page) => words::not_mcp_with_page(response.status(), page),
+                None => words::not_mcp(response.status()),
+            };
+            return Err(error.advise(words::check_endpoint()).with_may_have_run(true));
         }
         Ok(())
     }
@@ -121,20 +128,21 @@ impl Http {
     /// A successful response. A refusal of the credentials is the one thing that is sent again, once.
     pub(super) async fn send(&self, method: Method, headers: HeaderMap, body: Option<Bytes>) -> Result<Response> {
         let Address { url, credentials, .. } = &self.address;
-        let url = self.sse_endpoint.get().filter(|_| method == Method::POST).unwrap_or(url);
+        let url = if method == Method::POST { self.sse_endpoint.get().unwrap_or(url) } else { url };
+        let context = &self.router.context;
         let mut renewed = false;
         loop {
             let authorization = credentials.authorization().await?;
             let mut request = Request::new(method.clone(), url.clone());
-            *request.body_mut() = body.clone().map(Into::into);
-            let all = request.headers_mut();
-            let layers = [Some(&self.address.headers), self.session_headers.get(), Some(&headers)];
-            all.reserve(layers.iter().flatten().map(|layer| layer.len()).sum::<usize>() + 2);
-            layers.into_iter().flatten().flatten().for_each(|(name, value)| _ = all.insert(name, value.clone()));
-            authorization.iter().for_each(|value| _ = all.insert(header::AUTHORIZATION, value.clone()));
+            *request.headers_mut() = self.all_headers(&headers, authorization.as_ref());
+            if let Some(body) = &body {
+                wire_trace::sent(context, body);
+                *request.body_mut() = Some(body.clone().into());
+            }
 
             let response = self.client.execute(request).await.map_err(|error| self.broken(error))?;
             let status = response.status();
+            wire_trace::http_response(context, &method, status);
             if status.is_success() {
                 return Ok(response);
             }
@@ -147,19 +155,32 @@ impl Http {
             let refused =
                 Box::pin(credentials.refused(authorization.as_ref(), status.as_u16(), challenge.as_deref())).await;
             let error = match refused {
-                Ok(()) if !std::mem::replace(&mut renewed, true) => continue,
-                Ok(()) => {
-                    Error::new(ErrorKind::NeedsSignIn, "it refused fresh credentials").with_hint("Sign in again.")
+                Ok(()) if !renewed => {
+                    renewed = true;
+                    continue;
                 }
+                Ok(()) => words::fresh_credentials_refused(),
                 Err(error) if authorization.is_none() && self.address.headers.contains_key(header::AUTHORIZATION) => {
-                    error.with_hint("Check its `Authorization` header, or remove that and sign in with `login`.")
+                    error.advise(words::check_authorization_header())
                 }
                 Err(error) => error,
             };
-            return Err(error
-                .map_cause(|cause| format!("{cause} ({})", failure.cause()))
-                .with_code(status.as_u16().into()));
+            let error = error.within(|cause| words::with_refusal(cause, failure.cause()));
+            return Err(error.with_code(status.as_u16().into()));
         }
+    }
+
+    /// The row's headers, the session's, the request's `own` and the authorization. A later one replaces an earlier.
+    fn all_headers(&self, own: &HeaderMap, authorization: Option<&HeaderValue>) -> HeaderMap {
+        let layers = [Some(&self.address.headers), self.session_headers.get(), Some(own)];
+        let mut all = HeaderMap::with_capacity(layers.iter().flatten().map(|layer| layer.len()).sum::<usize>() + 2);
+        for (name, value) in layers.into_iter().flatten().flatten() {
+            all.insert(name, value.clone());
+        }
+        if let Some(value) = authorization {
+            all.insert(header::AUTHORIZATION, value.clone());
+        }
+        all
     }
 }
 

@@ -5,10 +5,12 @@ use std::time::{Duration, SystemTime};
 use reqwest::{Response, StatusCode, header};
 use tokio::time::Instant;
 
-use super::exchange::server_error;
 use super::http::Http;
+use super::router::server_error;
+use super::wire_trace;
 use crate::model::error::chain;
 use crate::system::net;
+use crate::words::connection as words;
 use crate::{Error, ErrorKind, Json};
 
 const MAX_ERROR_BODY_BYTES: usize = 64 * 1024;
@@ -37,7 +39,7 @@ impl Http {
     /// Has the next call start from a new handshake if the session is lost, or if there is none to lose.
     pub(super) fn note_failure(&self, error: &Error, sent_at: Instant, is_call: bool) {
         let is_about_request = matches!(error.code(), Some(403 | 408 | 413 | 429));
-        let was_asked_to_wait = self.exchange.context.quiet_until().is_some();
+        let was_asked_to_wait = self.router.context.quiet_until().is_some();
         let is_lost = match error.kind() {
             ErrorKind::NeedsSignIn => !is_about_request,
             ErrorKind::Disconnected => !error.may_have_run(),
@@ -53,7 +55,8 @@ impl Http {
             _ => false,
         };
         if is_lost {
-            self.exchange.retire(error.clone().with_may_have_run(false));
+            tracing::debug!(server = %self.router.context.name, %error, "the next call will start a new connection");
+            self.router.retire(error.clone().with_may_have_run(false));
         }
     }
 
@@ -66,43 +69,47 @@ impl Http {
     }
 
     pub(super) async fn failure(&self, mut response: Response) -> Error {
-        let (status, context) = (response.status(), &self.exchange.context);
+        let context = &self.router.context;
+        let status = response.status();
         let pause = retry_after(&response);
         let body = net::read_body(&mut response, MAX_ERROR_BODY_BYTES);
         let body = tokio::time::timeout(context.options.close_timeout, body).await;
         let body = body.ok().and_then(Result::ok).unwrap_or_default();
-        pause.inspect(|pause| context.keep_quiet_for(*pause.max(&SHORTEST_RETRY_PAUSE)));
-        let (page, may_have_run) = (String::from_utf8_lossy(&body), status.is_server_error());
+        if let Some(pause) = pause {
+            context.keep_quiet_for(pause.max(SHORTEST_RETRY_PAUSE));
+        }
+        let page = String::from_utf8_lossy(&body);
+        let message = Json::parse(&*page).ok().filter(|body| body.get("jsonrpc").is_some());
+        if message.is_some() {
+            wire_trace::received(context, &body);
+        }
         let is_forgotten =
             status == StatusCode::NOT_FOUND || status == StatusCode::BAD_REQUEST && says_session_is_unknown(&page);
         if is_forgotten && self.is_stateful() {
-            return Error::new(ErrorKind::Disconnected, format!("it has forgotten the session (HTTP {status})"));
+            return words::session_forgotten(status);
         }
-        let message = Json::parse(&*page).ok().filter(|body| body.get("jsonrpc").is_some());
+        let may_have_run = status.is_server_error();
         let is_about_call = self.session_headers.get().is_none() && status != StatusCode::TOO_MANY_REQUESTS;
-        if let Some(error) = message.and_then(|message| message.get("error")).filter(|_| is_about_call) {
+        if is_about_call && let Some(error) = message.and_then(|message| message.get("error")) {
             let error = server_error(context, &error).with_may_have_run(may_have_run);
-            return error.map_cause(|cause| format!("HTTP {status}: {cause}"));
+            return error.within(|cause| words::under_http_status(status, cause));
         }
-        let for_model = context.masker.for_model().excerpt(&page, ERROR_EXCERPT_BYTES);
-        Error::new(ErrorKind::Http, format!("HTTP {status}{}", self.quote(&body)))
-            .with_version_for_model(format!("HTTP {status}{}", on_one_line(&for_model)), None)
+        let hint = match (status.as_u16(), pause) {
+            (_, Some(pause)) => words::try_again_in(pause.as_secs()),
+            (300..400, _) => words::set_final_address(),
+            (403, _) => words::check_credentials(),
+            (429 | 500.., _) => words::try_again_later(),
+            _ => words::check_endpoint(),
+        };
+        let quoting = |page: Option<String>| match page {
+            Some(page) => words::http_status_with_page(status, page),
+            None => words::http_status(status),
+        };
+        quoting(quote(&body, |text, bytes| context.masker.excerpt(text, bytes)))
+            .with_model_version(quoting(quote(&body, |text, bytes| context.masker.for_model().excerpt(text, bytes))))
             .with_code(status.as_u16().into())
             .with_may_have_run(may_have_run)
-            .with_hint(match (status.as_u16(), pause) {
-                (_, Some(pause)) => format!("Try again in {} s.", pause.as_secs()),
-                (300..400, _) => {
-                    "It redirects elsewhere, where credentials must not follow. Set `url` to the final address.".into()
-                }
-                (403, _) => "Check its credentials and what they allow.".into(),
-                (429 | 500.., _) => "Try again later.".into(),
-                _ => "Check that the address is the MCP endpoint.".into(),
-            })
-    }
-
-    pub(super) fn quote(&self, body: &[u8]) -> String {
-        let start = String::from_utf8_lossy(&body[..body.len().min(MAX_ERROR_BODY_BYTES)]);
-        on_one_line(&self.exchange.context.masker.excerpt(&start, ERROR_EXCERPT_BYTES))
+            .advise(hint)
     }
 
     /// Names only the origin: the rest of an address often holds a key.
@@ -111,21 +118,21 @@ impl Http {
         let unsent = error.is_connect() || error.is_builder();
         let reason = chain(&error.without_url());
         let reason = reason.rsplit_once("(Connect): ").map_or(&*reason, |(_, reason)| reason);
-        let mask = |cause: String| self.exchange.context.masker.mask(&cause);
-        match unsent {
-            true => Error::new(ErrorKind::Connect, mask(format!("could not reach {origin}: {reason}")))
-                .with_hint("Check that the server is running, and check the address, the network and any proxy."),
-            false => Error::new(ErrorKind::Disconnected, mask(format!("the connection to {origin} broke: {reason}")))
-                .with_may_have_run(true),
-        }
+        let error = if unsent { words::unreachable(origin, reason) } else { words::broke(origin, reason) };
+        error.masked(|text| self.router.context.masker.mask(text)).with_may_have_run(!unsent)
     }
 }
 
 fn retry_after(response: &Response) -> Option<Duration> {
-    let is_busy = matches!(response.status(), StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE);
-    let value = response.headers().get(header::RETRY_AFTER).filter(|_| is_busy)?.to_str().ok()?.trim();
-    let until = |date: SystemTime| date.duration_since(SystemTime::now()).unwrap_or_default();
-    value.parse().map(Duration::from_secs).ok().or_else(|| httpdate::parse_http_date(value).ok().map(until))
+    if !matches!(response.status(), StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE) {
+        return None;
+    }
+    let value = response.headers().get(header::RETRY_AFTER)?.to_str().ok()?.trim();
+    if let Ok(seconds) = value.parse() {
+        return Some(Duration::from_secs(seconds));
+    }
+    let date = httpdate::parse_http_date(value).ok()?;
+    Some(date.duration_since(SystemTime::now()).unwrap_or_default())
 }
 
 /// A tool may well have an argument called `session`, so a complaint about arguments does not count.
@@ -136,8 +143,9 @@ fn says_session_is_unknown(page: &str) -> bool {
     (is_about_session || page.contains("server not initialized")) && !page.contains("-32602")
 }
 
-/// A page's words after a colon, or nothing if it has none.
-fn on_one_line(page: &str) -> String {
-    let words: Vec<_> = page.split_whitespace().collect();
-    if words.is_empty() { String::new() } else { format!(": {}", words.join(" ")) }
+/// The start of a page on one line, or `None` if it is blank. `excerpt` masks a text and cuts it to a length.
+pub(super) fn quote(body: &[u8], excerpt: impl Fn(&str, usize) -> String) -> Option<String> {
+    let start = excerpt(&String::from_utf8_lossy(&body[..body.len().min(MAX_ERROR_BODY_BYTES)]), ERROR_EXCERPT_BYTES);
+    let line = start.split_whitespace().collect::<Vec<_>>().join(" ");
+    if line.is_empty() { None } else { Some(line) }
 }

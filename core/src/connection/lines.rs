@@ -1,4 +1,4 @@
-//! Cutting a byte stream into lines, without copying a large one.
+//! Cuts a byte stream into lines without copying a large one, for the stdio transport and for event streams.
 
 use bytes::buf::Limit;
 use bytes::{BufMut, Bytes};
@@ -93,7 +93,7 @@ impl Drop for Large {
 /// Has a reader leave room for the other servers during a flood.
 #[derive(Default)]
 pub(super) struct Pace {
-    /// Since the last pause, in bytes or their worth.
+    /// The bytes read since the last pause. Each message counts as some more.
     work: usize,
 }
 

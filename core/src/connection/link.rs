@@ -1,120 +1,74 @@
-//! JSON-RPC over either transport: requests, notifications, and answers to the server's own requests.
+//! JSON-RPC over either transport, for a connection and its handshake: sends requests and waits for their answers,
+//! cancels those that are dropped, and answers the server's own requests.
 
 use std::collections::HashMap;
-use std::fmt::Write;
 use std::sync::Arc;
 
-use futures_util::future::{FutureExt, OptionFuture, abortable};
+use futures_util::future::{AbortHandle, FutureExt, abortable};
 use futures_util::stream::{FuturesUnordered, StreamExt};
-use reqwest::header::{HeaderMap, HeaderValue};
+use reqwest::header::HeaderMap;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until, timeout};
 
-use super::envelope::cancellation;
-use super::exchange::{Exchange, FromServer, LISTEN, MAX_SERVER_REQUESTS};
-use super::http::{Http, VERSION};
-use super::stdio::Pipe;
-use super::{Caller, input, param_headers};
-use crate::{Error, ErrorKind, Object, Result};
+use super::ServerContext;
+use super::http::Http;
+use super::input::{self, Refusal};
+use super::outgoing::{self, Request};
+use super::router::{FromServer, LISTEN, MAX_SERVER_REQUESTS, Router};
+use super::stdio::Stdio;
+use crate::words::connection as words;
+use crate::{Error, Object, Result};
 
-/// Of one call, after 429.
+/// How often one call is sent again after a 429.
 const MOST_REPEATS: usize = 5;
 
 #[derive(Clone)]
 pub(super) enum Transport {
-    Stdio(Arc<Pipe>),
+    Stdio(Arc<Stdio>),
     Http(Arc<Http>),
-}
-
-/// What the 2026 protocol sends with every request, in place of a session.
-pub(super) struct Stamp {
-    pub(super) version: &'static str,
-    /// The members of `_meta`.
-    pub(super) meta: String,
-}
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Request<'a> {
-    pub(super) method: &'static str,
-    /// The members of `params`, without its braces.
-    pub(super) params: &'a str,
-    /// The tool, prompt, resource or task concerned.
-    pub(super) subject: Option<&'a str>,
-    pub(super) headers: Option<&'a HeaderMap>,
-    pub(super) stamp: Option<&'a Stamp>,
-    pub(super) caller: Option<&'a Arc<Caller>>,
-    /// A refusal is expected, and says nothing about the connection.
-    pub(super) is_tentative: bool,
-}
-
-impl Request<'_> {
-    fn text(&self, id: u64) -> String {
-        let meta = self.stamp.map_or("", |stamp| &stamp.meta);
-        let mut text = String::with_capacity(self.params.len() + meta.len() + 160);
-        _ = write!(text, r#"{{"jsonrpc":"2.0","id":{id},"method":"{}","params":{{{}"#, self.method, self.params);
-        if self.caller.is_some() || self.stamp.is_some() {
-            text.extend([if self.params.is_empty() { "" } else { "," }, r#""_meta":{"#, meta]);
-            if self.caller.is_some() {
-                _ = write!(text, r#"{}"progressToken":{id}"#, if meta.is_empty() { "" } else { "," });
-            }
-            text.push('}');
-        }
-        text + "}}"
-    }
-
-    /// The connection makes one of each of these at a time for itself, and they must not wait behind calls.
-    fn needs_turn(&self) -> bool {
-        !matches!(self.method, "initialize" | "server/discover" | "tools/list" | LISTEN)
-    }
-
-    fn http_headers(&self) -> HeaderMap {
-        let mut headers = self.headers.cloned().unwrap_or_default();
-        if let Some(stamp) = self.stamp {
-            headers.insert(VERSION, HeaderValue::from_static(stamp.version));
-            headers.insert("mcp-method", HeaderValue::from_static(self.method));
-            self.subject.map(|subject| headers.insert("mcp-name", param_headers::encode(subject)));
-        }
-        headers
-    }
 }
 
 /// An open transport. Dropping it closes the transport.
 pub(super) struct Link {
-    pub(super) exchange: Arc<Exchange>,
+    pub(super) router: Arc<Router>,
     pub(super) transport: Transport,
 }
 
 impl Drop for Link {
     fn drop(&mut self) {
-        self.exchange.close(Error::new(ErrorKind::Disconnected, "the connection was closed"));
+        self.router.close(words::closed());
     }
 }
 
 impl Link {
-    pub(super) fn new(exchange: Arc<Exchange>, transport: Transport, from_server: mpsc::Receiver<FromServer>) -> Self {
-        exchange.context.tasks.spawn(serve(exchange.clone(), transport.clone(), from_server));
-        Self { exchange, transport }
+    pub(super) fn new(router: Arc<Router>, transport: Transport, from_server: mpsc::Receiver<FromServer>) -> Self {
+        router.context.tasks.spawn(serve(router.clone(), transport.clone(), from_server));
+        Self { router, transport }
     }
 
     /// Dropping the future cancels the request at the server.
     pub(super) async fn request(&self, request: Request<'_>) -> Result<Object> {
-        let (id, mut answer) = self.exchange.open(request.method, request.caller)?;
+        let (id, mut answer) = self.router.open(request.method, request.caller)?;
         let mut open = OpenRequest { link: self, id, request, tell_server: false, queued: None };
         let lost = |_| Error::closed();
-        request.caller.inspect(|caller| caller.mark_sent());
+        if let Some(caller) = request.caller {
+            caller.mark_sent();
+        }
         match &self.transport {
-            Transport::Stdio(pipe) => {
-                let offset = pipe.send(&request.text(id))?;
+            Transport::Stdio(stdio) => {
+                let offset = stdio.send(&request.text(id))?;
                 open.tell_server = true;
-                open.queued = Some(Queued { offset, at: Instant::now(), heard: self.exchange.messages_heard() });
+                open.queued = Some(Queued { offset, at: Instant::now(), heard: self.router.messages_heard() });
                 let unread =
-                    |error: Error| if pipe.never_read(offset) { error.with_may_have_run(false) } else { error };
+                    |error: Error| if stdio.never_read(offset) { error.with_may_have_run(false) } else { error };
                 answer.await.map_err(lost)?.map_err(unread)
             }
             Transport::Http(http) => {
                 let turn_and_pause = async {
-                    let turn = OptionFuture::from(request.needs_turn().then(|| http.call_turns.take())).await;
-                    OptionFuture::from(self.pause_before(&request).map(sleep_until)).await;
+                    let turn = if needs_turn(request.method) { Some(http.call_turns.take().await) } else { None };
+                    if let Some(until) = self.pause_before(&request) {
+                        sleep_until(until).await;
+                    }
                     turn
                 };
                 let _turn = tokio::select! {
@@ -128,9 +82,16 @@ impl Link {
                 let posted = tokio::select! {
                     biased;
                     posted = Box::pin(self.post(http, id, &request)) => posted,
-                    answer = &mut answer => return answer.map_err(lost).inspect(|_| http.note_success())?,
+                    answer = &mut answer => {
+                        let outcome = answer.map_err(lost)?;
+                        http.note_success();
+                        return outcome;
+                    }
                 };
-                posted.inspect_err(|_| open.tell_server = false)?;
+                if let Err(error) = posted {
+                    open.tell_server = false;
+                    return Err(error);
+                }
                 http.note_success();
                 answer.await.map_err(lost)?
             }
@@ -139,7 +100,7 @@ impl Link {
 
     /// Until when the server has asked to be left alone, if the call has the time to wait for that.
     fn pause_before(&self, request: &Request) -> Option<Instant> {
-        self.exchange
+        self.router
             .context
             .quiet_until()
             .filter(|until| request.caller.is_some_and(|caller| caller.deadline.lasts_past(*until)))
@@ -153,7 +114,8 @@ impl Link {
             let Err(error) = http.post(Some(id), request.text(id), request.http_headers()).await else { return Ok(()) };
             match self.pause_before(request) {
                 Some(until) if error.code() == Some(429) && !error.may_have_run() && repeats < MOST_REPEATS => {
-                    sleep_until(until).await
+                    tracing::debug!(server = %self.router.context.name, "a call waits to be sent again after a 429");
+                    sleep_until(until).await;
                 }
                 _ if request.is_tentative => return Err(error),
                 _ => {
@@ -166,41 +128,53 @@ impl Link {
     }
 
     pub(super) async fn notify(&self, method: &str) -> Result<()> {
-        self.transport.send(format!(r#"{{"jsonrpc":"2.0","method":"{method}"}}"#)).await
+        self.transport.send(outgoing::notification(method)).await
     }
 
     /// Sends a request whose answer nobody needs, from where nothing can be awaited.
     pub(super) fn request_and_forget(&self, request: Request<'_>) {
-        if let Ok((id, _)) = self.exchange.open(request.method, None) {
-            self.exchange.abandon(id);
+        if let Ok((id, _)) = self.router.open(request.method, None) {
+            self.router.abandon(id);
             self.send_and_forget(request.text(id), request.http_headers());
         }
     }
 
     fn send_and_forget(&self, message: String, headers: HeaderMap) {
-        let context = &self.exchange.context;
+        let context = &self.router.context;
         match (&self.transport, tokio::runtime::Handle::try_current()) {
-            (Transport::Stdio(pipe), _) => _ = pipe.send(&message),
+            (Transport::Stdio(stdio), _) => report_unsent(context, stdio.send(&message).map(drop)),
             (Transport::Http(http), Ok(runtime)) => {
-                let (http, patience) = (http.clone(), context.options.close_timeout);
-                context
-                    .tasks
-                    .spawn_on(async move { timeout(patience, http.post(None, message, headers)).await }, &runtime);
+                let http = http.clone();
+                let post = async move { report_unsent(&http.router.context, http.post(None, message, headers).await) };
+                let patience = context.options.close_timeout;
+                context.tasks.spawn_on(async move { timeout(patience, post).await }, &runtime);
             }
             (Transport::Http(_), Err(_)) => {}
         }
     }
 }
 
+/// The connection makes one of each of these at a time for itself, and they must not wait behind calls.
+fn needs_turn(method: &str) -> bool {
+    !matches!(method, "initialize" | "server/discover" | "tools/list" | LISTEN)
+}
+
+fn report_unsent(context: &ServerContext, outcome: Result<()>) {
+    if let Err(error) = outcome {
+        tracing::warn!(server = %context.name, %error, "a cancellation or an answer could not be sent");
+    }
+}
+
 impl Transport {
     async fn send(&self, message: String) -> Result<()> {
         match self {
-            Self::Stdio(pipe) => pipe.send(&message).map(drop),
+            Self::Stdio(stdio) => stdio.send(&message).map(drop),
             Self::Http(http) => http.post(None, message, HeaderMap::new()).await,
         }
     }
 }
 
+/// A request under way. Dropping it before its answer cancels it.
 struct OpenRequest<'a> {
     link: &'a Link,
     id: u64,
@@ -221,18 +195,17 @@ impl Link {
     /// A process that has neither read nor said anything for long would let every later call time out too. But one
     /// that does a call at a time is just as silent while it works on an earlier one.
     fn retire_if_stuck(&self, id: u64, queued: Queued) {
-        let (Transport::Stdio(pipe), limit) = (&self.transport, self.exchange.context.options.call_timeout) else {
-            return;
-        };
-        let mut left_busy_at = pipe.left_busy_at.lock();
-        if pipe.bytes_read() > queued.offset {
+        let Transport::Stdio(stdio) = &self.transport else { return };
+        let limit = self.router.context.options.call_timeout;
+        let mut left_busy_at = stdio.left_busy_at.lock();
+        if stdio.bytes_read() > queued.offset {
             *left_busy_at = Some(Instant::now());
-        } else if self.exchange.messages_heard() == queued.heard
+        } else if self.router.messages_heard() == queued.heard
             && queued.at.elapsed() >= limit / 2
-            && !self.exchange.has_call_before(id)
+            && !self.router.has_call_before(id)
             && left_busy_at.is_none_or(|since| since.elapsed() / 2 >= limit)
         {
-            self.exchange.retire(Error::new(ErrorKind::Disconnected, "it has stopped reading its input"));
+            self.router.retire(words::stopped_reading());
         }
     }
 }
@@ -243,32 +216,34 @@ impl Drop for OpenRequest<'_> {
         let opening = matches!(request.method, "initialize" | "server/discover");
         // Over HTTP in the 2026 protocol, closing the stream is the cancellation.
         let closed_stream = request.stamp.is_some() && matches!(link.transport, Transport::Http(_));
-        if link.exchange.abandon(id) && tell_server && !opening && !closed_stream {
-            link.send_and_forget(cancellation(id), HeaderMap::new());
-            queued.into_iter().for_each(|queued| link.retire_if_stuck(id, queued));
+        if link.router.abandon(id) && tell_server && !opening && !closed_stream {
+            link.send_and_forget(outgoing::cancellation(id), HeaderMap::new());
+            if let Some(queued) = queued {
+                link.retire_if_stuck(id, queued);
+            }
         }
     }
 }
 
-/// Answers the server's requests until the connection closes, then takes leave.
-async fn serve(exchange: Arc<Exchange>, transport: Transport, mut from_server: mpsc::Receiver<FromServer>) {
-    let (exchange, context, transport) = (&*exchange, &exchange.context, &transport);
+/// Answers the server's requests until the connection closes, then ends the HTTP session if there is one.
+async fn serve(router: Arc<Router>, transport: Transport, mut from_server: mpsc::Receiver<FromServer>) {
+    let (router, context, transport) = (&*router, &router.context, &transport);
     let mut answering = FuturesUnordered::new();
-    let mut aborts = HashMap::new();
+    let mut aborts = HashMap::<_, AbortHandle>::new();
     loop {
         tokio::select! {
-            () = exchange.closed.cancelled() => break,
+            () = router.closed.cancelled() => break,
             Some(id) = answering.next() => drop(aborts.remove(&id)),
-            Some(wish) = from_server.recv(), if answering.len() < MAX_SERVER_REQUESTS => match wish {
-                FromServer::Cancellation { id } => aborts.remove(&id).iter().for_each(futures_util::future::AbortHandle::abort),
+            Some(message) = from_server.recv(), if answering.len() < MAX_SERVER_REQUESTS => match message {
+                FromServer::Cancellation { id } => if let Some(work) = aborts.remove(&id) {
+                    work.abort();
+                },
                 FromServer::Request { id, method, params, candidates } => {
                     let key = id.clone();
                     let (work, abort) = abortable(async move {
-                        let answer = match input::answer(exchange, &method, params.as_ref(), candidates).await {
-                            Ok(result) => format!(r#""result":{result}"#),
-                            Err(error) => format!(r#""error":{}"#, serde_json::json!(error)),
-                        };
-                        transport.send(format!(r#"{{"jsonrpc":"2.0","id":{id},{answer}}}"#)).await
+                        let outcome = input::answer(router, &method, params.as_ref(), candidates).await;
+                        let answer = outgoing::answer(&id, outcome.map_err(Refusal::for_server));
+                        report_unsent(context, transport.send(answer).await);
                     });
                     aborts.insert(key.clone(), abort);
                     answering.push(work.map(move |_| key));
@@ -277,7 +252,7 @@ async fn serve(exchange: Arc<Exchange>, transport: Transport, mut from_server: m
         }
     }
     drop(answering);
-    exchange.close(Error::closed());
+    router.close(Error::closed());
     if let Transport::Http(http) = transport {
         _ = timeout(context.options.close_timeout / 2, http.end_session()).await;
     }

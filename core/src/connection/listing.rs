@@ -1,14 +1,15 @@
-//! Lists that come in pages.
+//! Fetches every page of a list, within the limits. The pool lists tools with it, and `features` the rest.
 
 use std::collections::HashSet;
 use std::time::Duration;
 
 use rmcp::model::ErrorCode;
-use serde_json::json;
 
-use super::link::Request;
-use super::{Connection, members};
+use super::Connection;
+use super::outgoing::{Members, Request};
+use crate::model::ordered::json;
 use crate::operation::sized;
+use crate::words::connection as words;
 use crate::{Error, ErrorKind, Object, Result};
 
 /// For resources, templates and prompts. Tools have `max_tools`.
@@ -36,8 +37,11 @@ impl Connection {
         let mut cursors = HashSet::new();
         let mut cursor: Option<String> = None;
         for _ in 0..options.max_pages {
-            let params = cursor.as_ref().map(|cursor| members(&json!({ "cursor": cursor }))).unwrap_or_default();
-            let request = Request { is_tentative: cursor.as_deref() == Some(""), ..self.request_for(method, &params) };
+            let params = match &cursor {
+                Some(cursor) => &Members::of(&json!({ "cursor": cursor })),
+                None => Members::NONE,
+            };
+            let request = Request { is_tentative: cursor.as_deref() == Some(""), ..self.request_for(method, params) };
             let page = match (self.link.request(request).await, cursor.as_deref()) {
                 (Ok(page), _) => page,
                 (Err(error), None) if error.code() == Some(ErrorCode::METHOD_NOT_FOUND.0.into()) => return Ok(listing),
@@ -48,7 +52,7 @@ impl Connection {
                 (Err(error), _) => return Err(error.with_may_have_run(false)),
             };
             let most = if key == "tools" { options.max_tools } else { MOST_ENTRIES };
-            let missing = || Error::protocol(format!("its answer to `{method}` has no `{key}` list"));
+            let missing = || Error::server_bug(words::answer_lacks_list(method, key));
             let bytes = page.json().as_str().len();
             let add_page = move || {
                 let mut page = page;
@@ -62,17 +66,13 @@ impl Connection {
             listing.fresh_for = fresh_for.into_iter().chain(listing.fresh_for).min();
 
             if listing.bytes > options.max_message_bytes {
-                return Err(Error::limit(
-                    format!("its list of {key} is too large"),
-                    "max_message_bytes",
-                    options.max_message_bytes,
-                ));
+                let limit = options.max_message_bytes;
+                return Err(Error::past_limit(words::list_too_large(key), "max_message_bytes", limit));
             }
             if listing.entries.len() > most {
                 return Err(match key {
-                    "tools" => Error::limit("it lists too many tools", "max_tools", most),
-                    _ => Error::new(ErrorKind::Limit, format!("it lists more than {most} {key}"))
-                        .with_hint("Set the server to offer fewer."),
+                    "tools" => Error::past_limit(words::too_many_tools(), "max_tools", most),
+                    _ => words::too_many_entries(most, key),
                 });
             }
             cursor = page.string("nextCursor").filter(|next| cursors.insert(next.clone()));
@@ -80,6 +80,6 @@ impl Connection {
                 return Ok(listing);
             }
         }
-        Err(Error::limit(format!("its list of {key} has too many pages"), "max_pages", options.max_pages))
+        Err(Error::past_limit(words::too_many_pages(key), "max_pages", options.max_pages))
     }
 }

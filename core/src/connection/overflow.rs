@@ -10,7 +10,7 @@ const MOST_SKIPPED_BYTES: usize = 1 << 30;
 pub(crate) struct Overflow {
     head: Vec<u8>,
     tail: Vec<u8>,
-    bytes: usize,
+    pub(super) bytes: usize,
 }
 
 impl Overflow {
@@ -25,7 +25,7 @@ impl Overflow {
         self.bytes > max_bytes.saturating_add(MOST_SKIPPED_BYTES)
     }
 
-    /// That of the request which it answers.
+    /// The id of the request that it answers.
     pub(super) fn id(&self) -> Option<u64> {
         id_in_wreckage(&[&self.head[..], &self.tail].concat())
     }

@@ -3,8 +3,8 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
-use serde_json::Value;
 
+use crate::model::ordered::Value;
 use crate::{Json, Tool};
 
 const KEYWORD: &str = "x-mcp-header";

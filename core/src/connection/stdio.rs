@@ -1,4 +1,4 @@
-//! The stdio transport: lines to and from a child process.
+//! The stdio transport under a link: starts a child process, writes and reads its lines, and follows it to its end.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -12,26 +12,28 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::ServerContext;
-use super::envelope::{cancellation, too_large};
-use super::exchange::Exchange;
+use super::envelope::too_large;
 use super::lines::{CHUNK_BYTES, Lines, Pace, any_line_break, line_feed};
+use super::outgoing::cancellation;
 use super::overflow::Overflow;
+use super::router::Router;
+use super::{ServerContext, wire_trace};
 use crate::process::{self, Backlog, Child, Launch, Streams, Unshared};
 use crate::system::descriptors::ProcessShare;
-use crate::{Error, ErrorKind, Result};
+use crate::words::connection as words;
+use crate::{Error, Result};
 
 /// How long the rest of a dying process gets to show: its last output, or its exit status.
 const LAST_WORDS: Duration = Duration::from_millis(250);
 
-pub(super) struct Pipe {
+pub(super) struct Stdio {
     outbox: Mutex<Outbox>,
     filled: Notify,
     written: AtomicU64,
     /// How much of its input the server had read when it died.
     read_at_death: AtomicU64,
     backlog: Backlog,
-    max_queued_bytes: usize,
+    context: Arc<ServerContext>,
     /// When a call that the server had read was last given up. It may be at work on that still.
     pub(super) left_busy_at: Mutex<Option<Instant>>,
 }
@@ -43,44 +45,47 @@ struct Outbox {
     total: u64,
 }
 
-impl Pipe {
-    pub(super) async fn launch(launch: &Launch, exchange: &Arc<Exchange>) -> Result<Arc<Self>> {
-        let context = &exchange.context;
+impl Stdio {
+    pub(super) async fn launch(launch: &Launch, router: &Arc<Router>) -> Result<Arc<Self>> {
+        let context = &router.context;
         let turn = context.process_turn.clone().lock_owned().await;
         let log_position = context.log_position();
-        let (start_turn, share) = (context.start_turns.take().await, ProcessShare::take()?);
+        let start_turn = context.start_turns.take().await;
+        let share = ProcessShare::take()?;
         let spawned = process::spawn(launch.clone(), context.options.clone()).await;
         drop(start_turn);
         let (child, Streams { stdin, stdout, stderr, backlog }) =
-            spawned.map_err(|error| error.map_cause(|cause| context.masker.mask(cause)))?;
-        let pipe = Arc::new(Self {
+            spawned.map_err(|error| error.masked(|text| context.masker.mask(text)))?;
+        let stdio = Arc::new(Self {
             outbox: Mutex::default(),
             filled: Notify::new(),
             written: AtomicU64::new(0),
             read_at_death: AtomicU64::new(u64::MAX),
             backlog,
-            max_queued_bytes: context.options.max_message_bytes,
+            context: context.clone(),
             left_busy_at: Mutex::default(),
         });
         let process = Process {
             child,
-            reader: AbortOnDropHandle::new(tokio::spawn(read(stdout, exchange.clone()))),
+            reader: AbortOnDropHandle::new(tokio::spawn(read(stdout, router.clone()))),
             logger: AbortOnDropHandle::new(tokio::spawn(log(stderr, context.clone()))),
-            writer: AbortOnDropHandle::new(tokio::spawn(pipe.clone().write(stdin, exchange.clone()))),
+            writer: AbortOnDropHandle::new(tokio::spawn(stdio.clone().write(stdin, router.clone()))),
         };
         context
             .tasks
-            .spawn(process.follow(pipe.clone(), exchange.clone(), log_position).map(move |()| drop((share, turn))));
-        Ok(pipe)
+            .spawn(process.follow(stdio.clone(), router.clone(), log_position).map(move |()| drop((share, turn))));
+        Ok(stdio)
     }
 
     /// Queues a message, and returns where it starts in the server's input.
     pub(super) fn send(&self, message: &str) -> Result<u64> {
+        let limit = self.context.options.max_message_bytes;
         let mut outbox = self.outbox.lock();
-        if outbox.bytes.len() > self.max_queued_bytes {
-            return Err(Error::limit("too much is waiting for it to read", "max_message_bytes", self.max_queued_bytes));
+        if outbox.bytes.len() > limit {
+            return Err(Error::past_limit(words::too_much_queued(), "max_message_bytes", limit));
         }
-        let (offset, mut at) = (outbox.total, outbox.bytes.len());
+        let offset = outbox.total;
+        let mut at = outbox.bytes.len();
         outbox.bytes.extend_from_slice(message.as_bytes());
         // Pretty-printed arguments have line breaks, which in JSON can only stand between tokens.
         while let Some(found) = any_line_break(&outbox.bytes[at..]) {
@@ -91,6 +96,7 @@ impl Pipe {
         outbox.total += message.len() as u64 + 1;
         let first = outbox.bytes.len() == message.len() + 1;
         drop(outbox);
+        wire_trace::sent(&self.context, message.as_bytes());
         if first {
             self.filled.notify_one();
         }
@@ -109,14 +115,16 @@ impl Pipe {
     }
 
     /// Returning closes the server's stdin, which asks it to exit.
-    async fn write(self: Arc<Self>, mut stdin: Unshared<ChildStdin>, exchange: Arc<Exchange>) {
+    async fn write(self: Arc<Self>, mut stdin: Unshared<ChildStdin>, router: Arc<Router>) {
         let mut batch = Vec::new();
-        let mut closed = std::pin::pin!(exchange.closed.cancelled());
+        let mut closed = std::pin::pin!(router.closed.cancelled());
         loop {
             let last = tokio::select! { biased; () = self.filled.notified() => false, () = &mut closed => true };
             if last {
                 // Some servers put off their exit while a request is open.
-                exchange.unanswered().into_iter().for_each(|id| _ = self.send(&cancellation(id)));
+                for id in router.unanswered() {
+                    _ = self.send(&cancellation(id));
+                }
             }
             std::mem::swap(&mut batch, &mut self.outbox.lock().bytes);
             if batch.len() > CHUNK_BYTES {
@@ -148,7 +156,7 @@ struct Process {
 }
 
 impl Process {
-    async fn follow(self, pipe: Arc<Pipe>, exchange: Arc<Exchange>, log_position: usize) {
+    async fn follow(self, stdio: Arc<Stdio>, router: Arc<Router>, log_position: usize) {
         let Self { child, reader, logger, writer } = self;
         let stop_writing = writer.abort_handle();
         let [reader, logger, writer] = [reader, logger, writer].map(|task| task.map(drop).shared());
@@ -156,9 +164,11 @@ impl Process {
         // Both ends are watched: a grandchild can hold the pipe open after the server is gone.
         let status = tokio::select! {
             biased;
-            () = exchange.closed.cancelled() => {
-                let patience = exchange.context.options.close_timeout / 2;
-                _ = timeout(patience, child.exited()).await;
+            () = router.closed.cancelled() => {
+                let patience = router.context.options.close_timeout / 2;
+                if timeout(patience, child.exited()).await.is_err() {
+                    tracing::debug!(server = %router.context.name, "the process outlived its input and is stopped");
+                }
                 child.ask_to_stop();
                 _ = timeout(patience, join(child.exited(), output_ended())).await;
                 return child.kill().await;
@@ -167,32 +177,35 @@ impl Process {
             () = reader.clone() => timeout(LAST_WORDS, child.exited()).await.ok().flatten(),
             () = writer.clone() => timeout(LAST_WORDS, child.exited()).await.ok().flatten(),
         };
-        exchange.retired.cancel();
+        router.retired.cancel();
         child.kill().await;
         stop_writing.abort();
         _ = timeout(LAST_WORDS, join(output_ended(), writer)).await;
-        pipe.read_at_death.store(pipe.bytes_read(), Relaxed);
+        stdio.read_at_death.store(stdio.bytes_read(), Relaxed);
 
-        let cause =
-            status.map_or_else(|| "it closed its input or output".into(), |status| format!("it exited ({status})"));
-        let error = Error::new(ErrorKind::Disconnected, cause)
-            .with_hint("Run its command in a terminal to see why, and check its arguments and environment.");
-        exchange.close(exchange.context.with_log_tail(error, log_position));
+        let error = match status {
+            Some(status) => words::exited(status),
+            None => words::pipes_closed(),
+        };
+        let error = error.advise(words::run_in_terminal());
+        router.close(router.context.with_log_tail(error, log_position));
     }
 }
 
-async fn read(mut stdout: ChildStdout, exchange: Arc<Exchange>) {
-    let limit = exchange.context.options.max_message_bytes;
-    let (mut lines, mut pace, mut widened) = (Lines::default(), Pace::default(), false);
+async fn read(mut stdout: ChildStdout, router: Arc<Router>) {
+    let limit = router.context.options.max_message_bytes;
+    let mut lines = Lines::default();
+    let mut pace = Pace::default();
+    let mut widened = false;
     let mut overflow: Option<Overflow> = None;
     while let Ok(count @ 1..) = stdout.read_buf(&mut lines.room_for_one_read()).await {
         while let Some((line, _)) = lines.next(line_feed) {
             if line.len() > limit || overflow.is_some() {
                 let mut whole = overflow.take().unwrap_or_default();
                 whole.push(&line);
-                exchange.receive_overflow(&whole);
+                router.receive_overflow(&whole);
             } else {
-                exchange.receive(line, None).await;
+                router.receive(line, None).await;
             }
             pace.after_message().await;
         }
@@ -201,10 +214,11 @@ async fn read(mut stdout: ChildStdout, exchange: Arc<Exchange>) {
             so_far.push(lines.unfinished());
             lines.skip_unfinished();
             if so_far.is_endless(limit) {
-                return exchange.close(too_large(limit));
+                return router.close(too_large(limit));
             }
         }
-        if count >= CHUNK_BYTES / 2 && !std::mem::replace(&mut widened, true) {
+        if count >= CHUNK_BYTES / 2 && !widened {
+            widened = true;
             process::widen(&stdout);
         }
         pace.after_reading(count).await;
@@ -212,13 +226,14 @@ async fn read(mut stdout: ChildStdout, exchange: Arc<Exchange>) {
     // The last line may lack its line break.
     lines.room().push(b'\n');
     if let Some((line, _)) = lines.next(line_feed) {
-        exchange.receive(line, None).await;
+        router.receive(line, None).await;
     }
 }
 
 /// Drains stderr from the first moment, whatever it holds, or the server would block on it.
 async fn log(mut stderr: ChildStderr, context: Arc<ServerContext>) {
-    let (mut lines, mut pace) = (Lines::default(), Pace::default());
+    let mut lines = Lines::default();
+    let mut pace = Pace::default();
     // The rest of an endless line is dropped, since a cut could leave half a secret at its start.
     let mut in_endless_line = false;
     while let Ok(count @ 1..) = stderr.read_buf(lines.room()).await {

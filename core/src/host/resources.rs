@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
 
 use super::Host;
-use crate::connection::{Caller, members};
+use crate::connection::{Caller, FeatureList, FeatureRequest};
 use crate::operation::sized;
-use crate::{Error, Json, Operation};
+use crate::{Json, Operation, words};
 
 /// An argument to complete: of a `prompt`, or of a resource `template`.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -31,39 +30,38 @@ pub struct CompletionRequest {
 impl Host {
     /// All of a server's resources.
     pub fn list_resources(&self, server: &str) -> Operation<Vec<Json>> {
-        self.list(server, "resources", "resources/list", "resources")
+        self.list(server, FeatureList::Resources)
     }
 
     /// All of a server's resource templates.
     pub fn list_resource_templates(&self, server: &str) -> Operation<Vec<Json>> {
-        self.list(server, "resources", "resources/templates/list", "resourceTemplates")
+        self.list(server, FeatureList::ResourceTemplates)
     }
 
     /// All of a server's prompts.
     pub fn list_prompts(&self, server: &str) -> Operation<Vec<Json>> {
-        self.list(server, "prompts", "prompts/list", "prompts")
+        self.list(server, FeatureList::Prompts)
     }
 
     /// An object with the resource's `contents`.
     pub fn read_resource(&self, server: &str, uri: &str) -> Operation<Json> {
-        self.request(server, "resources/read", &json!({ "uri": uri }), Some(uri), "contents")
+        self.request(server, FeatureRequest::read_resource(uri))
     }
 
     /// An object with the prompt's `messages`.
     pub fn get_prompt(&self, server: &str, name: &str, arguments: &BTreeMap<String, String>) -> Operation<Json> {
-        self.request(server, "prompts/get", &json!({ "name": name, "arguments": arguments }), Some(name), "messages")
+        self.request(server, FeatureRequest::get_prompt(name, arguments))
     }
 
     /// An object whose `completion` has the suggested `values`.
     pub fn complete(&self, server: &str, request: CompletionRequest) -> Operation<Json> {
         let CompletionRequest { prompt, template, argument, value, context } = request;
-        let reference = match (prompt, template) {
-            (Some(name), None) => json!({ "type": "ref/prompt", "name": name }),
-            (None, Some(uri)) => json!({ "type": "ref/resource", "uri": uri }),
-            _ => return Operation::ready(Err(Error::invalid("a completion takes either `prompt` or `template`"))),
+        let request = match (prompt, template) {
+            (Some(name), None) => FeatureRequest::complete_prompt(&name, &argument, &value, &context),
+            (None, Some(uri)) => FeatureRequest::complete_template(&uri, &argument, &value, &context),
+            _ => return Operation::ready(Err(words::connection::completion_needs_one_target())),
         };
-        let params = json!({ "ref": reference, "argument": { "name": argument, "value": value }, "context": { "arguments": context } });
-        self.request(server, "completion/complete", &params, None, "completion")
+        self.request(server, request)
     }
 
     /// Asks for an event whenever the resource changes, also after a reconnection or a suspension. The server then never idles.
@@ -80,17 +78,11 @@ impl Host {
             .start(|waiter| async move { engine.pool.unsubscribe(engine.roster()?.find(&key)?, &uri, &waiter).await })
     }
 
-    fn list(
-        &self,
-        server: &str,
-        capability: &'static str,
-        method: &'static str,
-        key: &'static str,
-    ) -> Operation<Vec<Json>> {
+    fn list(&self, server: &str, list: FeatureList) -> Operation<Vec<Json>> {
         self.engine().on_server(server, |server, waiter| async move {
             let listing = server.with_connection(|connection| {
                 let caller = Caller::new(waiter.clone(), &server.context.options, None, None);
-                async move { caller.reading_within_deadline(connection.list(capability, method, key)).await }
+                async move { connection.list_feature(list, &caller).await }
             });
             let listing = listing.await?;
             sized(listing.bytes, || listing.entries.into_iter().flatten().map(|entry| entry.json().clone()).collect())
@@ -98,25 +90,12 @@ impl Host {
         })
     }
 
-    fn request(
-        &self,
-        server: &str,
-        method: &'static str,
-        params: &Value,
-        subject: Option<&str>,
-        key: &'static str,
-    ) -> Operation<Json> {
-        let (params, subject) = (members(params), subject.map(str::to_owned));
+    fn request(&self, server: &str, request: FeatureRequest) -> Operation<Json> {
         self.engine().on_server(server, |server, waiter| async move {
-            let (params, subject) = (&params, subject.as_deref());
+            let request = &request;
             let result = server.with_connection(|connection| {
                 let caller = Caller::new(waiter.clone(), &server.context.options, None, None);
-                async move {
-                    let result =
-                        caller.reading_within_deadline(connection.call(method, params, subject, None, &caller)).await?;
-                    let whole = result.raw(key).map(|_| result.json().clone());
-                    whole.ok_or_else(|| Error::protocol(format!("its answer to `{method}` has no `{key}`")))
-                }
+                async move { connection.request_feature(request, &caller).await }
             });
             result.await
         })

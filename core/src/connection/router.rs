@@ -1,4 +1,5 @@
-//! The requests that wait for an answer on one connection, and where each incoming message goes.
+//! Takes each message that a transport has read to where it belongs: an answer to the request that waits for it, a
+//! notification to the app, a server's request to the link. It also knows whether the connection is over, and why.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -6,15 +7,17 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bytes::Bytes;
 use parking_lot::Mutex;
+use tokio::sync::mpsc::error::TrySendError;
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
 use super::envelope::{self, Answer, Envelope, MAX_CONTROL_BYTES};
 use super::forms::Candidate;
 use super::overflow::Overflow;
-use super::{Caller, ServerContext};
+use super::{Caller, ServerContext, wire_trace};
 use crate::operation::sized;
-use crate::{Error, ErrorKind, Event, Json, Object, Progress, Result};
+use crate::words::connection as words;
+use crate::{Error, Event, Json, Object, Progress, Result};
 
 /// A server with more of its own requests open than this is not waiting for the answers.
 pub(super) const MAX_SERVER_REQUESTS: usize = 256;
@@ -26,7 +29,7 @@ pub(super) enum FromServer {
     Cancellation { id: Json },
 }
 
-pub(super) struct Exchange {
+pub(super) struct Router {
     pub(super) context: Arc<ServerContext>,
     /// The connection is over.
     pub(super) closed: CancellationToken,
@@ -34,13 +37,13 @@ pub(super) struct Exchange {
     pub(super) retired: CancellationToken,
     /// The id of the last `subscriptions/listen` that the server has taken.
     acknowledged: watch::Sender<u64>,
-    table: Mutex<Table>,
+    requests: Mutex<Requests>,
     messages_heard: AtomicU64,
     from_server: mpsc::Sender<FromServer>,
 }
 
 #[derive(Default)]
-struct Table {
+struct Requests {
     last_id: u64,
     waiting: BTreeMap<u64, Waiting>,
     /// How many of those are the app's.
@@ -57,9 +60,11 @@ struct Waiting {
     listens: bool,
 }
 
-impl Table {
+impl Requests {
     fn take(&mut self, id: u64) -> Option<Waiting> {
-        self.waiting.remove(&id).inspect(|request| self.calls -= usize::from(request.caller.is_some()))
+        let request = self.waiting.remove(&id)?;
+        self.calls -= usize::from(request.caller.is_some());
+        Some(request)
     }
 
     /// The requests that could keep a server busy. A handshake must never be cancelled.
@@ -68,25 +73,23 @@ impl Table {
     }
 }
 
-impl Exchange {
+impl Router {
     pub(super) fn new(context: &Arc<ServerContext>) -> (Arc<Self>, mpsc::Receiver<FromServer>) {
-        let (from_server, requests) = mpsc::channel(MAX_SERVER_REQUESTS);
+        let (from_server, receiver) = mpsc::channel(MAX_SERVER_REQUESTS);
         let closed = context.stopped.child_token();
-        let retired = closed.child_token();
-        (
-            Arc::new(Self {
-                context: context.clone(),
-                closed,
-                retired,
-                acknowledged: watch::Sender::new(0),
-                table: Mutex::default(),
-                messages_heard: AtomicU64::new(0),
-                from_server,
-            }),
-            requests,
-        )
+        let router = Self {
+            context: context.clone(),
+            retired: closed.child_token(),
+            closed,
+            acknowledged: watch::Sender::new(0),
+            requests: Mutex::default(),
+            messages_heard: AtomicU64::new(0),
+            from_server,
+        };
+        (Arc::new(router), receiver)
     }
 
+    /// Gives a new request its id, and the channel on which its answer will come.
     pub(super) fn open(
         &self,
         method: &str,
@@ -94,47 +97,51 @@ impl Exchange {
     ) -> Result<(u64, oneshot::Receiver<Result<Object>>)> {
         let (answer, answered) = oneshot::channel();
         let limit = self.context.options.max_calls_in_flight;
-        let mut table = self.table.lock();
-        if let Some(end) = &table.end {
+        let mut requests = self.requests.lock();
+        if let Some(end) = &requests.end {
             return Err(end.clone());
         }
-        if caller.is_some() && table.calls >= limit {
-            return Err(Error::limit("too many calls are in flight", "max_calls_in_flight", limit));
+        if caller.is_some() && requests.calls >= limit {
+            return Err(Error::past_limit(words::too_many_calls(), "max_calls_in_flight", limit));
         }
-        table.last_id += 1;
-        let id = table.last_id;
-        table.calls += usize::from(caller.is_some());
-        table.waiting.insert(id, Waiting { answer, caller: caller.cloned(), listens: method == LISTEN });
+        requests.last_id += 1;
+        let id = requests.last_id;
+        requests.calls += usize::from(caller.is_some());
+        requests.waiting.insert(id, Waiting { answer, caller: caller.cloned(), listens: method == LISTEN });
         Ok((id, answered))
     }
 
     /// Whether the request was still waiting. A late answer to it is ignored.
     pub(super) fn abandon(&self, id: u64) -> bool {
-        let mut table = self.table.lock();
-        let Some(request) = table.take(id) else { return false };
-        request.caller.inspect(|caller| caller.has_given_up.store(true, Relaxed));
+        let mut requests = self.requests.lock();
+        let Some(request) = requests.take(id) else { return false };
+        if let Some(caller) = request.caller {
+            caller.has_given_up.store(true, Relaxed);
+        }
         true
     }
 
     pub(super) fn is_waiting(&self, id: u64) -> bool {
-        self.table.lock().waiting.contains_key(&id)
+        self.requests.lock().waiting.contains_key(&id)
     }
 
     /// Fails every waiting request, once. The first reason stands.
     pub(super) fn close(&self, reason: Error) {
-        let mut table = self.table.lock();
-        let reason = table.end.get_or_insert(self.context.stop_reason().unwrap_or(reason)).clone();
-        let lasting: Vec<_> = table.lasting().collect();
-        table.unanswered.extend(lasting);
-        let waiting = std::mem::take(&mut table.waiting);
-        drop(table);
+        let mut requests = self.requests.lock();
+        let reason = requests.end.get_or_insert(self.context.stop_reason().unwrap_or(reason)).clone();
+        let lasting: Vec<_> = requests.lasting().collect();
+        requests.unanswered.extend(lasting);
+        let waiting = std::mem::take(&mut requests.waiting);
+        drop(requests);
         self.closed.cancel();
-        waiting.into_values().for_each(|request| _ = request.answer.send(Err(reason.clone().with_may_have_run(true))));
+        for request in waiting.into_values() {
+            _ = request.answer.send(Err(reason.clone().with_may_have_run(true)));
+        }
     }
 
     pub(super) fn unanswered(&self) -> Vec<u64> {
-        let table = self.table.lock();
-        table.lasting().chain(table.unanswered.iter().copied()).collect()
+        let requests = self.requests.lock();
+        requests.lasting().chain(requests.unanswered.iter().copied()).collect()
     }
 
     pub(super) fn messages_heard(&self) -> u64 {
@@ -143,38 +150,43 @@ impl Exchange {
 
     /// Waits until the server takes a `subscriptions/listen` that is sent after this call.
     pub(super) fn next_acknowledgement(&self) -> impl Future<Output = ()> + use<> {
-        let (sent, mut acknowledged) = (self.table.lock().last_id, self.acknowledged.subscribe());
+        let sent = self.requests.lock().last_id;
+        let mut acknowledged = self.acknowledged.subscribe();
         async move { drop(acknowledged.wait_for(|id| *id > sent).await) }
     }
 
     pub(super) fn retire(&self, reason: Error) {
-        self.table.lock().retirement.get_or_insert(reason);
+        self.requests.lock().retirement.get_or_insert(reason);
         self.retired.cancel();
     }
 
     /// Waits until the connection takes no new calls, and says why.
     pub(super) async fn ended(&self) -> Error {
         self.retired.cancelled().await;
-        if let Some(reason) = self.table.lock().retirement.clone() {
+        if let Some(reason) = self.requests.lock().retirement.clone() {
             return reason;
         }
         self.closed.cancelled().await;
-        self.table.lock().end.clone().or_else(|| self.context.stop_reason()).unwrap_or_else(Error::closed)
+        self.requests.lock().end.clone().or_else(|| self.context.stop_reason()).unwrap_or_else(Error::closed)
     }
 
     /// Takes one message's text. `within` is the request on whose own stream it came. Noise goes to the log.
     pub(super) async fn receive(self: &Arc<Self>, text: Bytes, within: Option<u64>) {
-        let exchange = self.clone();
-        _ = sized(text.len(), move || exchange.sort_out(&text, within)).await;
+        let router = self.clone();
+        if let Err(error) = sized(text.len(), move || router.route(&text, within)).await {
+            tracing::warn!(server = %self.context.name, %error, "a message could not be read");
+        }
     }
 
     /// Fails the request that a message past the limit answers.
     pub(super) fn receive_overflow(&self, overflow: &Overflow) {
+        wire_trace::received_too_large(&self.context, overflow.bytes);
         self.messages_heard.fetch_add(1, Relaxed);
         self.answer(overflow.id(), Answer::Broken(envelope::too_large(self.context.options.max_message_bytes)));
     }
 
-    fn sort_out(&self, text: &Bytes, within: Option<u64>) {
+    fn route(&self, text: &Bytes, within: Option<u64>) {
+        wire_trace::received(&self.context, text);
         let mut noise = true;
         envelope::read(text, |envelope| {
             noise = false;
@@ -182,12 +194,13 @@ impl Exchange {
             match envelope {
                 Envelope::Answer { id, answer } => self.answer(id.or(within), answer),
                 Envelope::Notification { method, params } => self.notified(&method, params.as_ref()),
+                Envelope::Request { id, method, .. } if id.as_str().len() + method.len() > MAX_CONTROL_BYTES => {
+                    tracing::warn!(server = %self.context.name, "a request with a huge id or method is ignored");
+                }
                 Envelope::Request { id, method, params } => {
                     let candidates = if method == "elicitation/create" { self.candidates(within) } else { Vec::new() };
-                    let params = params.filter(|_| text.len() <= MAX_CONTROL_BYTES);
-                    if id.as_str().len() + method.len() <= MAX_CONTROL_BYTES {
-                        _ = self.from_server.try_send(FromServer::Request { id, method, params, candidates });
-                    }
+                    let params = if text.len() <= MAX_CONTROL_BYTES { params } else { None };
+                    self.pass_to_link(FromServer::Request { id, method, params, candidates });
                 }
             }
         });
@@ -196,18 +209,24 @@ impl Exchange {
         }
     }
 
+    fn pass_to_link(&self, message: FromServer) {
+        if let Err(TrySendError::Full(_)) = self.from_server.try_send(message) {
+            tracing::warn!(server = %self.context.name, "a message is dropped: the server has too many requests open");
+        }
+    }
+
     /// The calls that a server's question may belong to, oldest first.
     fn candidates(&self, within: Option<u64>) -> Vec<Candidate> {
-        let table = self.table.lock();
+        let requests = self.requests.lock();
         let ids = within.map_or(0..=u64::MAX, |id| id..=id);
         let candidate =
             |(id, request): (&u64, &Waiting)| Some(Candidate { id: Some(*id), caller: request.caller.clone()? });
-        table.waiting.range(ids).filter_map(candidate).collect()
+        requests.waiting.range(ids).filter_map(candidate).collect()
     }
 
     /// Whether a call that was made before request `id` is still waiting.
     pub(super) fn has_call_before(&self, id: u64) -> bool {
-        self.table.lock().waiting.range(..id).any(|(_, request)| request.caller.is_some())
+        self.requests.lock().waiting.range(..id).any(|(_, request)| request.caller.is_some())
     }
 
     fn answer(&self, id: Option<u64>, answer: Answer) {
@@ -216,11 +235,14 @@ impl Exchange {
             Answer::Error(error) => Err(server_error(&self.context, &error)),
             Answer::Broken(error) => Err(error.with_may_have_run(true)),
         };
-        let request = id.and_then(|id| self.table.lock().take(id));
+        let request = id.and_then(|id| self.requests.lock().take(id));
         match (request, outcome) {
             (Some(request), outcome) => _ = request.answer.send(outcome),
-            (None, Err(error)) if id.is_none() => self.context.log(error.cause()),
-            (None, _) => {}
+            (None, Err(error)) if id.is_none() => {
+                tracing::warn!(server = %self.context.name, %error, "an error names no request");
+                self.context.log(error.cause());
+            }
+            (None, _) => tracing::debug!(server = %self.context.name, id, "an answer came that no request waits for"),
         }
     }
 
@@ -228,11 +250,12 @@ impl Exchange {
         let context = &self.context;
         let get = |key| params.and_then(|params| params.get(key));
         let text = |key| get(key).map(|value| value.as_text());
-        let server = || context.name.clone();
         match method.strip_prefix("notifications/").unwrap_or_default() {
             "progress" => {
                 let id = get("progressToken").as_ref().and_then(envelope::number);
-                let caller = id.and_then(|id| self.table.lock().waiting.get(&id)?.caller.clone());
+                let Some(caller) = id.and_then(|id| self.requests.lock().waiting.get(&id)?.caller.clone()) else {
+                    return;
+                };
                 let number = |key| get(key)?.decode().ok();
                 let progress = Progress {
                     progress: number("progress").unwrap_or_default(),
@@ -240,7 +263,7 @@ impl Exchange {
                     message: text("message"),
                     skipped: 0,
                 };
-                caller.inspect(|caller| caller.progress(context, progress));
+                caller.progress(context, progress);
             }
             "message" => {
                 context.log(&format!("[{}] {}", text("level").unwrap_or_default(), text("data").unwrap_or_default()))
@@ -248,35 +271,39 @@ impl Exchange {
             "subscriptions/acknowledged" => {
                 let id = get("_meta")
                     .and_then(|meta| envelope::number(&meta.get("io.modelcontextprotocol/subscriptionId")?));
-                self.acknowledged.send_replace(id.unwrap_or_else(|| self.table.lock().last_id));
+                self.acknowledged.send_replace(id.unwrap_or_else(|| self.requests.lock().last_id));
             }
             "tools/list_changed" => context.mark_tools_stale(),
-            "resources/list_changed" => context.events.emit(|| Event::Resources { server: server() }),
-            "prompts/list_changed" => context.events.emit(|| Event::Prompts { server: server() }),
+            "resources/list_changed" => context.events.emit(|| Event::Resources { server: context.name.clone() }),
+            "prompts/list_changed" => context.events.emit(|| Event::Prompts { server: context.name.clone() }),
             "resources/updated" => self.resource_updated(text("uri").unwrap_or_default()),
-            "cancelled" => get("requestId").into_iter().for_each(|id| self.cancelled(id)),
+            "cancelled" => {
+                if let Some(id) = get("requestId") {
+                    self.cancelled(id);
+                }
+            }
             _ => {}
         }
     }
 
     fn resource_updated(&self, uri: String) {
-        let (context, subscriptions) = (&self.context, self.context.subscriptions.uris.lock());
-        let uri = match subscriptions.contains(&uri) {
-            // The app wrote this one, and must know it again.
-            true => uri,
-            false if subscriptions.is_empty() => return,
-            false => context.excerpt(&uri),
-        };
+        let context = &self.context;
+        let subscriptions = context.subscriptions.uris.lock();
+        if subscriptions.is_empty() {
+            return;
+        }
+        // A URI that the app subscribed to is not masked, because the app must recognise it.
+        let uri = if subscriptions.contains(&uri) { uri } else { context.excerpt(&uri) };
         drop(subscriptions);
         context.events.emit(|| Event::Resource { server: context.name.clone(), uri: uri.clone() });
     }
 
     /// An older server withdraws a request of its own this way, and a newer one ends our subscription.
     fn cancelled(&self, id: Json) {
-        let listens = |id: &u64| self.table.lock().waiting.get(id).is_some_and(|request| request.listens);
+        let listens = |id: &u64| self.requests.lock().waiting.get(id).is_some_and(|request| request.listens);
         match envelope::number(&id).filter(listens) {
-            Some(id) => self.answer(Some(id), Answer::Broken(Error::new(ErrorKind::Server, "it ended the stream"))),
-            None => _ = self.from_server.try_send(FromServer::Cancellation { id }),
+            Some(id) => self.answer(Some(id), Answer::Broken(words::subscription_ended())),
+            None => self.pass_to_link(FromServer::Cancellation { id }),
         }
     }
 }
@@ -287,17 +314,14 @@ pub(super) fn server_error(context: &ServerContext, error: &Json) -> Error {
     let message = error.get("message").unwrap_or_else(|| error.clone());
     let message = message.string().unwrap_or_else(|| message.as_str().into());
     let code = error.get("code").and_then(|code| code.decode().ok());
-    let cause = |excerpt: String| match code {
-        Some(code) => format!("it answered with error {code}: {}", excerpt.trim_end_matches('.')),
-        None => format!("it answered with an error: {}", excerpt.trim_end_matches('.')),
+    let saying = |excerpt: String| match code {
+        Some(code) => words::server_error(code, excerpt.trim_end_matches('.')).with_code(code),
+        None => words::server_error_without_number(excerpt.trim_end_matches('.')),
     };
     let data = error.get("data").filter(|data| data.as_str().len() <= MAX_CONTROL_BYTES);
-    let failure = Error::new(ErrorKind::Server, cause(context.excerpt(&message)))
-        .with_data(data.as_ref().map(|data| context.masker.mask_json(data)))
-        .with_version_for_model(
-            cause(context.excerpt_for_model(&message)),
-            data.map(|data| context.masker.for_model().json(&data)),
-        )
-        .with_may_have_run(code.is_none_or(|code| !REFUSED_BEFORE_RUNNING.contains(&code)));
-    code.into_iter().fold(failure, Error::with_code)
+    let data_for_model = data.as_ref().map(|data| context.masker.for_model().json(data));
+    saying(context.excerpt(&message))
+        .with_data(data.map(|data| context.masker.mask_json(&data)))
+        .with_model_version(saying(context.excerpt_for_model(&message)).with_data(data_for_model))
+        .with_may_have_run(code.is_none_or(|code| !REFUSED_BEFORE_RUNNING.contains(&code)))
 }
