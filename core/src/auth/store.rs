@@ -1,4 +1,4 @@
-//! What a sign-in leaves behind: a record in the secret store, and under `home` a marker that holds no secret.
+//! Keeps a server's sign-in: a record in the secret store, and under `home` a marker that holds no secret.
 //!
 //! The marker says whether there is a record, so a server that nobody signed in to never touches the keychain.
 //! Everything here blocks.
@@ -9,8 +9,7 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
-use super::client::Client;
-use super::token::{Endpoint, Tokens};
+use super::record::Record;
 use crate::model::digest::{digest, fresh_id};
 use crate::secrets::Vault;
 use crate::system::files::{self, Durability};
@@ -20,54 +19,23 @@ pub(super) const KEY_START: &str = "sign-in/";
 /// The lock is held while tokens are renewed, which can take several requests.
 const LOCK_PATIENCE: Duration = Duration::from_secs(120);
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Record {
-    /// A digest of the address and the settings that this was made for.
-    pub(super) binding: String,
-    pub(super) issuer: String,
-    /// Those asked for at sign-in, and those that the server has demanded since.
-    pub(super) scopes: Vec<String>,
-    pub(super) registration: Option<Registration>,
-    pub(super) endpoint: Endpoint,
-    pub(super) tokens: Option<Tokens>,
-}
-
-impl Record {
-    pub(super) fn secrets(&self) -> impl Iterator<Item = &String> {
-        let tokens = self.tokens.iter().flat_map(|tokens| tokens.refresh.iter().chain([&tokens.access]));
-        tokens.chain(&self.endpoint.client.client_secret)
-    }
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Registration {
-    pub(super) client: Client,
-    pub(super) redirect: String,
-    pub(super) scopes: Vec<String>,
-}
-
-impl Registration {
-    /// Issuers hold a client to the address that it registered, and many hold it to the scopes too.
-    pub(super) fn covers(&self, redirect: &str, scopes: &[String]) -> bool {
-        self.redirect == redirect && scopes.iter().all(|scope| self.scopes.contains(scope))
-    }
-}
-
 #[derive(Default, Serialize, Deserialize)]
 struct Marker {
+    /// A fresh id for each sign-in and each sign-out.
     account: String,
     /// The record's key. It is unique, because two homes can share one keychain and a server id.
     key: Option<String>,
 }
 
-/// The marker of one server.
+/// The sign-in of one server.
 #[derive(Clone)]
-pub(super) struct Place {
+pub(super) struct SignInStore {
     id: String,
+    /// The marker's file. A host without a `home` has none.
     path: Option<PathBuf>,
 }
 
-impl Place {
+impl SignInStore {
     pub(super) fn new(options: &HostOptions, id: &str) -> Self {
         Self { id: id.to_owned(), path: options.home.as_ref().map(|home| home.join("sign-in").join(digest([id]))) }
     }
@@ -93,12 +61,19 @@ impl Place {
     /// A record that does not parse is as good as none: signing in again replaces it.
     pub(super) fn load(&self, vault: &Vault) -> Result<Option<Record>> {
         let Some(key) = self.marker()?.key else { return Ok(None) };
-        Ok(vault.get::<Json>(&key)?.and_then(|record| serde_json::from_str(record.as_str()).ok()))
+        let Some(text) = vault.get::<Json>(&key)? else { return Ok(None) };
+        let record = text.decode().ok();
+        if record.is_none() {
+            // The parser's error could quote a token.
+            tracing::warn!(id = %self.id, "a stored sign-in could not be parsed and is ignored");
+        }
+        Ok(record)
     }
 
     /// Changes the record of someone who is still signed in.
     pub(super) fn update(&self, vault: &Vault, record: &Record) -> Result<()> {
-        self.marker()?.key.map_or(Ok(()), |key| vault.set(&key, record))
+        let Some(key) = self.marker()?.key else { return Ok(()) };
+        vault.set(&key, record)
     }
 
     pub(super) fn sign_in(&self, vault: &Vault, record: &Record) -> Result<()> {
@@ -112,7 +87,9 @@ impl Place {
             return Ok(());
         }
         let _lock = self.lock()?;
-        self.marker()?.key.map_or(Ok(()), |key| vault.delete(&key))?;
+        if let Some(key) = self.marker()?.key {
+            vault.delete(&key)?;
+        }
         self.mark(None)
     }
 
@@ -128,12 +105,13 @@ impl Place {
         format!("{KEY_START}{}", self.id)
     }
 
-    /// One that cannot be read just now is an error, or a token that was just renewed would not be saved.
+    /// A missing or broken file means no sign-in. A failure to read must not, or a renewed token would not be saved.
     fn marker(&self) -> Result<Marker> {
         let Some(path) = &self.path else { return Ok(Marker { account: String::new(), key: Some(self.key_prefix()) }) };
         let mut marker: Marker = match fs::read(path) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(files::failure("read", path, &error)),
-            text => text.ok().and_then(|text| serde_json::from_slice(&text).ok()).unwrap_or_default(),
+            Ok(text) => serde_json::from_slice(&text).unwrap_or_default(),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Marker::default(),
+            Err(error) => return Err(files::failure("read", path, &error)),
         };
         marker.key = marker.key.filter(|key| key.starts_with(&self.key_prefix()));
         Ok(marker)

@@ -1,5 +1,6 @@
 //! Catalogs under `home`, so that a restarted app has its tools before any server is up. They are only a cache.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -18,7 +19,11 @@ pub(crate) fn path(home: &Path, server_id: &str) -> PathBuf {
 /// The catalog and its note, if the file is whole and was saved under the same `key`.
 pub(crate) fn load<Note: DeserializeOwned>(path: &Path, key: &str) -> Option<(Catalog, Note)> {
     let entry = Json::parse(std::fs::read_to_string(path).ok()?).ok()?.object()?;
-    let tools = entry.get("tools").filter(|tools| entry.string("check") == Some(digest([key, tools.as_str()])))?;
+    let tools = entry.get("tools")?;
+    if entry.string("check")? != digest([key, tools.as_str()]) {
+        tracing::debug!(path = %path.display(), "a stored list of tools is out of date");
+        return None;
+    }
     Some((Catalog::new(tools.objects(), |_| None), entry.get("note")?.decode().ok()?))
 }
 
@@ -30,14 +35,22 @@ pub(crate) fn encode(
     is_secret: impl Fn(&str) -> bool,
 ) -> Option<String> {
     let tools = Json::array(catalog.iter().map(Tool::json));
-    let check = digest([key, tools.as_str()]);
-    (!is_secret(tools.as_str())).then(|| format!(r#"{{"check":"{check}","note":{},"tools":{tools}}}"#, Json::of(note)))
+    if is_secret(tools.as_str()) {
+        return None;
+    }
+    let check = Json::of(&digest([key, tools.as_str()]));
+    Some(Json::object_of([("check", &check), ("note", &Json::of(note)), ("tools", &tools)]).to_string())
 }
 
-/// A failure costs only a cold start.
+/// Writes the entry, or deletes the file for `None`. A failure costs only a cold start.
 pub(crate) fn store(path: &Path, entry: Option<&str>) {
-    match entry {
-        Some(entry) => _ = files::write_atomically(path, entry.as_bytes(), Durability::Cache),
-        None => _ = std::fs::remove_file(path),
+    if let Some(entry) = entry {
+        if let Err(error) = files::write_atomically(path, entry.as_bytes(), Durability::Cache) {
+            tracing::warn!(%error, "a list of tools could not be stored");
+        }
+    } else if let Err(error) = std::fs::remove_file(path)
+        && error.kind() != io::ErrorKind::NotFound
+    {
+        tracing::warn!(path = %path.display(), %error, "a stored list of tools could not be deleted");
     }
 }

@@ -1,4 +1,4 @@
-//! A catalog in one provider's format, so that a reply's list is a join of finished pieces.
+//! A catalog in one provider's format. It is made once, so that `chat` only joins finished pieces for each reply.
 
 use std::sync::Arc;
 
@@ -55,13 +55,15 @@ impl Rendered {
             let name = model_name(prefix, server, tool.name());
             let offered =
                 masked(tool, mask).and_then(|tool| OfferedTool::new(format, &name, server_id, server, &tool, sharing));
-            let remark = match &offered {
-                Ok(offered) if offered.definition.is_description_cut() => Some("has its description cut short".into()),
-                Ok(_) => None,
-                Err(why) => Some(format!("is left out: {why}")),
-            };
-            rendered.remarks.extend(remark.map(|remark| (tool.name().into(), remark)));
-            rendered.tools.extend(offered);
+            match offered {
+                Ok(offered) => {
+                    if offered.definition.is_description_cut() {
+                        rendered.remarks.push((tool.name().into(), "has its description cut short".into()));
+                    }
+                    rendered.tools.push(offered);
+                }
+                Err(why) => rendered.remarks.push((tool.name().into(), format!("is left out: {why}"))),
+            }
         }
         rendered.tools.sort_by(|a, b| a.definition.name.cmp(&b.definition.name));
         rendered

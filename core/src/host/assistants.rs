@@ -1,13 +1,16 @@
-//! The stored assistants, and their backup.
+//! The host's methods for the stored assistants, and for their backup.
+
+use indexmap::IndexSet;
 
 use super::Host;
-use crate::settings::{Intent, Store};
+use crate::pool::Roster;
+use crate::settings::{Intent, Settings, Store};
 use crate::{Assistant, ErrorKind, Json, Operation, Result};
 
 impl Host {
     /// The stored assistants. One that is mistyped is here too, with its problems.
     pub fn assistants(&self) -> Result<Vec<Assistant>> {
-        self.engine().roster().map(|_| self.engine().store.settings().assistants.clone())
+        Ok(self.usable_engine()?.store.settings().assistants.clone())
     }
 
     /// Adds an assistant, or replaces the one with its id.
@@ -18,23 +21,12 @@ impl Host {
             Err(error) => return Operation::ready(Err(error)),
         };
         let id_of = |link: &String| roster.find(link).map_or(link, |item| &item.listed.id).clone();
-        let (mode, links) = (assistant.mode.unwrap_or_default(), assistant.servers.iter().map(id_of).collect());
-        let intent = assistant.id.clone().map(|id| Intent::Assistant(id, mode, links));
+        let links = assistant.servers.iter().map(id_of).collect();
+        let intent = assistant.id.clone().map(|id| Intent::Assistant(id, assistant.mode.unwrap_or_default(), links));
         self.engine().write(Vec::from_iter(intent), move |write| {
             write.edit(|draft| {
-                let (mut assistant, roster) = (assistant.clone(), write.engine.pool.roster());
-                let old = assistant.id.as_ref().and_then(|id| draft.before.assistant(id).ok());
-                // A link to a managed server stays through an outage of its account.
-                let id = |link: &String| match draft.before.find_row(link) {
-                    _ if old.is_some_and(|old| old.servers.contains(link)) => Ok(link.clone()),
-                    Err(ambiguous) if ambiguous.kind() == ErrorKind::Invalid => Err(ambiguous),
-                    stored => roster
-                        .find(link)
-                        .map(|item| item.listed.id.clone())
-                        .or_else(|error| Ok(stored.or(Err(error))?.1.into())),
-                };
-                assistant.servers =
-                    assistant.servers.iter().map(id).collect::<Result<indexmap::IndexSet<_>>>()?.into_iter().collect();
+                let mut assistant = assistant.clone();
+                assistant.servers = linked_ids(&assistant, draft.before, &write.engine.pool.roster())?;
                 Ok(draft.save_assistant(assistant))
             })
         })
@@ -49,7 +41,7 @@ impl Host {
 
     /// The assistants, for a backup. It holds no server, secret or switch.
     pub fn export_backup(&self) -> Result<Json> {
-        self.engine().roster().map(|_| self.engine().store.export_backup())
+        Ok(self.usable_engine()?.store.export_backup())
     }
 
     /// Adds or replaces the assistants of a backup, and ignores anything else in it.
@@ -63,9 +55,32 @@ impl Host {
         };
         self.engine().write(assistants.iter().filter_map(intent).collect(), move |write| {
             write.edit(|draft| {
-                assistants.iter().for_each(|assistant| _ = draft.save_assistant(assistant.clone()));
+                for assistant in &assistants {
+                    draft.save_assistant(assistant.clone());
+                }
                 Ok(())
             })
         })
     }
+}
+
+/// The id of each server that the assistant links to by name or id, once.
+fn linked_ids(assistant: &Assistant, stored: &Settings, roster: &Roster) -> Result<Vec<String>> {
+    let old = assistant.id.as_ref().and_then(|id| stored.assistant(id).ok());
+    let mut ids = IndexSet::new();
+    for link in &assistant.servers {
+        // A link that it has already is not checked, so one to a managed server stays through an outage of its account.
+        if old.is_some_and(|old| old.servers.contains(link)) {
+            ids.insert(link.clone());
+            continue;
+        }
+        let id = match (stored.find_row(link), roster.find(link)) {
+            (Err(ambiguous), _) if ambiguous.kind() == ErrorKind::Invalid => return Err(ambiguous),
+            (_, Ok(item)) => item.listed.id.clone(),
+            (Ok((_, id)), Err(_)) => id.into(),
+            (Err(_), Err(unknown)) => return Err(unknown),
+        };
+        ids.insert(id);
+    }
+    Ok(ids.into_iter().collect())
 }

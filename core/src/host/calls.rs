@@ -1,14 +1,18 @@
-//! The app's own use of a server's tools. Nobody is asked about these calls.
+//! The host's methods for the app's own use of a server's tools. These calls need no approval.
 
 use super::Host;
 use crate::operation::blocking;
-use crate::{Answer, CallOptions, Catalog, Error, Json, Operation, Result, ServerInfo, ToolResult};
+use crate::{Answer, CallOptions, Catalog, Json, Operation, Result, ServerInfo, ToolResult, words};
 
 impl Host {
     /// A server's tools. If they are known, this neither waits nor starts the server.
     pub fn list_tools(&self, server: &str) -> Operation<Catalog> {
         let known = self.engine().roster().and_then(|roster| roster.server(server)).map(|server| server.warm_tools());
-        known.transpose().map_or_else(|| self.live_tools(server, false), Operation::ready)
+        match known {
+            Ok(Some(catalog)) => Operation::ready(Ok(catalog)),
+            Ok(None) => self.live_tools(server, false),
+            Err(error) => Operation::ready(Err(error)),
+        }
     }
 
     /// Asks the server for its tools again.
@@ -25,7 +29,7 @@ impl Host {
         self.call_with(server, tool, arguments, CallOptions::default())
     }
 
-    /// [`call`](Self::call) with options of its own.
+    /// Calls a tool as [`call`](Self::call) does, with options of its own.
     pub fn call_with(
         &self,
         server: &str,
@@ -33,11 +37,12 @@ impl Host {
         arguments: impl Into<Json>,
         options: CallOptions,
     ) -> Operation<ToolResult> {
-        let (tool, arguments) = match arguments.into() {
-            arguments if arguments.is_object() => (tool.to_owned(), arguments),
-            arguments if arguments.is_null() => (tool.to_owned(), Json::EMPTY_OBJECT),
-            _ => return Operation::ready(Err(Error::invalid("a tool's arguments must be a JSON object"))),
+        let arguments = match arguments.into() {
+            arguments if arguments.is_object() => arguments,
+            arguments if arguments.is_null() => Json::EMPTY_OBJECT,
+            _ => return Operation::ready(Err(words::host::arguments_not_an_object())),
         };
+        let tool = tool.to_owned();
         self.engine().on_server(server, |server, waiter| async move {
             server.call_tool(&tool, &arguments, &options, &waiter).await
         })

@@ -1,6 +1,8 @@
-//! What a host's operations share: its three sources of servers, and the pool that follows them.
+//! The state behind a `Host`: its three sources of servers, and the pool that follows them.
+//! The host's methods and its chats share one engine.
 
 use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -9,12 +11,12 @@ use tokio_util::sync::CancellationToken;
 
 use super::writer::Writer;
 use crate::operation::{Events, Operations, Waiter, blocking};
-use crate::pool::{Pool, Roster, Server, Shared};
+use crate::pool::{Pool, Roster, Server, SharedServices};
 use crate::secrets::Vault;
 use crate::settings::{Listed, Scope, Settings, Store, Watch, merge, name_rows};
 use crate::timing::locks::SharedLock;
 use crate::{
-    Error, ErrorKind, Event, HostOptions, ImportSource, ManagedServer, Operation, Result, ServerRow, Servers, Source,
+    Error, Event, HostOptions, ImportSource, ManagedServer, Operation, Result, ServerRow, Servers, Source, words,
 };
 
 pub(crate) struct Engine {
@@ -58,29 +60,26 @@ impl Engine {
         let mut sources = Sources::default();
         if let Some(config) = &options.config {
             if options.home.is_some() {
-                return Err(Error::invalid("`config` and `home` cannot be combined")
-                    .with_hint("Import the file to keep its servers under `home`."));
+                return Err(words::host::config_with_home());
             }
             sources.from_config = crate::import::read(&ImportSource::path(config), options.max_settings_bytes)?.rows;
         }
         sources.declare(std::mem::take(&mut options.servers));
-        // The app may change its working folder later.
-        let absolute = |home: std::path::PathBuf| {
-            let home = home.to_str().map_or(home.clone(), |home| crate::process::expand_home(home).into());
-            std::path::absolute(&home).map_err(|error| crate::system::files::failure("use", &home, &error))
-        };
-        options.home = options.home.map(absolute).transpose()?;
+        options.home = options.home.as_deref().map(absolute_home).transpose()?;
 
         let options = Arc::new(options);
-        let (vault, events) = (Vault::new(&options)?, Arc::<Events>::default());
+        let vault = Vault::new(&options)?;
+        let events = Arc::<Events>::default();
         let store = Arc::new(Store::open(&options, vault.clone()));
-        let watch = options.home.as_ref().filter(|_| options.watch);
-        let watch = watch.map(|home| Watch::start(home, store.paths().cloned().collect()));
+        let watch = match &options.home {
+            Some(home) if options.watch => Some(Watch::start(home, store.paths().cloned().collect())),
+            _ => None,
+        };
         // For a change between the first reading and the start of the watch.
         store.reload();
         let engine = Arc::new(Self {
             operations: Operations::new(runtime.clone(), options.max_queued_events),
-            pool: Pool::new(Shared {
+            pool: Pool::new(SharedServices {
                 options: options.clone(),
                 runtime: runtime.clone(),
                 events: events.clone(),
@@ -101,12 +100,12 @@ impl Engine {
             unsaved_ids: Mutex::default(),
             closing: CancellationToken::new(),
         });
-        engine.reconcile(|_| ());
+        engine.reconcile();
         if engine.watch.is_some() {
             runtime.spawn(engine.clone().follow_files());
         }
         if engine.options.home.is_some() {
-            engine.write_later(|engine| _ = engine.sweep());
+            engine.sweep_later();
         }
         Ok(engine)
     }
@@ -117,8 +116,9 @@ impl Engine {
             let engine = self.clone();
             let follow = move || {
                 if engine.watch.as_ref().is_some_and(Watch::renew) && (engine.store.reload() || engine.is_behind()) {
-                    engine.reconcile(|_| ());
-                    engine.write_later(|engine| _ = engine.sweep());
+                    tracing::info!("the settings files have changed");
+                    engine.reconcile();
+                    engine.sweep_later();
                 }
                 Ok(())
             };
@@ -127,17 +127,24 @@ impl Engine {
         watch.stop();
     }
 
-    /// Every change to any source ends here.
-    pub(super) fn reconcile(self: &Arc<Self>, change: impl FnOnce(&mut Sources)) {
+    /// Has the pool follow the stored settings as they are now.
+    pub(super) fn reconcile(self: &Arc<Self>) {
+        self.change_sources(|_| ());
+    }
+
+    /// Makes the change and has the pool follow. Every change to any source ends here.
+    pub(super) fn change_sources(self: &Arc<Self>, change: impl FnOnce(&mut Sources)) {
         let mut sources = self.sources.lock();
         change(&mut sources);
         sources.followed = self.store.settings();
-        let off = |cause, cure| Some(Error::new(ErrorKind::Disabled, cause).with_hint(cure));
-        let off = match (sources.closed, sources.suspended, self.store.is_enabled()) {
-            (true, ..) => Some(Error::closed()),
-            (_, true, _) => off("the host is suspended", "Resume it with `set_suspended`."),
-            (_, _, false) => off("MCP is switched off", "SharedLock it on with `set_enabled`."),
-            _ => None,
+        let off = if sources.closed {
+            Some(Error::closed())
+        } else if sources.suspended {
+            Some(words::host::suspended())
+        } else if !self.store.is_enabled() {
+            Some(words::host::switched_off())
+        } else {
+            None
         };
         self.pool.reconcile(self.list(&sources, &sources.followed.rows), off);
         if !sources.closed {
@@ -148,27 +155,37 @@ impl Engine {
         }
     }
 
-    /// A write or a sweep reads the file too, and then the watch finds nothing new in it.
+    /// Whether the store has read settings that the pool has not followed. A write or a sweep reads the file too, and
+    /// the watch then finds nothing new in it.
     fn is_behind(&self) -> bool {
         !Arc::ptr_eq(&self.sources.lock().followed, &self.store.settings())
     }
 
-    /// Blocks.
+    /// Replaces the servers whose secrets turn out to have changed in an edit. Blocks.
     pub(super) fn settle_doubts(self: &Arc<Self>) {
         if self.pool.settle_doubts() {
-            self.reconcile(|_| ());
+            self.reconcile();
         }
     }
 
     /// Deletes what no row needs any more. Blocks.
     pub(super) fn sweep(self: &Arc<Self>) -> Result<()> {
-        let (roster, answers) = (self.pool.roster(), self.store.remembered_answers());
+        let roster = self.pool.roster();
+        let answers = self.store.remembered_answers();
         // What is kept under an id that two sources use belongs to the row that won it.
         let swept = self.store.sweep(|id| roster.by_id(id).is_some_and(|item| item.listed.source != Source::Stored));
         if self.is_behind() || answers != self.store.remembered_answers() {
-            self.reconcile(|_| ());
+            self.reconcile();
         }
         swept
+    }
+
+    fn sweep_later(self: &Arc<Self>) {
+        self.write_later(|engine| {
+            if let Err(error) = engine.sweep() {
+                tracing::warn!(%error, "what removed servers left behind could not be deleted");
+            }
+        });
     }
 
     /// Makes the stored answers follow the rows, and tells the app.
@@ -190,7 +207,11 @@ impl Engine {
 
     /// In the background. If it fails, the amendments still hold in this host and go with the next write.
     pub(crate) fn write_amended_answers(self: &Arc<Self>) {
-        self.write_later(|engine| _ = engine.store.write_amendments());
+        self.write_later(|engine| {
+            if let Err(error) = engine.store.write_amendments() {
+                tracing::warn!(%error, "changes to the remembered answers could not be stored");
+            }
+        });
     }
 
     fn list(&self, sources: &Sources, stored: &[ServerRow]) -> Vec<Arc<Listed>> {
@@ -210,9 +231,12 @@ impl Engine {
         (self.store.is_enabled(), sources.suspended)
     }
 
+    /// Fails once the host is closed, and in a forked child.
     pub(crate) fn roster(&self) -> Result<Arc<Roster>> {
         self.operations.creator.check()?;
-        self.watch.iter().for_each(Watch::check_soon);
+        if let Some(watch) = &self.watch {
+            watch.check_soon();
+        }
         if self.closing.is_cancelled() { Err(Error::closed()) } else { Ok(self.pool.roster()) }
     }
 
@@ -241,8 +265,17 @@ impl Engine {
     pub(super) fn begin_closing(self: &Arc<Self>) {
         self.operations.close();
         self.closing.cancel();
-        self.reconcile(|sources| sources.closed = true);
+        self.change_sources(|sources| sources.closed = true);
         self.pool.shared.tasks.close();
         self.writer.busy.close();
     }
+}
+
+/// Made absolute at once, because the app may change its working folder later.
+fn absolute_home(home: &Path) -> Result<PathBuf> {
+    let home: PathBuf = match home.to_str() {
+        Some(text) => crate::process::expand_home(text).into(),
+        None => home.into(),
+    };
+    std::path::absolute(&home).map_err(|error| crate::system::files::failure("use", &home, &error))
 }

@@ -1,4 +1,4 @@
-//! Bringing servers over from other apps.
+//! The host's methods that bring servers over from other apps. `import` reads their lists.
 
 use std::path::PathBuf;
 
@@ -35,9 +35,15 @@ impl Host {
             let read = || import::read(&source, write.engine.options.max_settings_bytes);
             let mut first_reading = Some(read()?);
             write.edit(|draft| {
-                let reading = first_reading.take().map_or_else(read, Ok)?;
+                // This runs again if the settings are edited meanwhile, and then reads the list again.
+                let reading = match first_reading.take() {
+                    Some(reading) => reading,
+                    None => read()?,
+                };
                 let Plan { additions, report } = write.engine.plan_import(reading, &draft.before.rows);
-                additions.into_iter().try_for_each(|row| draft.save_server(row).map(drop))?;
+                for row in additions {
+                    draft.save_server(row)?;
+                }
                 Ok(report)
             })
         })

@@ -12,7 +12,7 @@ use tokio::time::timeout;
 use super::{Engine, Host};
 use crate::operation::batch_wakes_on_this_thread;
 use crate::process::shield_thread_from_sigpipe;
-use crate::{Error, ErrorKind, HostOptions, Operation, Result};
+use crate::{HostOptions, Operation, Result, words};
 
 /// Beyond `close_timeout`, for a process that even SIGKILL does not end at once.
 const LAST_WAIT: Duration = Duration::from_secs(1);
@@ -21,6 +21,7 @@ const WRITE_WAIT: Duration = Duration::from_millis(500);
 /// For threads that only read, or work on something that nobody wants any more.
 const BLOCKING_WORK_WAIT: Duration = Duration::from_millis(50);
 
+/// What all clones of a [`Host`] share. Dropping it closes the host.
 pub(super) struct Owner {
     /// Leaked in a forked child, where dropping it would stop the parent's servers.
     pub(super) engine: ManuallyDrop<Arc<Engine>>,
@@ -41,13 +42,9 @@ impl Drop for Owner {
 impl Host {
     /// Opens a host with a runtime of its own, on one background thread. No server starts yet.
     pub fn open(options: HostOptions) -> Result<Self> {
-        let failed = |error| {
-            Error::new(ErrorKind::Limit, format!("could not start the host's thread: {error}"))
-                .with_hint("Close other hosts, or raise the limits on open files and threads.")
-        };
         let mut builder = Builder::new_current_thread();
         builder.enable_all().thread_name("toolberth-work").on_thread_start(shield_thread_from_sigpipe);
-        let runtime = builder.build().map_err(failed)?;
+        let runtime = builder.build().map_err(words::host::no_thread)?;
         let handle = runtime.handle().clone();
         // The runtime moves to its thread first, because it must not be dropped inside an app's async code.
         let (hand_over, handed) = std::sync::mpsc::channel::<Arc<Engine>>();
@@ -59,7 +56,7 @@ impl Host {
             }
             runtime.shutdown_timeout(BLOCKING_WORK_WAIT);
         };
-        let thread = std::thread::Builder::new().name("toolberth".into()).spawn(run).map_err(failed)?;
+        let thread = std::thread::Builder::new().name("toolberth".into()).spawn(run).map_err(words::host::no_thread)?;
         let engine = Engine::open(options, handle)?;
         _ = hand_over.send(engine.clone());
         Ok(Self::owning(engine, Some(thread)))
@@ -68,6 +65,12 @@ impl Host {
     /// Opens a host on your runtime, which saves a hop between threads on each call. It needs I/O and time enabled.
     pub fn open_on(runtime: &Handle, options: HostOptions) -> Result<Self> {
         Ok(Self::owning(Engine::open(options, runtime.clone())?, None))
+    }
+
+    /// The engine, unless the host is closed or was inherited through `fork`.
+    pub(super) fn usable_engine(&self) -> Result<&Arc<Engine>> {
+        self.engine().roster()?;
+        Ok(self.engine())
     }
 
     fn owning(engine: Arc<Engine>, thread: Option<JoinHandle<()>>) -> Self {
@@ -91,7 +94,9 @@ impl Host {
         if !self.0.lent_runtime {
             // The lock is held through the wait, so that a second caller waits too.
             let mut thread = self.0.thread.lock();
-            thread.take().map(JoinHandle::join);
+            if let Some(thread) = thread.take() {
+                _ = thread.join();
+            }
             return;
         }
         let wait = || _ = self.shutdown().next_blocking(Some(engine.options.close_timeout.saturating_add(LAST_WAIT)));
@@ -113,11 +118,15 @@ impl Host {
     }
 }
 
+/// Waits for the host to be closed, and then for its servers and its writes to end.
 async fn wind_down(engine: Arc<Engine>) {
     engine.closing.cancelled().await;
     let patience = engine.options.close_timeout.saturating_add(LAST_WAIT);
-    _ = tokio::join!(
+    let (servers, writes) = tokio::join!(
         timeout(patience, engine.pool.shared.tasks.wait()),
         timeout(WRITE_WAIT, engine.writer.busy.wait())
     );
+    if servers.is_err() || writes.is_err() {
+        tracing::warn!(servers = servers.is_err(), writes = writes.is_err(), "the host closed with work unfinished");
+    }
 }

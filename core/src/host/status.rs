@@ -8,7 +8,8 @@ impl Host {
     /// The switches, and every server's state.
     pub fn status(&self) -> Result<Status> {
         let engine = self.engine();
-        let (roster, (enabled, suspended)) = (engine.roster()?, engine.switches());
+        let roster = engine.roster()?;
+        let (enabled, suspended) = engine.switches();
         Ok(Status {
             servers: roster.items.iter().map(|item| item.status(&engine.store)).collect(),
             enabled,
@@ -32,16 +33,20 @@ impl Host {
 
     /// Replaces the declared servers. Those that did not change keep running.
     pub fn set_servers(&self, servers: impl Into<Servers>) -> Result<()> {
-        self.engine().roster().map(|_| self.engine().reconcile(|sources| sources.declare(servers.into())))
+        self.usable_engine()?.change_sources(|sources| sources.declare(servers.into()));
+        Ok(())
     }
 
     /// Replaces the servers that come from an account. A new bearer alone reconnects nothing.
     pub fn set_managed_servers(&self, servers: Vec<ManagedServer>) -> Result<()> {
-        self.engine().roster().map(|_| self.engine().reconcile(|sources| sources.managed = servers))
+        self.usable_engine()?.change_sources(|sources| sources.managed = servers);
+        Ok(())
     }
 
     /// Stops everything as the master switch does, without touching the stored switch.
     pub fn set_suspended(&self, suspended: bool) -> Result<()> {
-        self.engine().roster().map(|_| self.engine().reconcile(|sources| sources.suspended = suspended))
+        self.usable_engine()?.change_sources(|sources| sources.suspended = suspended);
+        tracing::info!(suspended, "the host was suspended or resumed");
+        Ok(())
     }
 }

@@ -1,13 +1,14 @@
-//! The user's stored list of servers.
+//! The host's methods that read and edit the user's stored list of servers.
 
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use super::writer::Write;
 use super::{Engine, Host};
+use crate::model::ordered;
 use crate::policy::derive_name;
 use crate::settings::{Baseline, Intent, Listed, check_secret_fields, edited_meanwhile, name_clash, seal};
-use crate::{Entry, Error, Operation, Problem, Result, ServerRow, Source};
+use crate::{Entry, Error, Operation, Problem, Result, ServerRow, Source, words};
 
 /// A stored row as an editor shows it, with a marker in place of each secret.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -22,9 +23,10 @@ pub struct StoredServer {
     pub problems: Vec<Problem>,
 }
 
-/// A value of the wrong type in `other` stands in for the default that was read in its place.
+/// A known key with a value of the wrong type is in `other`, and its field has the default. Going through a map keeps
+/// only the former, in the place of the field.
 fn each_key_once<S: Serializer>(row: &ServerRow, serializer: S) -> Result<S::Ok, S::Error> {
-    serde_json::json!(row).serialize(serializer)
+    ordered::json!(row).serialize(serializer)
 }
 
 impl From<&Listed> for StoredServer {
@@ -50,11 +52,12 @@ impl Engine {
 
     /// Fills in what a row from the app leaves to us.
     pub(super) fn complete_row(&self, mut row: ServerRow, stored: &[ServerRow]) -> ServerRow {
-        // A row that was read comes back with these.
-        row.other.shift_remove("problems");
+        // An app may hand back the JSON of a `StoredServer`, which has this key.
+        row.other.remove("problems");
         row.id = row.id.or_else(|| self.unsaved_ids.lock().get(row.url.as_ref()?).cloned());
         row.name = row.name.or_else(|| Some(self.free_name(row.title.as_ref()?, row.id.as_deref(), stored)));
-        // A key that was typed into the file stays while other secrets are bound to that command line.
+        // Moving a key out of the arguments changes the command line, and stored secrets are bound to that. So a key
+        // that was typed into the file stays where it is while the row has other secrets.
         let binds_secrets = |old: &ServerRow| {
             old.id == row.id
                 && old.command.is_some()
@@ -62,7 +65,10 @@ impl Engine {
                 && old.entries().any(|(_, entry)| matches!(entry, Entry::Secret | Entry::Text(_)))
                 && old.with_secrets_apart().is_some()
         };
-        row.with_secrets_apart().filter(|_| !stored.iter().any(binds_secrets)).unwrap_or(row)
+        match row.with_secrets_apart() {
+            Some(apart) if !stored.iter().any(binds_secrets) => apart,
+            _ => row,
+        }
     }
 }
 
@@ -76,9 +82,7 @@ impl Write {
     ) -> Result<StoredServer> {
         let id = self.edit(|draft| {
             let id = draft.before.find_row(key)?.1;
-            let (_, stored) = draft.current(id).ok_or_else(|| {
-                Error::invalid(format!("the entry `{id}` is not an object")).with_hint("Correct or remove it.")
-            })?;
+            let (_, stored) = draft.current(id).ok_or_else(|| words::host::entry_not_an_object(id))?;
             let mut row = seal::masked(&stored);
             change(&mut row, &stored)?;
             draft.save_server(row)
@@ -87,6 +91,7 @@ impl Write {
     }
 
     fn save_row(&self, row: &ServerRow, baseline: &Baseline) -> Result<StoredServer> {
+        // The edit runs again if the file changes meanwhile. It fails if that change was to this very row.
         let mut first_seen = None;
         let id = self.edit(|draft| {
             let row = self.engine.complete_row(row.clone(), &draft.before.rows);
@@ -104,8 +109,7 @@ impl Write {
 impl Host {
     /// `None` if there is no such row now. A write that is under way may yet add it.
     pub(super) fn stored_id(&self, server: &str) -> Option<String> {
-        self.engine().roster().ok()?;
-        Some(self.engine().store.settings().find_row(server).ok()?.1.into())
+        Some(self.usable_engine().ok()?.store.settings().find_row(server).ok()?.1.into())
     }
 
     /// Sets the master switch. Off ends every connection, process, call and prompt at once, even if it cannot be saved.
@@ -133,20 +137,19 @@ impl Host {
 
     /// One stored row, by name or id.
     pub fn server(&self, server: &str) -> Result<StoredServer> {
-        let engine = self.engine();
-        engine.roster().and_then(|_| engine.stored_server(engine.store.settings().find_row(server)?.1))
+        let engine = self.usable_engine()?;
+        engine.stored_server(engine.store.settings().find_row(server)?.1)
     }
 
     /// The name that a new row with this title would get.
     pub fn preview_name(&self, title: &str) -> Result<String> {
-        let engine = self.engine();
-        engine.roster().map(|_| engine.free_name(title, None, &engine.store.settings().rows))
+        let engine = self.usable_engine()?;
+        Ok(engine.free_name(title, None, &engine.store.settings().rows))
     }
 
     /// Every problem that the row would have if it were saved.
     pub fn check_server(&self, row: ServerRow) -> Result<Vec<Problem>> {
-        let engine = self.engine();
-        engine.roster()?;
+        let engine = self.usable_engine()?;
         let mut others = engine.store.settings().rows.clone();
         let mut row = engine.complete_row(row, &others);
         let stored = others.iter().find(|other| other.id == row.id);
@@ -156,7 +159,11 @@ impl Host {
         let others = engine.list_with(&others);
         let holder =
             others.iter().find(|other| other.source != Source::Managed && other.name.eq_ignore_ascii_case(&name));
-        problems.extend(holder.filter(|_| !name.is_empty()).map(|holder| name_clash(&name, holder.source)));
+        if !name.is_empty()
+            && let Some(holder) = holder
+        {
+            problems.push(name_clash(&name, holder.source));
+        }
         Ok(problems)
     }
 
@@ -164,8 +171,8 @@ impl Host {
     /// With `keep_secrets`, its secrets follow it to a new address or command.
     /// A key in an argument or in the address, as in `--api-key` or `?token=`, moves to `secrets`.
     pub fn save_server(&self, row: ServerRow) -> Operation<StoredServer> {
-        let baseline = match self.engine().roster() {
-            Ok(_) => self.engine().store.baseline(),
+        let baseline = match self.usable_engine() {
+            Ok(engine) => engine.store.baseline(),
             Err(error) => return Operation::ready(Err(error)),
         };
         self.engine().write(Intent::of_row(&row), move |write| write.save_row(&row, &baseline))
@@ -173,7 +180,8 @@ impl Host {
 
     /// Switches one stored row on or off.
     pub fn set_server_enabled(&self, server: &str, enabled: bool) -> Operation<StoredServer> {
-        let (key, intent) = (server.to_owned(), self.stored_id(server).map(|id| Intent::Enabled(id, enabled)));
+        let key = server.to_owned();
+        let intent = self.stored_id(server).map(|id| Intent::Enabled(id, enabled));
         self.engine().write(Vec::from_iter(intent), move |write| {
             write.change_row(&key, |row, _| {
                 row.enabled = enabled;
@@ -196,9 +204,12 @@ impl Host {
     /// Removes a stored row, by id or name, with its secrets, sign-in, answers, links and catalog.
     pub fn remove_server(&self, server: &str) -> Operation<()> {
         // With an unreadable file it is bound to fail, so the server is not stopped for it.
-        let intent = self.stored_id(server).filter(|_| self.engine().store.error().is_none()).map(Intent::Remove);
+        let intents = match self.stored_id(server) {
+            Some(id) if self.engine().store.error().is_none() => vec![Intent::Remove(id)],
+            _ => Vec::new(),
+        };
         let key = server.to_owned();
-        self.engine().write(Vec::from_iter(intent), move |write| {
+        self.engine().write(intents, move |write| {
             write.edit(|draft| {
                 let id = draft.remove_server(&key)?;
                 // The links to an id that two sources use belong to the row that won it.

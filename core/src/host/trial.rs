@@ -1,4 +1,4 @@
-//! Test Connection.
+//! The host's method behind a "Test Connection" button, which also takes a row that is not saved.
 
 use std::sync::Arc;
 
@@ -35,7 +35,8 @@ impl From<ServerRow> for ServerRef {
 impl Engine {
     /// A row is held to the rules of stored rows, or a test would be a way to run any program.
     pub(super) fn listed_for(&self, server: ServerRef) -> Result<Arc<Listed>> {
-        let (roster, settings) = (self.roster()?, self.store.settings());
+        let roster = self.roster()?;
+        let settings = self.store.settings();
         let mut row = match server {
             ServerRef::Named(key) => return Ok(roster.find(&key)?.listed.clone()),
             ServerRef::Row(row) => self.complete_row(*row, &settings.rows),
@@ -54,7 +55,7 @@ impl Host {
         let trial = engine.listed_for(server.into()).and_then(|listed| engine.pool.trial(listed));
         engine.operations.start(|_| async move {
             let trial = trial?;
-            let outcome = trial.0.info().await;
+            let outcome = trial.server.info().await;
             trial.end().await;
             outcome
         })

@@ -1,15 +1,20 @@
-//! How far servers are trusted, and the answers that are on record.
+//! The host's methods for how far servers are trusted, and for the answers that are on record.
 
 use super::Host;
 use crate::settings::Intent;
 use crate::{Operation, RememberedAnswer, Result, StoredServer, Trust};
 
 impl Host {
-    /// Sets a stored row's trust. A change forgets the answers on record, and so does `Ask`, since they would go on
-    /// answering for the person.
+    /// Sets a stored row's trust. A change forgets the answers on record, and so does setting it to ask, since they
+    /// would go on answering for the person.
     pub fn set_trust(&self, server: &str, trust: Trust) -> Operation<StoredServer> {
-        let (key, id) = (server.to_owned(), self.stored_id(server));
-        id.iter().filter(|_| trust == Trust::Ask).for_each(|id| self.engine().store.revoke_at_once(id));
+        let key = server.to_owned();
+        let id = self.stored_id(server);
+        if trust == Trust::Ask
+            && let Some(id) = &id
+        {
+            self.engine().store.revoke_at_once(id);
+        }
         self.engine().write(Vec::from_iter(id.map(|id| Intent::Trust(id, trust))), move |write| {
             let store = &write.engine.store;
             if trust == Trust::Ask {
@@ -17,7 +22,7 @@ impl Host {
             }
             write.change_row(&key, |row, _| {
                 row.trust = trust;
-                row.other.shift_remove("trust");
+                row.other.remove("trust");
                 Ok(())
             })
         })
@@ -25,7 +30,7 @@ impl Host {
 
     /// The answers `always` and `always_tool` that are on record.
     pub fn answers(&self) -> Result<Vec<RememberedAnswer>> {
-        self.engine().roster().map(|_| self.engine().store.remembered_answers())
+        Ok(self.usable_engine()?.store.remembered_answers())
     }
 
     /// Forgets a server's answers, so that it is asked about again.

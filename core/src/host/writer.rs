@@ -11,19 +11,19 @@ use tokio_util::task::TaskTracker;
 use super::Engine;
 use crate::operation::Waiter;
 use crate::settings::{Draft, Intent};
-use crate::{Error, ErrorKind, Operation, Result};
+use crate::{Error, ErrorKind, Operation, Result, words};
 
 type Job = Box<dyn FnOnce() + Send>;
 
 #[derive(Default)]
 pub(super) struct Writer {
-    line: Arc<Mutex<Line>>,
+    queue: Arc<Mutex<WriteQueue>>,
     /// Tracks the thread, which ends when it has nothing to do.
     pub(super) busy: TaskTracker,
 }
 
 #[derive(Default)]
-struct Line {
+struct WriteQueue {
     jobs: VecDeque<Job>,
     has_thread: bool,
     next_number: u64,
@@ -31,34 +31,40 @@ struct Line {
 
 impl Writer {
     /// `make` gets the write's number.
-    fn queue<J: FnOnce() + Send + 'static>(&self, make: impl FnOnce(u64) -> J) {
-        let mut line = self.line.lock();
-        line.next_number += 1;
-        let job = Box::new(make(line.next_number));
-        line.jobs.push_back(job);
-        if !line.has_thread {
-            let (shared, token) = (self.line.clone(), self.busy.token());
+    fn push<J: FnOnce() + Send + 'static>(&self, make: impl FnOnce(u64) -> J) {
+        let mut queue = self.queue.lock();
+        queue.next_number += 1;
+        let job = Box::new(make(queue.next_number));
+        queue.jobs.push_back(job);
+        if !queue.has_thread {
+            let (shared, token) = (self.queue.clone(), self.busy.token());
             let work = move || {
                 crate::process::shield_thread_from_sigpipe();
                 work_off(&shared);
                 drop(token);
             };
-            line.has_thread = std::thread::Builder::new().name("toolberth-write".into()).spawn(work).is_ok();
-            if !line.has_thread {
-                line.jobs.clear();
+            match std::thread::Builder::new().name("toolberth-write".into()).spawn(work) {
+                Ok(_) => queue.has_thread = true,
+                Err(error) => {
+                    queue.jobs.clear();
+                    drop(queue);
+                    tracing::warn!(%error, "the thread for writes could not be started");
+                }
             }
         }
     }
 }
 
-fn work_off(line: &Mutex<Line>) {
+fn work_off(queue: &Mutex<WriteQueue>) {
     let next = || {
-        let mut line = line.lock();
-        line.has_thread = !line.jobs.is_empty();
-        line.jobs.pop_front()
+        let mut queue = queue.lock();
+        queue.has_thread = !queue.jobs.is_empty();
+        queue.jobs.pop_front()
     };
     while let Some(job) = next() {
-        _ = catch_unwind(AssertUnwindSafe(job));
+        if catch_unwind(AssertUnwindSafe(job)).is_err() {
+            tracing::warn!("a write panicked");
+        }
     }
 }
 
@@ -73,9 +79,9 @@ impl Engine {
         self.operations.start(|waiter| {
             let (sender, outcome) = oneshot::channel();
             let mut restricts = false;
-            self.writer.queue(|number| {
+            self.writer.push(|number| {
                 restricts = self.store.hold(number, &intents);
-                // Behind another write, it may take away what that one gives.
+                // A write that restricts nothing now may still undo what an earlier one in the queue is about to allow.
                 let must_land = restricts || intents.iter().any(Intent::only_takes_away);
                 if must_land {
                     waiter.mark_sent();
@@ -84,16 +90,16 @@ impl Engine {
                 move || _ = sender.send(write.run(must_land, &waiter, work))
             });
             if restricts {
-                self.reconcile(|_| ());
+                self.reconcile();
             }
             async { outcome.await.unwrap_or_else(|_| Err(Error::panicked())) }
         })
     }
 
-    /// Behind the writes that have been made, and without anybody waiting for it.
+    /// Queues work behind the writes that have been made. Nobody waits for it.
     pub(super) fn write_later(self: &Arc<Self>, work: impl FnOnce(&Arc<Self>) + Send + 'static) {
         let engine = self.clone();
-        self.writer.queue(|_| move || work(&engine));
+        self.writer.push(|_| move || work(&engine));
     }
 }
 
@@ -110,13 +116,13 @@ impl Write {
         let outcome = if begins { work(&self) } else { Err(Error::cancelled()) };
         let is_refused = |error: &Error| matches!(error.kind(), ErrorKind::Invalid | ErrorKind::NotFound);
         match outcome {
-            Err(error) if begins && !is_refused(&error) && self.engine.store.must_keep(&self.intents) => Err(error
-                .map_cause(|cause| {
-                    format!("what it turns off stays off until the host closes, but that is not saved: {cause}")
-                })),
+            Err(error) if begins && !is_refused(&error) && self.engine.store.must_keep(&self.intents) => {
+                // The restriction is not released, so it holds in memory.
+                Err(error.within(|cause| words::host::restriction_not_saved(cause)))
+            }
             outcome => {
                 if self.engine.store.release(self.number, &[]) {
-                    self.engine.reconcile(|_| ());
+                    self.engine.reconcile();
                 }
                 outcome
             }
@@ -132,15 +138,16 @@ impl Write {
     pub(super) fn followed<T>(&self, written: Result<T>) -> Result<T> {
         let engine = &self.engine;
         if written.is_ok() {
+            tracing::info!("a change to the settings was stored");
             engine.store.release(self.number, &self.intents);
         }
-        engine.reconcile(|_| ());
+        engine.reconcile();
         engine.settle_doubts();
-        let remains = |what: &'static str| {
-            move |error: Error| error.map_cause(|cause| format!("the change was saved, but {what} remains: {cause}"))
-        };
-        let amended = engine.store.write_amendments().map_err(remains("an answer that it ends"));
-        let swept = engine.sweep().map_err(remains("something that it removes"));
-        written.and_then(|value| amended.and(swept).map(|()| value))
+        let amended = engine.store.write_amendments();
+        let swept = engine.sweep();
+        let value = written?;
+        amended.map_err(|error| error.within(|cause| words::host::saved_but_answer_remains(cause)))?;
+        swept.map_err(|error| error.within(|cause| words::host::saved_but_leftover_remains(cause)))?;
+        Ok(value)
     }
 }

@@ -1,4 +1,5 @@
-//! Learning the credentials of every row, running or not, since one server can read a file that holds another's key.
+//! Learns the credentials of every row, running or not, so that `chat` can mask them for a model.
+//! Every row counts, because one server can read a file that holds another's key.
 
 use std::collections::HashSet;
 use std::sync::{Arc, Once, OnceLock};
@@ -6,47 +7,48 @@ use std::sync::{Arc, Once, OnceLock};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use super::{Pool, Roster, Shared};
+use super::{Pool, Roster, RosterItem, SharedServices};
 use crate::config::options::FOREVER;
 use crate::secrets::{Credential, Label, ModelMask, credentials_in};
 use crate::settings::{Listed, seal};
 use crate::{Result, auth, process};
 
 /// How far the credentials of one roster's rows are known.
-pub(super) struct Learning {
+pub(super) struct CredentialProgress {
     in_memory: Once,
     /// Cancelled when the secret store has been read, or has taken too long.
     stored: OnceLock<CancellationToken>,
 }
 
-impl Default for Learning {
+impl Default for CredentialProgress {
     fn default() -> Self {
         Self { in_memory: Once::new(), stored: OnceLock::new() }
     }
 }
 
 impl Pool {
-    /// For the credentials that are known without the secret store, and those that have been read from it.
+    /// A mask for every credential that is known so far. It does not read the secret store.
     pub(crate) fn mask(&self) -> ModelMask {
         let roster = self.roster();
-        roster.learning.in_memory.call_once(|| {
+        roster.credentials.in_memory.call_once(|| {
             self.shared.learn_inherited_credentials();
             for listed in roster.items.iter().map(|item| &item.listed) {
-                let bearer = listed.managed.iter().flat_map(|managed| &managed.bearer);
-                let credentials =
-                    listed.row.credentials().into_iter().chain(bearer.map(|bearer| Credential::token(bearer)));
+                let mut credentials = listed.row.credentials();
+                if let Some(bearer) = listed.managed.as_ref().and_then(|managed| managed.bearer.as_ref()) {
+                    credentials.push(Credential::token(bearer));
+                }
                 self.shared.credentials.learn(&listed.id, credentials);
             }
         });
         self.shared.credentials.mask()
     }
 
-    /// Reads the credentials that are in the secret store. A store that waits to be unlocked is waited for as a late
-    /// server is: once, and for `warm_timeout`. What cannot be read, the host does not hold.
+    /// Reads the credentials that are in the secret store. A locked store is waited for only once for each roster, and
+    /// for at most `warm_timeout`. A credential that cannot be read is not masked.
     pub(crate) async fn read_stored_credentials(&self) {
         let roster = self.roster();
         if !self.knows_stored_credentials() {
-            roster.learning.stored.get_or_init(|| self.start_reading(roster.clone())).cancelled().await;
+            roster.credentials.stored.get_or_init(|| self.start_reading(roster.clone())).cancelled().await;
         }
     }
 
@@ -54,25 +56,33 @@ impl Pool {
         let roster = self.roster();
         self.shared.options.home.is_none()
             || roster.off.is_some()
-            || roster.learning.stored.get().is_some_and(CancellationToken::is_cancelled)
+            || roster.credentials.stored.get().is_some_and(CancellationToken::is_cancelled)
     }
 
     fn start_reading(&self, roster: Arc<Roster>) -> CancellationToken {
-        let (shared, tried) = (self.shared.clone(), self.read_secrets.clone());
+        let shared = self.shared.clone();
+        let already_read = self.read_secrets.clone();
         let reading = tokio::task::spawn_blocking(move || {
-            roster.items.iter().for_each(|item| _ = shared.read_credentials_of(&item.listed, &tried));
+            for RosterItem { listed, .. } in &roster.items {
+                if let Err(error) = shared.read_credentials_of(listed, &already_read) {
+                    tracing::warn!(server = %listed.name, %error, "stored credentials could not be read for masking");
+                }
+            }
         });
-        let over = CancellationToken::new();
-        let (guard, patience) = (over.clone().drop_guard(), self.shared.options.warm_timeout.min(FOREVER));
+        let finished = CancellationToken::new();
+        let finish_on_drop = finished.clone().drop_guard();
+        let limit = self.shared.options.warm_timeout.min(FOREVER);
         tokio::spawn(async move {
-            _ = tokio::time::timeout(patience, reading).await;
-            drop(guard);
+            if tokio::time::timeout(limit, reading).await.is_err() {
+                tracing::warn!(?limit, "the secret store was not read in time for masking");
+            }
+            drop(finish_on_drop);
         });
-        over
+        finished
     }
 }
 
-impl Shared {
+impl SharedServices {
     /// Such as the password of a proxy, or a token in `pass_env`.
     pub(super) fn learn_inherited_credentials(&self) {
         let credentials = process::inherited(&self.options.pass_env)

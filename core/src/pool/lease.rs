@@ -1,4 +1,4 @@
-//! Using a server's connection, which starts it and keeps it from stopping.
+//! Lends a server's connection to calls. Taking a lease starts the server, and holding it prevents an idle stop.
 
 use std::ops::Deref;
 use std::sync::Arc;
@@ -42,7 +42,7 @@ impl Server {
     }
 
     pub(crate) fn is_ready(&self) -> bool {
-        self.lifecycle.lock().connection.as_ref().is_some_and(|connection| connection.takes_calls())
+        self.lifecycle.lock().ready_connection().is_some()
     }
 
     /// The ready connection. However many callers wait, there is one try at a time, and they share its outcome.
@@ -50,7 +50,7 @@ impl Server {
         let ready = {
             let mut lifecycle = self.lifecycle.lock();
             lifecycle.leases += 1;
-            lifecycle.connection.clone().filter(|connection| connection.takes_calls())
+            lifecycle.ready_connection().cloned()
         };
         let in_use = InUse(self);
         let connection = match ready {
@@ -61,7 +61,7 @@ impl Server {
     }
 
     async fn await_connection(self: &Arc<Self>) -> Result<Arc<Connection>> {
-        let mut own_ending = None;
+        let mut awaited_ending = None;
         loop {
             let changed = self.changed.notified();
             {
@@ -69,13 +69,16 @@ impl Server {
                 if let Some(reason) = self.context.stop_reason() {
                     return Err(reason.about(&self.context.name));
                 }
-                if let Some(connection) = lifecycle.connection.clone().filter(|connection| connection.takes_calls()) {
-                    return Ok(connection);
+                if let Some(connection) = lifecycle.ready_connection() {
+                    return Ok(connection.clone());
                 }
-                // A connection that is already dying is not the one that this caller waits for.
-                let own_ending =
-                    *own_ending.get_or_insert(lifecycle.endings + 1 + u64::from(lifecycle.connection.is_some()));
-                if let Some(error) = lifecycle.error.as_ref().filter(|_| lifecycle.endings >= own_ending) {
+                // Only the failure of the next try is this caller's. A connection that is still here is dying, and its
+                // ending comes before that.
+                let dying = u64::from(lifecycle.connection.is_some());
+                let awaited_ending = *awaited_ending.get_or_insert(lifecycle.endings + dying + 1);
+                if lifecycle.endings >= awaited_ending
+                    && let Some(error) = &lifecycle.error
+                {
                     return Err(error.clone());
                 }
                 self.start_locked(&mut lifecycle);
@@ -92,7 +95,10 @@ impl Server {
         let mut repeated = false;
         loop {
             match work(self.lease().await?).await {
-                Err(error) if error.never_arrived() && !repeated => repeated = true,
+                Err(error) if error.never_arrived() && !repeated => {
+                    tracing::debug!(server = %self.context.name, "a request never arrived and is sent again");
+                    repeated = true;
+                }
                 outcome => return outcome.map_err(|error| error.about(&self.context.name)),
             }
         }

@@ -1,45 +1,55 @@
-//! Wanted servers against running ones.
+//! The pool keeps a `Server` for each active row, and starts, stops and retries it.
+//! `host` tells it which rows are wanted. `host` and `chat` take its servers from the `Roster`.
 
 mod credentials;
 mod expand;
 mod lease;
+mod lifecycle;
 mod reconcile;
 mod reconnect;
 mod resolve;
 mod roster;
 mod server;
+mod shared_services;
 mod sign_in;
 mod stored_catalog;
 mod subscriptions;
 mod supervisor;
 mod tool_call;
 mod tools;
+mod trial;
 mod warming;
 
-use std::sync::Arc;
+use std::collections::HashSet;
+use std::sync::{Arc, Weak};
 
 pub(crate) use lease::Lease;
-pub(crate) use reconcile::Pool;
+use parking_lot::Mutex;
 pub(crate) use roster::{Roster, RosterItem};
 pub(crate) use server::Server;
-use tokio_util::task::TaskTracker;
+pub(crate) use shared_services::SharedServices;
 
-use crate::HostOptions;
-use crate::operation::Events;
-use crate::secrets::{HeldCredentials, Vault};
-use crate::system::descriptors::StartTurns;
-use crate::timing::locks::NamedLocks;
+pub(crate) struct Pool {
+    pub(crate) shared: Arc<SharedServices>,
+    roster: Mutex<Arc<Roster>>,
+    trials: Mutex<Vec<Weak<Server>>>,
+    doubts: Mutex<Vec<reconcile::Doubt>>,
+    /// The entries of the secret store that have been read for their credentials.
+    read_secrets: Arc<Mutex<HashSet<String>>>,
+}
 
-/// What all servers of a host share.
-pub(crate) struct Shared {
-    pub(crate) options: Arc<HostOptions>,
-    pub(crate) runtime: tokio::runtime::Handle,
-    pub(crate) events: Arc<Events>,
-    pub(crate) vault: Vault,
-    pub(crate) credentials: Arc<HeldCredentials>,
-    pub(crate) tasks: TaskTracker,
-    /// One process at a time for each id, also through an edit or a flip of the switch.
-    pub(crate) process_turns: NamedLocks,
-    pub(crate) start_turns: Arc<StartTurns>,
-    pub(crate) subscriptions: subscriptions::SubscriptionsById,
+impl Pool {
+    pub(crate) fn new(shared: SharedServices) -> Self {
+        Self {
+            shared: Arc::new(shared),
+            roster: Mutex::default(),
+            trials: Mutex::default(),
+            doubts: Mutex::default(),
+            read_secrets: Arc::default(),
+        }
+    }
+
+    pub(crate) fn roster(&self) -> Arc<Roster> {
+        self.roster.lock().clone()
+    }
 }

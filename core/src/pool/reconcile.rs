@@ -1,81 +1,68 @@
-//! The one comparison of what is wanted with what runs.
+//! Makes the running servers match the wanted rows. The host's engine calls this after every change to a list.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Weak};
-
-use parking_lot::Mutex;
 
 use super::reconnect::{Edit, have_same_secrets, judge_edit};
-use super::{Roster, RosterItem, Server, Shared};
+use super::{Pool, Roster, RosterItem, Server};
 use crate::settings::Listed;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, words};
 
-/// A server that was kept through an edit, with its row before and after it. See [`Edit::Doubtful`].
-type Doubt = (Arc<Server>, [Arc<Listed>; 2]);
-
-pub(crate) struct Pool {
-    pub(crate) shared: Arc<Shared>,
-    roster: Mutex<Arc<Roster>>,
-    trials: Mutex<Vec<Weak<Server>>>,
-    doubts: Mutex<Vec<Doubt>>,
-    /// The entries of the secret store that have been read for their credentials.
-    pub(super) read_secrets: Arc<Mutex<HashSet<String>>>,
+/// A server that was kept through an edit which may have changed its secrets. See [`Edit::Doubtful`].
+pub(super) struct Doubt {
+    server: Arc<Server>,
+    before: Arc<Listed>,
+    after: Arc<Listed>,
 }
 
 impl Pool {
-    pub(crate) fn new(shared: Shared) -> Self {
-        Self {
-            shared: Arc::new(shared),
-            roster: Mutex::default(),
-            trials: Mutex::default(),
-            doubts: Mutex::default(),
-            read_secrets: Arc::default(),
-        }
-    }
-
-    pub(crate) fn roster(&self) -> Arc<Roster> {
-        self.roster.lock().clone()
-    }
-
-    /// Keeps each server whose row still connects the same way, and stops the rest. Calls must not overlap.
+    /// Keeps each server whose row still connects the same way, and stops the rest. `off` says why none may run.
+    /// Calls must not overlap.
     pub(crate) fn reconcile(&self, wanted: Vec<Arc<Listed>>, off: Option<Error>) {
         let before = self.roster();
         let mut unclaimed: HashMap<_, _> =
             before.servers().map(|server| (server.listed().id.clone(), server)).collect();
+        // Each new server, with the one that it replaces.
         let mut made = Vec::new();
-        let mut item = |listed: &Arc<Listed>| {
-            RosterItem::admit(listed, off.as_ref())?;
-            Ok(match unclaimed.remove(&listed.id) {
-                Some(running) if self.keep(running, listed) => running.clone(),
-                running => {
+        let mut items = Vec::with_capacity(wanted.len());
+        for listed in wanted {
+            if let Err(skipped) = RosterItem::check_active(&listed, off.as_ref()) {
+                items.push(RosterItem { listed, server: Err(skipped) });
+                continue;
+            }
+            let server = match unclaimed.remove(&listed.id) {
+                Some(running) if self.keep(running, &listed) => running.clone(),
+                replaced => {
                     let successor = Server::new(&self.shared, listed.clone(), true);
-                    made.push((running, successor.clone()));
+                    made.push((successor.clone(), replaced));
                     successor
                 }
-            })
-        };
-        let items = wanted.into_iter().map(|listed| RosterItem { server: item(&listed), listed }).collect();
+            };
+            items.push(RosterItem { listed, server: Ok(server) });
+        }
         let roster = Arc::new(Roster::new(items, off.clone()));
         self.shared.subscriptions.lock().retain(|id, _| roster.by_id(id).is_some());
         *self.roster.lock() = roster;
 
-        let removed = Error::new(ErrorKind::Disabled, "it was switched off or removed");
-        unclaimed.into_values().for_each(|server| server.stop(off.clone().unwrap_or_else(|| removed.clone())));
-        for (old, successor) in made {
-            let was_wanted = old.is_some_and(|old| old.was_wanted());
-            old.inspect(|old| old.stop(Error::new(ErrorKind::Disconnected, "its settings were changed")));
+        for server in unclaimed.into_values() {
+            server.stop(off.clone().unwrap_or_else(words::pool::switched_off_or_removed));
+        }
+        for (successor, replaced) in made {
+            let was_wanted = replaced.is_some_and(|replaced| replaced.was_wanted());
+            if let Some(replaced) = replaced {
+                replaced.stop(words::pool::settings_changed());
+            }
             if was_wanted || successor.has_subscriptions() {
                 successor.start();
             }
         }
         if let Some(off) = off {
-            let trials = std::mem::take(&mut *self.trials.lock());
-            trials.iter().filter_map(Weak::upgrade).for_each(|trial| trial.stop(off.clone()));
+            self.stop_trials(&off);
         }
     }
 
-    /// Whether the server can go on under this row. It never waits for the secret store.
+    /// Hands the row to the server and returns true, unless it must reconnect. It never waits for the secret store.
     fn keep(&self, running: &Arc<Server>, listed: &Arc<Listed>) -> bool {
         let old = running.listed();
         if running.has_other_secrets.load(Ordering::Relaxed) {
@@ -84,7 +71,9 @@ impl Pool {
         if !Arc::ptr_eq(&old, listed) {
             match judge_edit(&old, listed) {
                 Edit::NeedsReconnect => return false,
-                Edit::Doubtful => self.doubts.lock().push((running.clone(), [old, listed.clone()])),
+                Edit::Doubtful => {
+                    self.doubts.lock().push(Doubt { server: running.clone(), before: old, after: listed.clone() });
+                }
                 Edit::Harmless => {}
             }
             running.update(listed.clone());
@@ -96,41 +85,13 @@ impl Pool {
         !self.doubts.lock().is_empty()
     }
 
-    /// Reads the secrets of the servers that were kept in doubt. Whether one must be replaced after all. Blocks.
+    /// Reads the secrets of the servers that were kept in doubt. Returns whether one must be replaced. Blocks.
     pub(crate) fn settle_doubts(&self) -> bool {
         let mut doubts = std::mem::take(&mut *self.doubts.lock());
-        doubts.retain(|(_, [old, new])| !have_same_secrets(&old.row, &new.row, &self.shared.vault));
-        doubts.iter().for_each(|(server, _)| server.has_other_secrets.store(true, Ordering::Relaxed));
-        !doubts.is_empty()
-    }
-
-    /// A server outside the roster, which stores nothing and stops when the guard is dropped or the switch goes off.
-    pub(crate) fn trial(&self, listed: Arc<Listed>) -> Result<Trial> {
-        listed.check_problems()?;
-        let trial = Trial(Server::new(&self.shared, listed, false));
-        let mut trials = self.trials.lock();
-        if let Some(off) = &self.roster().off {
-            return Err(off.clone());
+        doubts.retain(|doubt| !have_same_secrets(&doubt.before.row, &doubt.after.row, &self.shared.vault));
+        for doubt in &doubts {
+            doubt.server.has_other_secrets.store(true, Ordering::Relaxed);
         }
-        trials.retain(|trial| trial.strong_count() > 0);
-        trials.push(Arc::downgrade(&trial.0));
-        Ok(trial)
-    }
-}
-
-pub(crate) struct Trial(pub(crate) Arc<Server>);
-
-impl Trial {
-    /// Returns once its process is gone.
-    pub(crate) async fn end(self) {
-        let turn = self.0.context.process_turn.clone();
-        drop(self);
-        drop(turn.lock().await);
-    }
-}
-
-impl Drop for Trial {
-    fn drop(&mut self) {
-        self.0.stop(Error::cancelled());
+        !doubts.is_empty()
     }
 }

@@ -1,4 +1,4 @@
-//! Whether an edit changes how a server connects.
+//! Tells `reconcile` whether an edit of a row changes how its server connects.
 
 use crate::ServerRow;
 use crate::secrets::Vault;
@@ -17,7 +17,7 @@ fn credentials(row: &ServerRow) -> impl PartialEq {
 pub(super) enum Edit {
     Harmless,
     NeedsReconnect,
-    /// Secrets that a person typed into the file have moved to the vault. Only that can tell if they are the same.
+    /// Secrets that a person typed into the file have moved to the vault. Only reading it tells if they changed.
     Doubtful,
 }
 
@@ -33,10 +33,12 @@ pub(super) fn judge_edit(old: &Listed, new: &Listed) -> Edit {
     }
 }
 
-/// Blocks.
+/// Secrets that cannot be read count as changed. Blocks.
 pub(super) fn have_same_secrets(old: &ServerRow, new: &ServerRow, vault: &Vault) -> bool {
-    let both = seal::unseal(old, vault).ok().zip(seal::unseal(new, vault).ok());
-    both.is_some_and(|(old, new)| credentials(&old) == credentials(&new))
+    match (seal::unseal(old, vault), seal::unseal(new, vault)) {
+        (Ok(old), Ok(new)) => credentials(&old) == credentials(&new),
+        _ => false,
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
-//! From a row to something that can be launched or reached.
+//! Turns a row into a command or an address, with its secrets filled in. The supervisor does so for each start.
 
-use reqwest::header::{HeaderMap, HeaderName};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName};
 use url::Url;
 
 use super::Server;
@@ -9,19 +10,20 @@ use crate::connection::{Address, Credentials, Endpoint};
 use crate::operation::blocking;
 use crate::settings::seal;
 use crate::system::net;
-use crate::{Error, Result, ServerRow, Source, Transport};
+use crate::{Result, ServerRow, Source, Transport, words};
 
 impl Server {
     /// See [`Listed::identity`](crate::settings::Listed::identity). `None` if it would take the secret store.
     pub(crate) fn known_identity(&self) -> Option<String> {
-        let (mut known, listed) = (self.identity.lock(), self.listed());
+        let mut known = self.identity.lock();
+        let listed = self.listed();
         if known.is_none() && !seal::has_markers(&listed.row) {
             *known = Some(listed.identity(&listed.row));
         }
         known.clone()
     }
 
-    /// That of the running server, or else of the one that would start.
+    /// The identity of the running server, or else of the one that would start.
     pub(crate) async fn identity(&self) -> Result<String> {
         if self.known_identity().is_none() {
             self.open_row().await.map_err(|error| error.about(&self.context.name))?;
@@ -31,15 +33,18 @@ impl Server {
 
     /// The row with its secrets, which are masked from now on.
     async fn open_row(&self) -> Result<ServerRow> {
-        let (listed, vault) = (self.listed(), self.shared.vault.clone());
+        let listed = self.listed();
         let row = if seal::has_markers(&listed.row) {
             let sealed = listed.clone();
+            let vault = self.shared.vault.clone();
             blocking(move || seal::unseal(&sealed.row, &vault)).await?
         } else {
             listed.row.clone()
         };
         let credentials = row.credentials();
-        credentials.iter().for_each(|credential| self.context.masker.learn(&credential.text));
+        for credential in &credentials {
+            self.context.masker.learn(&credential.text);
+        }
         self.shared.credentials.learn(&listed.id, credentials);
         self.shared.learn_inherited_credentials();
         *self.identity.lock() = Some(listed.identity(&row));
@@ -59,24 +64,21 @@ impl Server {
     fn address(&self, expander: &Expander) -> Result<Address> {
         let row = expander.row;
         let url = Url::parse(&expander.text(row.url.as_deref().unwrap_or_default())?).ok();
-        let mut url = url.filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
-            Error::invalid("its address is not a valid http(s) address once expanded")
-                .with_hint("Check what it refers to.")
-        })?;
+        let mut url =
+            url.filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(words::pool::bad_address)?;
         let mut headers = HeaderMap::new();
         for (name, value) in take_basic_credentials(&mut url).into_iter().chain(expander.entries(&row.headers)?) {
-            let header = HeaderName::try_from(&name).ok().zip(net::secret_header(&value));
-            let invalid = || {
-                Error::invalid(format!("the header `{name}` holds a control character")).with_hint("Enter it again.")
+            let (Ok(header), Some(value)) = (HeaderName::try_from(&name), net::secret_header(&value)) else {
+                return Err(words::pool::bad_header(name));
             };
-            let (name, value) = header.ok_or_else(invalid)?;
-            headers.insert(name, value);
+            headers.insert(header, value);
         }
-        headers
-            .get(reqwest::header::AUTHORIZATION)
-            .and_then(|value| value.to_str().ok())
-            .inspect(|value| expander.masker.learn(value));
-        url.query_pairs().for_each(|(_, value)| expander.masker.learn(&value));
+        if let Some(Ok(authorization)) = headers.get(AUTHORIZATION).map(|value| value.to_str()) {
+            expander.masker.learn(authorization);
+        }
+        for (_, value) in url.query_pairs() {
+            expander.masker.learn(&value);
+        }
         let credentials = match self.listed().source {
             Source::Managed => Credentials::Managed(self.bearer.clone()),
             Source::Declared | Source::Stored => Credentials::SignIn(self.authorizer_for(&url, expander)?),
@@ -88,10 +90,11 @@ impl Server {
 
 /// `user:password@` in an address, as a header.
 fn take_basic_credentials(url: &mut Url) -> Option<(String, String)> {
-    use base64::Engine;
     let pair = format!("{}:{}", url.username(), url.password().unwrap_or_default());
     _ = (url.set_username(""), url.set_password(None));
+    if pair == ":" {
+        return None;
+    }
     let decoded: Vec<u8> = percent_encoding::percent_decode_str(&pair).collect();
-    (pair != ":")
-        .then(|| ("authorization".into(), format!("Basic {}", base64::prelude::BASE64_STANDARD.encode(decoded))))
+    Some(("authorization".into(), format!("Basic {}", BASE64_STANDARD.encode(decoded))))
 }

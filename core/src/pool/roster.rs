@@ -1,13 +1,14 @@
-//! Every row at one moment, each with its server if it is active.
+//! Every row at one moment, each with its server if it is active. `host` and `chat` look servers up here.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::Server;
-use super::credentials::Learning;
+use super::credentials::CredentialProgress;
 use crate::settings::{Listed, Store};
-use crate::{Error, ErrorKind, Result, ServerStatus};
+use crate::{Error, Result, ServerStatus, words};
 
+/// One row of the roster.
 pub(crate) struct RosterItem {
     pub(crate) listed: Arc<Listed>,
     /// `Err` says why the row is skipped.
@@ -19,19 +20,19 @@ pub(crate) struct Roster {
     pub(crate) items: Vec<RosterItem>,
     /// Why no server at all is active.
     pub(crate) off: Option<Error>,
-    pub(super) learning: Learning,
+    pub(super) credentials: CredentialProgress,
     by_name: HashMap<String, usize>,
     by_id: HashMap<String, usize>,
 }
 
 impl Roster {
     pub(super) fn new(items: Vec<RosterItem>, off: Option<Error>) -> Self {
-        // Later entries replace earlier ones, so the winner of a clash goes in last.
+        // Of rows that share a name or an id, the first one without problems wins. So it goes into the maps last.
         let mut places: Vec<_> = (0..items.len()).rev().collect();
         places.sort_by_key(|place| items[*place].listed.problems.is_empty());
         let by_name = places.iter().map(|place| (items[*place].listed.name.clone(), *place)).collect();
         let by_id = places.iter().map(|place| (items[*place].listed.id.clone(), *place)).collect();
-        Self { items, off, learning: Learning::default(), by_name, by_id }
+        Self { items, off, credentials: CredentialProgress::default(), by_name, by_id }
     }
 
     pub(crate) fn by_id(&self, id: &str) -> Option<&RosterItem> {
@@ -40,18 +41,18 @@ impl Roster {
 
     /// By name, by id, by name in another case, or by a title that only one row has.
     pub(crate) fn find(&self, key: &str) -> Result<&RosterItem> {
-        let by_name = self.by_name.get(key).map(|place| &self.items[*place]);
-        let any_case = || self.items.iter().find(|item| item.listed.name.eq_ignore_ascii_case(key));
-        let by_title = || {
-            let mut titled = self.items.iter().filter(|item| item.listed.title() == key);
-            titled.next().filter(|_| titled.next().is_none())
-        };
+        if let Some(place) = self.by_name.get(key).or_else(|| self.by_id.get(key)) {
+            return Ok(&self.items[*place]);
+        }
+        if let Some(item) = self.items.iter().find(|item| item.listed.name.eq_ignore_ascii_case(key)) {
+            return Ok(item);
+        }
+        let mut titled = self.items.iter().filter(|item| item.listed.title() == key);
+        if let (Some(only), None) = (titled.next(), titled.next()) {
+            return Ok(only);
+        }
         let names = self.items.iter().map(|item| item.listed.name.as_str()).filter(|name| !name.is_empty());
-        by_name
-            .or_else(|| self.by_id(key))
-            .or_else(any_case)
-            .or_else(by_title)
-            .ok_or_else(|| Error::not_found("server", key, names))
+        Err(Error::not_found("server", key, names))
     }
 
     pub(crate) fn server(&self, key: &str) -> Result<Arc<Server>> {
@@ -64,15 +65,13 @@ impl Roster {
 }
 
 impl RosterItem {
-    /// Whether the row should have a server now.
-    pub(super) fn admit(listed: &Listed, off: Option<&Error>) -> Result<()> {
+    /// Fails with the reason why the row gets no server now.
+    pub(super) fn check_active(listed: &Listed, off: Option<&Error>) -> Result<()> {
         if let Some(off) = off {
             return Err(off.clone().about(&listed.name));
         }
         if !listed.row.enabled {
-            return Err(Error::new(ErrorKind::Disabled, "it is switched off")
-                .with_hint("Turn it on with `set_server_enabled`.")
-                .about(&listed.name));
+            return Err(words::pool::switched_off().about(&listed.name));
         }
         listed.check_problems()
     }

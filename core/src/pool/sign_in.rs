@@ -1,4 +1,4 @@
-//! Who is signed in to a server, and what must go when that changes.
+//! A server's link to `auth`: its authorizer, who is signed in, and what must go when that changes.
 
 use std::sync::Arc;
 
@@ -8,19 +8,21 @@ use super::Server;
 use super::expand::Expander;
 use crate::auth::{self, Authorizer, Setup};
 use crate::connection::{Address, Credentials, Endpoint};
-use crate::{Entry, Error, ErrorKind, Result, Source};
+use crate::{Entry, Result, Source, words};
 
 impl Server {
     pub(super) fn authorizer_for(&self, url: &Url, expander: &Expander) -> Result<Arc<Authorizer>> {
-        let (account, listed) = (self.account()?, self.listed());
+        let account = self.account()?;
+        let listed = self.listed();
         self.keep_tools_only_of(&account);
         let still_holds = |known: &Arc<Authorizer>| known.setup().account == account && known.setup().url == *url;
         if let Some(authorizer) = self.authorizer.lock().clone().filter(still_holds) {
             return Ok(authorizer);
         }
         let mut oauth = expander.row.oauth.clone().unwrap_or_default();
-        oauth.client_secret =
-            oauth.client_secret.map(|secret| expander.entry(&secret)).transpose()?.flatten().map(Entry::Text);
+        if let Some(secret) = &oauth.client_secret {
+            oauth.client_secret = expander.entry(secret)?.map(Entry::Text);
+        }
         let authorizer = Authorizer::new(Setup {
             id: listed.id.clone(),
             name: listed.name.clone(),
@@ -40,8 +42,7 @@ impl Server {
     pub(crate) async fn authorizer(&self) -> Result<Arc<Authorizer>> {
         match self.resolve().await? {
             Endpoint::Address(Address { credentials: Credentials::SignIn(authorizer), .. }) => Ok(authorizer),
-            _ => Err(Error::invalid("it has no sign-in")
-                .with_hint("A local server takes its keys from `env`, and a managed one its bearer from the app.")),
+            _ => Err(words::pool::has_no_sign_in()),
         }
     }
 
@@ -54,12 +55,11 @@ impl Server {
 
     /// After a sign-in or a sign-out, the tools and the connection belong to someone else.
     pub(crate) async fn forget_account(&self) {
-        let reason = Error::new(ErrorKind::NeedsSignIn, "the sign-in has changed").with_hint("Sign in with `login`.");
         loop {
             let changed = self.changed.notified();
             let connection = self.lifecycle.lock().connection.clone();
             let Some(connection) = connection else { break };
-            connection.retire(reason.clone());
+            connection.retire(words::pool::sign_in_changed());
             changed.await;
         }
         self.forget_tools();

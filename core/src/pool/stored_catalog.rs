@@ -1,4 +1,4 @@
-//! A server's catalog on disk, which is valid only for the row and the account that it was listed with.
+//! Loads and stores a server's catalog for `tools`. It is valid only for the row and the account that listed it.
 
 use std::path::PathBuf;
 
@@ -14,20 +14,24 @@ use crate::{Json, ServerRow, Source};
 const CACHE_VERSION: &str = "2";
 
 impl Server {
-    /// With the era that the server spoke, and the account.
+    /// The stored catalog, the era that the server spoke, and the account that is signed in.
     pub(super) fn load_catalog(&self) -> Option<(Catalog, Option<Era>, String)> {
-        let (path, account) = (self.catalog_path()?, self.account().ok()?);
+        let path = self.catalog_path()?;
+        let account = self.account().ok()?;
         let (catalog, era) = disk::load(&path, &self.catalog_key(&account))?;
         Some((catalog, era, account))
     }
 
     pub(super) fn delete_stored_catalog(&self) {
-        self.catalog_path().inspect(|path| disk::store(path, None));
+        if let Some(path) = self.catalog_path() {
+            disk::store(&path, None);
+        }
     }
 
     pub(super) async fn store_catalog(&self, catalog: Catalog, era: Era, account: &str) {
         let Some(path) = self.catalog_path() else { return };
-        let (key, context) = (self.catalog_key(account), self.context.clone());
+        let key = self.catalog_key(account);
+        let context = self.context.clone();
         let store = move || {
             let entry = disk::encode(&key, &catalog, &era, |text| context.masker.finds_secret_in(text));
             if entry.is_none() {
@@ -38,14 +42,16 @@ impl Server {
         _ = self.shared.tasks.spawn_blocking(store).await;
     }
 
-    /// An account's tools are stored only if the app says whose they are.
+    /// `None` if nothing is stored. A managed server's tools are stored only if the app names their account.
     fn catalog_path(&self) -> Option<PathBuf> {
         let listed = self.listed();
-        let storable = self.in_roster && (listed.source != Source::Managed || listed.account().is_some());
-        Some(disk::path(self.context.options.home.as_ref().filter(|_| storable)?, &listed.id))
+        if !self.in_roster || (listed.source == Source::Managed && listed.account().is_none()) {
+            return None;
+        }
+        Some(disk::path(self.context.options.home.as_ref()?, &listed.id))
     }
 
-    /// Changes with anything that could make the server or its user another, and reads no secret store.
+    /// A digest of all that tells which server this is and who uses it. It reads no secret store.
     fn catalog_key(&self, signed_in: &str) -> String {
         let listed = self.listed();
         let ServerRow { env, headers, oauth, secrets, command, args, cwd, url, .. } = &listed.row;

@@ -41,11 +41,12 @@ impl Pool {
         let Some(subscriptions) = self.shared.subscriptions.lock().get(&item.listed.id).cloned() else { return Ok(()) };
         let _turn = subscriptions.turn.lock().await;
         let was_subscribed = subscriptions.uris.lock().remove(uri);
-        let Some(server) = item.server.as_ref().ok().filter(|server| was_subscribed && server.is_ready()) else {
+        let Ok(server) = &item.server else { return Ok(()) };
+        if !was_subscribed || !server.is_ready() {
             return Ok(());
-        };
-        let (connection, caller) =
-            (server.lease().await?, Caller::new(waiter.clone(), &self.shared.options, None, None));
+        }
+        let connection = server.lease().await?;
+        let caller = Caller::new(waiter.clone(), &self.shared.options, None, None);
         let told = caller.reading_within_deadline(connection.set_subscribed(uri, false)).await;
         told.map_err(|error| error.about(&item.listed.name))
     }

@@ -1,4 +1,4 @@
-//! Calling a tool, with what its definition asks of the call and of the result.
+//! Calls a tool for `host` and `chat`, and checks its result against the tool's definition.
 
 use std::sync::Arc;
 
@@ -6,7 +6,8 @@ use super::Server;
 use crate::connection::{Caller, Connection, ProgressSink};
 use crate::operation::{Waiter, in_place_if};
 use crate::provider::{check_against, is_quick_to_check};
-use crate::{CallOptions, Error, Json, Result, Tool, ToolResult};
+use crate::words::Phrase;
+use crate::{CallOptions, Error, Json, Result, Tool, ToolResult, words};
 
 const INVALID_PARAMS: i64 = rmcp::model::ErrorCode::INVALID_PARAMS.0 as i64;
 
@@ -53,10 +54,7 @@ impl Server {
         let result = caller.within_deadline(call).await;
         let tools = catalog.as_deref().unwrap_or_default();
         let result = result.map_err(|error| match (error.code(), tool) {
-            (Some(INVALID_PARAMS), None) => {
-                let unknown = Error::not_found("tool", name, tools.iter().map(Tool::name));
-                error.with_hint(format!("It lists no tool `{name}`. {}", unknown.hint().unwrap_or_default()))
-            }
+            (Some(INVALID_PARAMS), None) => error.advise(unlisted_tool_hint(name, tools)),
             _ => error,
         })?;
         let checked = match ToolResult::read(result) {
@@ -69,17 +67,31 @@ impl Server {
     }
 
     async fn check_output(&self, tool: Option<&Tool>, result: ToolResult) -> Result<ToolResult> {
-        let Some(schema) = tool.and_then(Tool::output_schema).filter(|_| !result.is_error()) else { return Ok(result) };
-        let verdict = match result.structured() {
-            Some(structured) => {
-                let is_quick = is_quick_to_check(schema.as_str(), structured.as_str());
-                in_place_if(is_quick, move || check_against(&schema, &structured)).await?
-            }
-            None => Err("there is none".into()),
+        if result.is_error() {
+            return Ok(result);
+        }
+        let Some(schema) = tool.and_then(Tool::output_schema) else { return Ok(result) };
+        let Some(structured) = result.structured() else {
+            return Err(Error::server_bug(words::pool::output_missing()));
         };
-        verdict.map(|()| result).map_err(|why| {
-            let why = self.context.excerpt(&why);
-            Error::protocol(format!("the structured result does not fit the tool's `outputSchema`: {why}"))
-        })
+        let is_quick = is_quick_to_check(schema.as_str(), structured.as_str());
+        match in_place_if(is_quick, move || check_against(&schema, &structured)).await? {
+            Ok(()) => Ok(result),
+            Err(reason) => Err(Error::server_bug(words::pool::output_mismatch(self.context.excerpt(&reason)))),
+        }
+    }
+}
+
+/// Says that the tool is not listed, and makes the same suggestion as [`Error::not_found`].
+fn unlisted_tool_hint(name: &str, tools: &[Tool]) -> Phrase {
+    let unknown = Error::not_found("tool", name, tools.iter().map(Tool::name));
+    if let Some(nearest) = unknown.parameters().get("nearest") {
+        words::pool::unlisted_tool_did_you_mean(name, nearest)
+    } else if let Some(known) = unknown.parameters().get("known") {
+        words::pool::unlisted_tool_there_are(name, known)
+    } else if tools.is_empty() {
+        words::pool::unlisted_tool_none_yet(name)
+    } else {
+        words::pool::unlisted_tool_check_the_name(name, tools.len())
     }
 }

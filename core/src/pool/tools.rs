@@ -1,8 +1,9 @@
-//! A server's current catalog: from disk at first, then from each connection and each change.
+//! A server's current catalog, for `host` and `chat`: from disk at first, then from each connection and change.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use scopeguard::ScopeGuard;
 use tokio::time::Instant;
 
 use super::Server;
@@ -11,9 +12,9 @@ use crate::config::options::FOREVER;
 use crate::connection::{Connection, param_headers};
 use crate::operation::sized;
 use crate::timing::patience;
-use crate::{Error, ErrorKind, Event, Format, Result, Tool};
+use crate::{Error, ErrorKind, Event, Format, Result, Tool, words};
 
-pub(super) struct Tools {
+pub(super) struct KnownTools {
     catalog: Catalog,
     /// Who was signed in when it was listed.
     account: String,
@@ -26,7 +27,7 @@ impl Server {
         self.read_from_disk.get_or_init(|| {
             if let Some((catalog, era, account)) = self.load_catalog() {
                 self.lifecycle.lock().era = era;
-                *self.tools.lock() = Some(Tools { catalog, account, fresh_until: None });
+                *self.tools.lock() = Some(KnownTools { catalog, account, fresh_until: None });
             }
         });
         self.tools.lock().as_ref().map(|tools| tools.catalog.clone())
@@ -37,13 +38,16 @@ impl Server {
         let catalog = self.known_tools()?;
         let _runtime = self.shared.runtime.enter();
         let expired = self.tools.lock().as_mut()?.fresh_until.take_if(|until| *until <= Instant::now());
-        expired.inspect(|_| self.context.mark_tools_stale());
+        if expired.is_some() {
+            self.context.mark_tools_stale();
+        }
         Some(catalog)
     }
 
     /// One of this server's catalogs as a model gets it.
     pub(crate) fn rendered(&self, catalog: &Catalog, format: Format) -> Arc<Rendered> {
-        let (listed, mask) = (self.listed(), self.context.masker.for_model());
+        let listed = self.listed();
+        let mask = self.context.masker.for_model();
         catalog.rendered(format, &mask, &self.context.options.tool_prefix, &listed.id, &listed.name)
     }
 
@@ -68,8 +72,8 @@ impl Server {
         let limit = self.context.options.call_timeout;
         let due = Instant::now() + limit.min(FOREVER);
         patience::before(due, limit, self.list_tools(connection, always)).await.unwrap_or_else(|| {
-            Err(Error::new(ErrorKind::Timeout, format!("it did not list its tools within {limit:?}"))
-                .with_hint("If it needs longer, raise `call_timeout`."))
+            let cause = words::pool::listing_timed_out(format!("{limit:?}"));
+            Err(Error::of(ErrorKind::Timeout, cause).advise(words::pool::raise_call_timeout()))
         })
     }
 
@@ -78,48 +82,52 @@ impl Server {
         let _turn = self.listing.lock().await;
         let stale = self.context.tools_are_stale.swap(false, Ordering::SeqCst);
         let known = self.known_tools();
-        if let Some(known) = known.clone().filter(|_| !stale && !always) {
+        if !stale
+            && !always
+            && let Some(known) = known
+        {
             return Ok(known);
         }
-        let mut unfinished = StaleUnlessListed(Some(self).filter(|_| stale));
+        // An announced change still counts after a listing that failed or was cancelled.
+        let stay_stale = scopeguard::guard((), |()| {
+            self.context.tools_are_stale.fetch_or(stale, Ordering::SeqCst);
+        });
         let listing = connection.list("tools", "tools/list", "tools").await?;
         let mirrors_headers = connection.mirrors_headers();
         let compare = move || {
-            let objection = |tool: &Tool| mirrors_headers.then(|| param_headers::mirrors(tool).err()).flatten();
+            let objection = |tool: &Tool| if mirrors_headers { param_headers::mirrors(tool).err() } else { None };
             let listed = Catalog::new(listing.entries, objection);
             // An unchanged list keeps the old snapshot, and with it everything that was rendered.
-            known.filter(|known| *known == listed).map_or((listed, true), |known| (known, false))
+            match known {
+                Some(known) if known == listed => (known, false),
+                _ => (listed, true),
+            }
         };
         let (catalog, is_changed) = sized(listing.bytes, compare).await?;
-        unfinished.0 = None;
+        ScopeGuard::into_inner(stay_stale);
         let fresh_until = listing.fresh_for.map(|fresh_for| Instant::now() + fresh_for.min(FOREVER));
         let account = self.authorizer.lock().as_ref().map(|known| known.setup().account.clone()).unwrap_or_default();
-        *self.tools.lock() = Some(Tools { catalog: catalog.clone(), account: account.clone(), fresh_until });
+        *self.tools.lock() = Some(KnownTools { catalog: catalog.clone(), account: account.clone(), fresh_until });
         if is_changed {
-            catalog.notices().iter().for_each(|notice| self.context.log(&format!("[toolberth] {notice}")));
+            tracing::debug!(server = %self.context.name, tools = catalog.len(), "the list of tools has changed");
+            for notice in catalog.notices() {
+                self.context.log(&format!("[toolberth] {notice}"));
+            }
             self.context.events.emit(|| Event::Tools { server: self.context.name.clone(), tool_count: catalog.len() });
             self.store_catalog(catalog.clone(), connection.era, &account).await;
         }
         Ok(catalog)
     }
 
-    /// What was listed for another account goes.
+    /// Forgets the catalog if it was listed for another account.
     pub(super) fn keep_tools_only_of(&self, account: &str) {
         self.tools.lock().take_if(|tools| tools.account != account);
     }
 
     pub(super) fn forget_tools(&self) {
+        // The disk is read only once. Doing it now keeps a later reading from bringing the tools back.
         self.known_tools();
         *self.tools.lock() = None;
         self.delete_stored_catalog();
-    }
-}
-
-/// An announced change still counts after a listing that failed or was cancelled.
-struct StaleUnlessListed<'a>(Option<&'a Server>);
-
-impl Drop for StaleUnlessListed<'_> {
-    fn drop(&mut self) {
-        self.0.inspect(|server| server.context.tools_are_stale.store(true, Ordering::SeqCst));
     }
 }

@@ -1,4 +1,4 @@
-//! How long replies wait for a server whose tools are not yet known: once for each start.
+//! How long a reply in `chat` waits for a server whose tools are not yet known: once for each start.
 
 use std::sync::Arc;
 
@@ -24,7 +24,7 @@ impl Server {
         }
     }
 
-    /// Waits until the server has listed its tools or failed, or until `warm_timeout` is spent. It carries on after that.
+    /// Waits until the server has listed its tools or failed, or until `warm_timeout` is spent. The start goes on.
     pub(crate) async fn warm_up(self: &Arc<Self>) {
         let until = {
             let mut lifecycle = self.lifecycle.lock();

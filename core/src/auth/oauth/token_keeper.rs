@@ -1,4 +1,4 @@
-//! The token in use for one server, and every change to it.
+//! Holds the token in use for one server, and makes every change to it. The `Authorizer` and `login` call it.
 
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
@@ -6,31 +6,33 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use reqwest::header::HeaderValue;
 
-use super::client::Client;
 use super::issuer::{Issuer, OFFLINE_ACCESS, add_scopes};
-use super::store::{Place, Record};
-use super::token::{Endpoint, Tokens};
+use super::now;
 use super::web::Web;
-use super::{Setup, issuer_changed, now};
+use crate::auth::Setup;
+use crate::auth::record::{Client, Record, TokenEndpoint, Tokens};
+use crate::auth::store::SignInStore;
 use crate::model::digest::digest;
 use crate::operation::blocking;
 use crate::secrets::Vault;
 use crate::timing::locks::{NamedLocks, SharedLock};
-use crate::{Error, ErrorKind, Result, SecretStore};
+use crate::{Error, ErrorKind, Result, SecretStore, words};
 
 /// How long a sign-in or sign-out by another process can go unnoticed.
 const MARKER_INTERVAL: Duration = Duration::from_secs(1);
 
 pub(super) struct TokenKeeper {
     pub(super) setup: Setup,
+    /// See [`Record::binding`].
     pub(super) binding: String,
-    place: Place,
+    store: SignInStore,
+    /// Held during each change.
     turn: SharedLock,
-    state: Mutex<State>,
+    state: Mutex<KeeperState>,
 }
 
 #[derive(Default)]
-struct State {
+struct KeeperState {
     header: Option<HeaderValue>,
     renew_at: Option<f64>,
     /// The account that `header` belongs to, and when the marker last said so.
@@ -41,6 +43,12 @@ struct State {
     unsaved: Option<(String, Record)>,
     /// The issuer that has been shown the client credentials.
     issuer: Option<String>,
+}
+
+impl KeeperState {
+    fn is_due(&self) -> bool {
+        self.renew_at.is_some_and(|time| time <= now())
+    }
 }
 
 /// Why a token is wanted.
@@ -56,13 +64,14 @@ impl TokenKeeper {
     pub(super) fn new(setup: Setup) -> Self {
         let oauth = &setup.oauth;
         let binding = digest([setup.url.as_str(), oauth.client_id.as_deref().unwrap_or(""), &oauth.scopes.join(" ")]);
-        let (place, turn) = (Place::new(&setup.options, &setup.id), turn_for(&setup));
-        let mut state = State::default();
+        let store = SignInStore::new(&setup.options, &setup.id);
+        let turn = turn_for(&setup);
+        let mut state = KeeperState::default();
         // With no marker to ask, the keychain is left alone until the server refuses a request.
         if setup.options.home.is_none() && setup.options.secret_store == Some(SecretStore::System) {
             state.seen = Some((String::new(), Instant::now()));
         }
-        Self { setup, binding, place, turn, state: Mutex::new(state) }
+        Self { setup, binding, store, turn, state: Mutex::new(state) }
     }
 
     /// The header to send, or `None` if that takes some work to know.
@@ -70,7 +79,7 @@ impl TokenKeeper {
         let state = self.state.lock();
         let (_, checked) = state.seen.as_ref()?;
         let is_fresh = self.setup.options.home.is_none() || checked.elapsed() < MARKER_INTERVAL;
-        (is_fresh && state.renew_at.is_none_or(|time| now() < time)).then(|| state.header.clone())
+        if is_fresh && !state.is_due() { Some(state.header.clone()) } else { None }
     }
 
     /// Whether somebody has signed in or out since this was made, as far as it has noticed.
@@ -93,11 +102,12 @@ impl TokenKeeper {
     /// The best header that can be had without a person.
     pub(super) async fn renew(self: &Arc<Self>, need: Need) -> Result<Option<HeaderValue>> {
         self.in_turn(move |keeper| async move {
-            let account = keeper.on_disk(|place, _| place.account()).await?;
+            let account = keeper.on_disk(|store, _| store.account()).await?;
             if !keeper.serves(&need, &account) {
-                match keeper.setup.oauth.client_credentials {
-                    true => keeper.use_client_credentials(&need, account).await?,
-                    false => keeper.use_record(&need, account).await?,
+                if keeper.setup.oauth.client_credentials {
+                    keeper.use_client_credentials(&need, account).await?;
+                } else {
+                    keeper.use_record(&need, account).await?;
                 }
             }
             Ok(keeper.state.lock().header.clone())
@@ -109,7 +119,7 @@ impl TokenKeeper {
     /// An issuer that has forgotten a client says so only in the browser, so the next attempt must register afresh.
     pub(super) async fn begin_login(self: &Arc<Self>) -> Result<Option<Record>> {
         self.in_turn(|keeper| async move {
-            let _lock = keeper.on_disk(|place, vault| place.check_store(vault).and_then(|()| place.lock())).await?;
+            let _lock = keeper.on_disk(|store, vault| store.check_store(vault).and_then(|()| store.lock())).await?;
             let (account, record) = keeper.load().await?;
             if let Some(record) = record.as_ref().filter(|record| record.registration.is_some()) {
                 keeper.save(&account, &Record { registration: None, ..record.clone() }).await?;
@@ -122,12 +132,12 @@ impl TokenKeeper {
     pub(super) async fn finish_login(self: &Arc<Self>, record: Record) -> Result<()> {
         self.in_turn(|keeper| async move {
             let tokens = record.tokens.clone();
-            let save = move |place: &Place, vault: &Vault| {
-                let _lock = place.lock()?;
-                place.sign_in(vault, &record).and_then(|()| place.account())
+            let save = move |store: &SignInStore, vault: &Vault| {
+                let _lock = store.lock()?;
+                store.sign_in(vault, &record).and_then(|()| store.account())
             };
             let account = keeper.on_disk(save).await?;
-            *keeper.state.lock() = State::default();
+            *keeper.state.lock() = KeeperState::default();
             keeper.adopt(account, tokens.as_ref());
             Ok(())
         })
@@ -136,8 +146,8 @@ impl TokenKeeper {
 
     pub(super) async fn logout(self: &Arc<Self>) -> Result<()> {
         self.in_turn(|keeper| async move {
-            keeper.on_disk(Place::sign_out).await?;
-            *keeper.state.lock() = State::default();
+            keeper.on_disk(SignInStore::sign_out).await?;
+            *keeper.state.lock() = KeeperState::default();
             Ok(())
         })
         .await
@@ -148,19 +158,23 @@ impl TokenKeeper {
         let mut state = self.state.lock();
         let Some((_, checked)) = state.seen.as_mut().filter(|(seen, _)| seen == account) else { return false };
         *checked = Instant::now();
-        state.renew_at.is_none_or(|time| now() < time)
-            && match need {
-                Need::Request => true,
-                Need::Replacement(sent) | Need::Scopes(sent) => state.header.is_some() && state.header != *sent,
-            }
+        if state.is_due() {
+            return false;
+        }
+        match need {
+            Need::Request => true,
+            Need::Replacement(sent) | Need::Scopes(sent) => state.header.is_some() && state.header != *sent,
+        }
     }
 
     async fn use_record(&self, need: &Need, account: String) -> Result<()> {
-        let lock = self.on_disk(|place, _| place.may_hold_record()?.then(|| place.lock()).transpose()).await?;
-        if lock.is_none() {
+        let lock_if_signed_in = |store: &SignInStore, _: &Vault| {
+            if store.may_hold_record()? { store.lock().map(Some) } else { Ok(None) }
+        };
+        let Some(_lock) = self.on_disk(lock_if_signed_in).await? else {
             self.adopt(account, None);
             return Ok(());
-        }
+        };
         // Another process may have refreshed while this one waited for the lock.
         let (account, record) = self.load().await?;
         let Some(mut record) = record else {
@@ -185,26 +199,30 @@ impl TokenKeeper {
     async fn refresh(&self, record: &mut Record) -> Result<()> {
         let Some(tokens) = &mut record.tokens else { return Ok(()) };
         let Some(refresh) = tokens.refresh.clone() else {
-            // The server will say when it is really over.
+            // It cannot be renewed, so it is used until the server refuses it.
             tokens.renew_at = None;
             return Ok(());
         };
         let web = Web::new(&self.setup.url).await?;
         let grant = [("grant_type", "refresh_token"), ("refresh_token", &refresh)];
         match record.endpoint.request(&self.setup, &web, &grant).await? {
-            Ok(new) => *tokens = Tokens { refresh: new.refresh.or(Some(refresh)), ..new },
+            Ok(new) => {
+                tracing::debug!(server = %self.setup.name, "the token was renewed");
+                *tokens = Tokens { refresh: new.refresh.or(Some(refresh)), ..new };
+            }
             Err(denial) if denial.is_final() => {
+                let of_client = denial.is_of_client();
+                tracing::info!(server = %self.setup.name, of_client, "the issuer has ended the sign-in");
                 record.tokens = None;
-                record.registration.take_if(|_| denial.is_of_client());
+                if of_client {
+                    record.registration = None;
+                }
             }
             Err(denial) if denial.is_outage() => {
-                return Err(denial
-                    .error
-                    .with_kind(ErrorKind::Connect)
-                    .with_hint("The sign-in is kept. Try again later."));
+                return Err(denial.error.with_kind(ErrorKind::Connect).advise(words::auth::sign_in_kept()));
             }
             Err(denial) => {
-                return Err(denial.error.with_kind(ErrorKind::NeedsSignIn).with_hint("Sign in again with `login`."));
+                return Err(denial.error.with_kind(ErrorKind::NeedsSignIn).advise(words::auth::sign_in_again()));
             }
         }
         Ok(())
@@ -217,29 +235,32 @@ impl TokenKeeper {
             self.adopt(account, None);
             return Ok(());
         }
-        let (setup, (challenge, demanded_scopes)) = (&self.setup, self.demands());
+        let setup = &self.setup;
+        let (challenge, demanded_scopes) = self.demands();
         let mut issuer = Issuer::discover(&setup.url, challenge.as_deref()).await?;
         let first = self.state.lock().issuer.get_or_insert_with(|| issuer.name.clone()).clone();
         if first != issuer.name {
-            return Err(issuer_changed(&first, &issuer.name));
+            return Err(words::auth::issuer_changed(&first, &issuer.name));
         }
         let client = Client::configured(&setup.oauth, &issuer)?.filter(|client| client.secret(&setup.oauth).is_some());
-        let client = client.ok_or_else(|| {
-            Error::invalid("`oauth.client_credentials` is set without a client")
-                .with_hint("Also set `oauth.client_id` and `oauth.client_secret`.")
-        })?;
+        let client = client.ok_or_else(words::auth::client_credentials_without_client)?;
         let mut scopes = issuer.scopes(&setup.oauth.scopes, &demanded_scopes).await;
         scopes.retain(|scope| scope != OFFLINE_ACCESS);
-        // A later step-up keeps these.
+        // So that a later request for more scopes asks for these too.
         add_scopes(&mut self.state.lock().demanded_scopes, &scopes);
         let scopes = scopes.join(" ");
         let mut grant = vec![("grant_type", "client_credentials")];
-        grant.extend((!scopes.is_empty()).then_some(("scope", &*scopes)));
+        if !scopes.is_empty() {
+            grant.push(("scope", &scopes));
+        }
         let resource = issuer.resource().await?;
-        let outcome = Endpoint::new(setup, &issuer, client, resource).request(setup, &issuer.web, &grant).await?;
-        let tokens = outcome.map_err(|denial| match denial.is_outage() {
-            true => denial.error.with_kind(ErrorKind::Connect).with_hint("Try again later."),
-            false => denial.error.with_hint("Check `oauth.client_id`, `oauth.client_secret` and `oauth.scopes`."),
+        let outcome = TokenEndpoint::new(setup, &issuer, client, resource).request(setup, &issuer.web, &grant).await?;
+        let tokens = outcome.map_err(|denial| {
+            if denial.is_outage() {
+                denial.error.with_kind(ErrorKind::Connect).advise(words::auth::try_later())
+            } else {
+                denial.error.advise(words::auth::check_client())
+            }
         })?;
         self.adopt(account, Some(&tokens));
         Ok(())
@@ -247,21 +268,26 @@ impl TokenKeeper {
 
     /// The account, and its record if that was made for this address and these settings.
     async fn load(&self) -> Result<(String, Option<Record>)> {
-        let (account, mut record) = self.on_disk(|place, vault| Ok((place.account()?, place.load(vault)?))).await?;
+        let (account, mut record) = self.on_disk(|store, vault| Ok((store.account()?, store.load(vault)?))).await?;
         let unsaved = self.state.lock().unsaved.take();
         if let Some((_, unsaved)) = unsaved.filter(|(owner, _)| *owner == account) {
             self.save(&account, &unsaved).await?;
             record = Some(unsaved);
         }
         let record = record.filter(|record| record.binding == self.binding);
-        record.iter().flat_map(Record::secrets).for_each(|secret| self.setup.masker.learn_token(secret));
+        for secret in record.iter().flat_map(Record::secrets) {
+            self.setup.masker.learn_token(secret);
+        }
         Ok((account, record))
     }
 
     async fn save(&self, account: &str, record: &Record) -> Result<()> {
         let copy = record.clone();
-        let saved = self.on_disk(move |place, vault| place.update(vault, &copy)).await;
-        saved.inspect_err(|_| self.state.lock().unsaved = Some((account.to_owned(), record.clone())))
+        let saved = self.on_disk(move |store, vault| store.update(vault, &copy)).await;
+        if saved.is_err() {
+            self.state.lock().unsaved = Some((account.to_owned(), record.clone()));
+        }
+        saved
     }
 
     fn adopt(&self, account: String, tokens: Option<&Tokens>) {
@@ -291,14 +317,15 @@ impl TokenKeeper {
 
     async fn on_disk<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Place, &Vault) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&SignInStore, &Vault) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let (place, vault) = (self.place.clone(), self.setup.vault.clone());
-        blocking(move || work(&place, &vault)).await
+        let store = self.store.clone();
+        let vault = self.setup.vault.clone();
+        blocking(move || work(&store, &vault)).await
     }
 }
 
-/// Shared by the sessions of one server, such as a running one and a test of it: with no `home` there is no lock file.
+/// Shared by all keepers of one server, such as a running one's and a trial's, as with no `home` there is no lock file.
 fn turn_for(setup: &Setup) -> SharedLock {
     static ALL: LazyLock<NamedLocks> = LazyLock::new(NamedLocks::default);
     // By process, because a turn that was inherited through `fork` never ends.

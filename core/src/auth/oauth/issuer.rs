@@ -1,4 +1,5 @@
-//! Finding a server's authorization server, and building the address at which a person signs in.
+//! Finds a server's authorization server, and builds the address at which a person signs in.
+//! `login` uses it, and so does the `TokenKeeper` for client credentials.
 
 use std::sync::Arc;
 
@@ -6,13 +7,13 @@ use rmcp::transport::auth::{
     AuthError, AuthorizationManager, AuthorizationMetadata, AuthorizationMetadataSource, InMemoryStateStore,
     OAuthClientConfig, StateStore, WWWAuthenticateParams,
 };
-use serde_json::Value;
+
 use url::Url;
 
 use super::failed;
 use super::web::Web;
 use crate::model::error::chain;
-use crate::{Error, Result};
+use crate::{Error, Result, words};
 
 pub(super) const OFFLINE_ACCESS: &str = "offline_access";
 
@@ -43,7 +44,8 @@ impl Issuer {
         _ = (server.set_username(""), server.set_password(None));
 
         let web = Arc::new(Web::new(&server).await?);
-        // The challenge came over an earlier connection, perhaps from outside.
+        // The challenge came over an earlier connection, when DNS may have given an outside address. So a server that
+        // only DNS puts inside the network may point to its own origin alone.
         let challenge = challenge.filter(|challenge| {
             let pointer = WWWAuthenticateParams::parse(challenge, &server).resource_metadata_url;
             !web.guard.rests_on_dns() || pointer.is_none_or(|pointer| pointer.origin() == server.origin())
@@ -55,22 +57,23 @@ impl Issuer {
         };
         // `login` checks these two itself, and client credentials need neither.
         let mut unchecked = metadata.clone();
-        (unchecked.response_types_supported, unchecked.code_challenge_methods_supported) = (None, None);
+        unchecked.response_types_supported = None;
+        unchecked.code_challenge_methods_supported = None;
         manager.set_metadata(unchecked);
         let name = metadata.issuer.clone().unwrap_or_else(|| server.origin().ascii_serialization());
         Ok(Self { web, metadata, name, is_published, manager })
     }
 
     pub(super) fn supports(&self, feature: &str) -> bool {
-        self.metadata.additional_fields.get(feature) == Some(&Value::Bool(true))
+        self.metadata.additional_fields.get(feature).is_some_and(|value| *value == true)
     }
 
     pub(super) fn check_pkce(&self) -> Result<()> {
         let has_s256 = self.metadata.code_challenge_methods_supported.iter().flatten().any(|method| method == "S256");
-        match has_s256 || !self.is_published {
-            true => Ok(()),
-            false => Err(failed(format!("{} does not offer PKCE with S256, so signing in is not safe", self.name))),
+        if self.is_published && !has_s256 {
+            return Err(failed(words::auth::no_pkce(&self.name)));
         }
+        Ok(())
     }
 
     /// The `chosen` scopes or else those that the server names, and then the `further` ones.
@@ -80,7 +83,7 @@ impl Issuer {
             chosen => chosen.to_vec(),
         };
         add_scopes(&mut scopes, further);
-        // Alone, it would replace the issuer's default scopes.
+        // Asked for alone, `offline_access` would replace the issuer's default scopes.
         if !scopes.is_empty() {
             let offered = self.metadata.scopes_supported.iter().flatten();
             add_scopes(&mut scopes, offered.filter(|scope| *scope == OFFLINE_ACCESS));
@@ -95,10 +98,10 @@ impl Issuer {
         let scopes: Vec<_> = scopes.iter().map(String::as_str).collect();
         let url = self.manager.get_authorization_url(&scopes).await.map_err(explain)?;
         let url = Url::parse(&url).map_err(|error| explain(error.into()))?;
-        let (state, resource) = (parameter(&url, "state"), parameter(&url, "resource"));
-        let (state, resource) = (state.unwrap_or_default(), resource.unwrap_or_default());
+        let state = parameter(&url, "state").unwrap_or_default();
+        let resource = parameter(&url, "resource").unwrap_or_default();
         let stored = states.load(&state).await.map_err(explain)?;
-        let verifier = stored.ok_or_else(|| failed("the authorization endpoint is malformed"))?.pkce_verifier;
+        let verifier = stored.ok_or_else(|| failed(words::auth::bad_authorization_endpoint()))?.pkce_verifier;
         Ok(Invitation { url, state, verifier, resource })
     }
 
@@ -114,14 +117,13 @@ impl Issuer {
             None => !self.supports("authorization_response_iss_parameter_supported"),
         };
         if !is_ours {
-            return Err(failed(format!("the browser's answer does not name {} as its issuer (`iss`)", self.name)));
+            return Err(failed(words::auth::callback_without_issuer(&self.name)));
         }
         if let Some(error) = parameter(callback, "error") {
             let description = parameter(callback, "error_description").unwrap_or_default();
-            return Err(failed(format!("the sign-in was refused: {error} {description}"))
-                .with_hint("Sign in again and allow access."));
+            return Err(words::auth::refused(error, description));
         }
-        parameter(callback, "code").ok_or_else(|| failed("the browser came back without a code"))
+        parameter(callback, "code").ok_or_else(|| failed(words::auth::callback_without_code()))
     }
 }
 
@@ -147,18 +149,22 @@ async fn manager_for(url: &str, web: &Arc<Web>) -> Result<AuthorizationManager> 
 /// rmcp skips an issuer at a private address even when the server is there too. Asked directly, it reads one.
 async fn private_issuer(error: &AuthError, web: &Arc<Web>) -> Option<AuthorizationMetadata> {
     let AuthError::AuthorizationServersUnavailable { authorization_servers, .. } = error else { return None };
-    let issuer = authorization_servers.first().filter(|_| web.guard.server_is_inside())?;
+    if !web.guard.server_is_inside() {
+        return None;
+    }
+    let issuer = authorization_servers.first()?;
     let mut manager = manager_for(issuer, web).await.ok()?;
     manager.set_expected_issuer(issuer).ok()?;
     let found = manager.resolve_metadata().await.ok()?;
     (found.source == AuthorizationMetadataSource::AuthorizationServerMetadata).then_some(found.metadata)
 }
 
+/// rmcp's error as ours. One that came from our own `Web` is passed on as it is.
 fn explain(error: AuthError) -> Error {
     if let AuthError::DiscoveryRequestFailed { source, .. } = &error
         && let Some(own) = source.downcast_ref::<Error>()
     {
         return own.clone();
     }
-    failed(format!("could not find out how to sign in: {}", chain(&error)))
+    failed(words::auth::discovery_failed(chain(&error)))
 }

@@ -1,37 +1,22 @@
-//! Requests to the token endpoint. rmcp's own cannot refresh with a saved `resource` and a saved method.
+//! Asks the token endpoint for tokens, for `login` and the `TokenKeeper`.
+//! rmcp's own requests cannot refresh with a saved `resource` and a saved method.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use reqwest::header::{AUTHORIZATION, HeaderValue};
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+
 use url::form_urlencoded;
 
-use super::client::{Client, Method};
 use super::issuer::Issuer;
 use super::web::{Response, Web};
-use super::{Setup, failed, now};
-use crate::{Error, Result};
+use super::{failed, now};
+use crate::auth::Setup;
+use crate::auth::record::{AuthMethod, Client, TokenEndpoint, Tokens};
+use crate::model::ordered::Value;
+use crate::{Error, Result, words};
 
 /// A token is renewed this many seconds early, or halfway through a shorter life.
 const RENEWAL_MARGIN: f64 = 30.0;
-
-/// Everything that a token request needs. It is saved at sign-in, so that a refresh asks in just the same way.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Endpoint {
-    url: String,
-    resource: String,
-    pub(super) client: Client,
-    methods: Vec<Method>,
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Tokens {
-    pub(super) access: String,
-    pub(super) refresh: Option<String>,
-    /// In seconds since 1970.
-    pub(super) renew_at: Option<f64>,
-}
 
 impl Tokens {
     pub(super) fn header(&self) -> Option<HeaderValue> {
@@ -51,6 +36,7 @@ pub(super) struct Denial {
 }
 
 impl Denial {
+    /// Whether the issuer rejects the client itself, rather than what it asked for.
     pub(super) fn is_of_client(&self) -> bool {
         self.code == "invalid_client" || (self.status == 401 && self.code != "invalid_grant")
     }
@@ -65,12 +51,13 @@ impl Denial {
     }
 }
 
-impl Endpoint {
+impl TokenEndpoint {
     pub(super) fn new(setup: &Setup, issuer: &Issuer, client: Client, resource: String) -> Self {
         let methods = client.methods(&setup.oauth, issuer);
         Self { url: issuer.metadata.token_endpoint.clone(), resource, client, methods }
     }
 
+    /// Tries each method until the issuer accepts the client. The outer error means that no usable answer came.
     pub(super) async fn request(
         &self,
         setup: &Setup,
@@ -79,7 +66,7 @@ impl Endpoint {
     ) -> Result<Result<Tokens, Denial>> {
         let mut methods = self.methods.iter().peekable();
         loop {
-            let method = methods.next().copied().unwrap_or(Method::None);
+            let method = methods.next().copied().unwrap_or(AuthMethod::None);
             match self.read(setup, &self.send(setup, web, method, grant).await?)? {
                 Err(denial) if denial.is_of_client() && methods.peek().is_some() => {}
                 outcome => return Ok(outcome),
@@ -87,14 +74,15 @@ impl Endpoint {
         }
     }
 
-    async fn send(&self, setup: &Setup, web: &Web, method: Method, grant: &[(&str, &str)]) -> Result<Response> {
-        let (id, secret) = (&*self.client.client_id, self.client.secret(&setup.oauth).unwrap_or_default());
+    async fn send(&self, setup: &Setup, web: &Web, method: AuthMethod, grant: &[(&str, &str)]) -> Result<Response> {
+        let id = &*self.client.client_id;
+        let secret = self.client.secret(&setup.oauth).unwrap_or_default();
         let mut request = http::Request::builder().uri(&self.url);
         let mut fields = [grant, &[("resource", &self.resource)]].concat();
         match method {
-            Method::None => fields.push(("client_id", id)),
-            Method::Post => fields.extend([("client_id", id), ("client_secret", secret)]),
-            Method::Basic => {
+            AuthMethod::None => fields.push(("client_id", id)),
+            AuthMethod::Post => fields.extend([("client_id", id), ("client_secret", secret)]),
+            AuthMethod::Basic => {
                 let encode = |text: &str| form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();
                 // Every decoder reads `%20` as a space, and only some read `+`.
                 let credential = STANDARD.encode(format!("{}:{}", encode(id), encode(secret)).replace('+', "%20"));
@@ -109,17 +97,17 @@ impl Endpoint {
     fn read(&self, setup: &Setup, response: &Response) -> Result<Result<Tokens, Denial>> {
         let body: Value = serde_json::from_slice(response.body()).unwrap_or_default();
         let text = |field: &str| body[field].as_str().filter(|text| !text.is_empty());
-        ["access_token", "refresh_token"]
-            .into_iter()
-            .filter_map(text)
-            .for_each(|token| setup.masker.learn_token(token));
+        for token in ["access_token", "refresh_token"].into_iter().filter_map(text) {
+            setup.masker.learn_token(token);
+        }
         let status = response.status();
-        let Some(access) = text("access_token").filter(|_| status.is_success()) else {
-            let (code, description) =
-                (text("error").unwrap_or_default(), text("error_description").unwrap_or_default());
-            let error = failed(format!("{} gave no token ({status}) {code} {description}", self.url));
+        let access = text("access_token").unwrap_or_default();
+        if !status.is_success() || access.is_empty() {
+            let code = text("error").unwrap_or_default();
+            let description = text("error_description").unwrap_or_default();
+            let error = failed(words::auth::no_token(&self.url, status, code, description));
             return Ok(Err(Denial { code: code.to_owned(), status: status.as_u16(), error }));
-        };
+        }
         let life = body["expires_in"].as_f64().or_else(|| text("expires_in")?.parse().ok());
         let life = life.filter(|life| life.is_finite() && *life > 0.0);
         let tokens = Tokens {
@@ -129,7 +117,7 @@ impl Endpoint {
         };
         match tokens.header() {
             Some(_) => Ok(Ok(tokens)),
-            None => Err(failed(format!("{} gave a token that no header can carry", self.url))),
+            None => Err(failed(words::auth::unusable_token(&self.url))),
         }
     }
 }

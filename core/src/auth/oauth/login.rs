@@ -1,4 +1,4 @@
-//! A person's sign-in, from discovery to the saved tokens.
+//! A person's sign-in, from discovery to the saved tokens. The `Authorizer` runs it.
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -6,14 +6,12 @@ use std::sync::Arc;
 use url::Url;
 
 use super::callback::{Callback, has_state};
-use super::client::Client;
 use super::issuer::{Invitation, Issuer, add_scopes};
-use super::keeper::TokenKeeper;
-use super::store::{Record, Registration};
-use super::token::Endpoint;
-use super::{Setup, failed, issuer_changed};
+use super::token_keeper::TokenKeeper;
+use crate::auth::Setup;
+use crate::auth::record::{Client, Record, Registration, TokenEndpoint};
 use crate::operation::Waiter;
-use crate::{Answer, Error, ErrorKind, Question, Result};
+use crate::{Answer, Question, Result, words};
 
 pub(super) async fn login(keeper: &Arc<TokenKeeper>, waiter: &Waiter) -> Result<()> {
     let setup = &keeper.setup;
@@ -28,7 +26,9 @@ pub(super) async fn login(keeper: &Arc<TokenKeeper>, waiter: &Waiter) -> Result<
             add_scopes(&mut further_scopes, earlier.scopes);
             registration = earlier.registration.filter(|registration| !registration.client.has_expired());
         }
-        Some(earlier) if setup.oauth.client_id.is_some() => return Err(issuer_changed(&earlier.issuer, &issuer.name)),
+        Some(earlier) if setup.oauth.client_id.is_some() => {
+            return Err(words::auth::issuer_changed(&earlier.issuer, &issuer.name));
+        }
         _ => {}
     }
     let scopes = issuer.scopes(&setup.oauth.scopes, &further_scopes).await;
@@ -51,12 +51,13 @@ pub(super) async fn login(keeper: &Arc<TokenKeeper>, waiter: &Waiter) -> Result<
         ("code_verifier", &invitation.verifier),
         ("redirect_uri", redirect),
     ];
-    let endpoint = Endpoint::new(setup, &issuer, client.clone(), invitation.resource);
+    let endpoint = TokenEndpoint::new(setup, &issuer, client.clone(), invitation.resource);
     let tokens = endpoint.request(setup, &issuer.web, &grant).await?.map_err(|denial| denial.error)?;
     let registration =
         configured.is_none().then(|| Registration { client, redirect: redirect.clone(), scopes: scopes.clone() });
-    let (binding, issuer) = (keeper.binding.clone(), issuer.name);
-    keeper.finish_login(Record { binding, issuer, scopes, registration, endpoint, tokens: Some(tokens) }).await
+    let binding = keeper.binding.clone();
+    let record = Record { binding, issuer: issuer.name, scopes, registration, endpoint, tokens: Some(tokens) };
+    keeper.finish_login(record).await
 }
 
 /// Offers the address, and waits for the one that the browser comes back to.
@@ -70,14 +71,11 @@ async fn visit(setup: &Setup, waiter: &Waiter, invitation: &Invitation, callback
     };
     match answer {
         Answer::Accept(_) if callback.is_listening() => arrival.await,
-        Answer::Accept(_) => Err(Error::invalid(format!("toolberth cannot listen on {}", callback.address))
-            .with_hint("Answer the prompt with the address that the browser came back to.")),
-        Answer::Callback(url) => {
-            Url::parse(url.trim()).ok().filter(|url| has_state(url, &invitation.state)).ok_or_else(|| {
-                failed("the address that was handed back does not belong to this sign-in")
-                    .with_hint("Sign in again, and hand back the whole address that the browser ends at.")
-            })
-        }
-        _ => Err(Error::new(ErrorKind::Cancelled, "the sign-in was cancelled")),
+        Answer::Accept(_) => Err(words::auth::callback_needed(&callback.address)),
+        Answer::Callback(url) => match Url::parse(url.trim()) {
+            Ok(url) if has_state(&url, &invitation.state) => Ok(url),
+            _ => Err(words::auth::foreign_callback()),
+        },
+        _ => Err(words::auth::cancelled()),
     }
 }

@@ -1,9 +1,12 @@
 //! Where a server may send sign-in requests: never further inside the network than it is itself.
+//! `Web` asks before each request.
 
 use std::net::IpAddr;
 
 use rmcp::transport::OAuthAddressPolicy;
 use url::{Host, Url};
+
+use crate::words::{self, Phrase};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Zone {
@@ -25,12 +28,12 @@ fn zone(address: IpAddr) -> Option<Zone> {
     }
 }
 
-pub(super) struct Guard {
+pub(super) struct AddressGuard {
     server: Url,
     zone: Zone,
 }
 
-impl Guard {
+impl AddressGuard {
     /// `addresses` are the server's own. The outermost one counts.
     pub(super) fn new(server: &Url, addresses: &[IpAddr]) -> Self {
         let zones = addresses.iter().map(|address| zone(*address).unwrap_or(Zone::Public));
@@ -49,18 +52,18 @@ impl Guard {
     }
 
     /// Why `url`, which has `addresses`, must not be used. It has none if only a proxy can look it up.
-    pub(super) fn objection(&self, url: &Url, addresses: &[IpAddr]) -> Option<&'static str> {
+    pub(super) fn objection(&self, url: &Url, addresses: &[IpAddr]) -> Option<Phrase> {
         let zones = || addresses.iter().map(|address| zone(*address));
         let is_own_host = url.host() == self.server.host();
         let is_inside = !addresses.is_empty() && zones().all(|zone| zone >= Some(Zone::Private));
         if !matches!(url.scheme(), "http" | "https") {
-            Some("it is not an http or https address")
+            Some(words::auth::address_not_http(url))
         } else if url.origin() == self.server.origin() {
             None
         } else if zones().any(|zone| zone.is_none_or(|zone| zone > self.zone)) {
-            Some("it is a local or private address, and the server is not there itself")
+            Some(words::auth::address_private(url))
         } else if url.scheme() == "http" && !is_inside && !(is_own_host && self.server.scheme() == "http") {
-            Some("it is not an https address")
+            Some(words::auth::address_not_https(url))
         } else {
             None
         }
@@ -102,7 +105,7 @@ mod tests {
             (tunnelled, "https://id.example", "10.0.0.6", false),
         ] {
             let parse = |list: &str| list.split_whitespace().map(|one| one.parse().unwrap()).collect::<Vec<_>>();
-            let guard = Guard::new(&server.0.parse().unwrap(), &parse(server.1));
+            let guard = AddressGuard::new(&server.0.parse().unwrap(), &parse(server.1));
             let objection = guard.objection(&target.parse().unwrap(), &parse(addresses));
             assert_eq!(objection.is_none(), allowed, "{server:?} to {target} at {addresses}: {objection:?}");
         }

@@ -1,4 +1,4 @@
-//! Where the browser comes back to: a listener on loopback, or an address that the app catches.
+//! Where the browser comes back to during `login`: a listener on loopback, or an address that the app catches.
 
 use std::io;
 use std::net::{IpAddr, Ipv4Addr};
@@ -13,7 +13,7 @@ use url::{Host, Url};
 use super::failed;
 use super::issuer::parameter;
 use crate::system::net;
-use crate::{Error, Result};
+use crate::{Result, words};
 
 const DEFAULT_ADDRESS: &str = "http://127.0.0.1/callback";
 /// Cookies of every other app on `localhost` come along.
@@ -31,10 +31,7 @@ impl Callback {
     pub(super) async fn open(configured: Option<&str>, earlier: Option<&str>) -> Result<Self> {
         let address = configured.unwrap_or(DEFAULT_ADDRESS);
         let url = Url::parse(address).ok().filter(|url| url.scheme() != "http" || net::is_loopback(url));
-        let mut url = url.ok_or_else(|| {
-            Error::invalid(format!("`oauth.redirect_uri` cannot be {address}"))
-                .with_hint("Use http on loopback, https, or a scheme of the app's own.")
-        })?;
+        let mut url = url.ok_or_else(|| words::auth::bad_redirect_uri(address))?;
         if url.scheme() != "http" {
             return Ok(Self { address: address.to_owned(), listener: None });
         }
@@ -43,10 +40,8 @@ impl Callback {
             Some(Host::Ipv6(ip)) => ip.into(),
             _ => Ipv4Addr::LOCALHOST.into(),
         };
-        let cannot_listen = |error: io::Error| {
-            failed(format!("could not listen on {address}: {error}"))
-                .with_hint("Close the program that has the port, or change `oauth.redirect_uri`.")
-        };
+        let cannot_listen =
+            |error: io::Error| failed(words::auth::cannot_listen(address, error)).advise(words::auth::free_the_port());
         if let Some(port) = url.port().filter(|port| *port != 0) {
             let listener = TcpListener::bind((ip, port)).await.map_err(cannot_listen)?;
             return Ok(Self { address: address.to_owned(), listener: Some(listener) });
@@ -73,7 +68,7 @@ impl Callback {
                 accepted = listener.accept(), if visitors.len() < MAX_VISITORS => match accepted {
                     Ok((stream, _)) => visitors.push(tokio::time::timeout(VISIT_TIMEOUT, serve(stream, state))),
                     Err(error) if matches!(error.kind(), io::ErrorKind::ConnectionAborted | io::ErrorKind::ConnectionReset) => {}
-                    Err(error) => return Err(failed(format!("could not listen on {}: {error}", self.address))),
+                    Err(error) => return Err(failed(words::auth::cannot_listen(&self.address, error))),
                 },
                 Some(visit) = visitors.next() => if let Ok(Some(url)) = visit {
                     return Ok(url);
@@ -87,6 +82,7 @@ pub(super) fn has_state(url: &Url, state: &str) -> bool {
     parameter(url, "state").is_some_and(|given| given == state)
 }
 
+/// Answers one request with a short page. Returns its address if it carries `state`.
 async fn serve(mut stream: TcpStream, state: &str) -> Option<Url> {
     let mut lines = BufReader::new((&mut stream).take(MAX_REQUEST_BYTES)).lines();
     let request = lines.next_line().await.ok()??;

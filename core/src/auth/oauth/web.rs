@@ -9,20 +9,21 @@ use reqwest::header::{ACCEPT, CONTENT_TYPE};
 use rmcp::transport::auth::{OAuthHttpClient, OAuthHttpClientFuture, OAuthHttpRequest};
 use url::{Origin, Url};
 
+use super::address_guard::AddressGuard;
 use super::failed;
-use super::guard::Guard;
 use crate::model::error::chain;
 use crate::operation::blocking;
 use crate::system::net;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, words};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_BODY_BYTES: usize = 1024 * 1024;
 
 pub(super) type Response = http::Response<Vec<u8>>;
 
+/// The HTTP client for everything that goes to an issuer, rmcp's discovery included.
 pub(super) struct Web {
-    pub(super) guard: Guard,
+    pub(super) guard: AddressGuard,
     /// Each name is looked up once, so that it cannot pass the guard with one answer and connect with another.
     addresses: Mutex<HashMap<String, Vec<IpAddr>>>,
     clients: Mutex<HashMap<Origin, reqwest::Client>>,
@@ -31,7 +32,7 @@ pub(super) struct Web {
 impl Web {
     pub(super) async fn new(server: &Url) -> Result<Self> {
         let own = look_up(server).await?;
-        let guard = Guard::new(server, &own);
+        let guard = AddressGuard::new(server, &own);
         Ok(Self { guard, addresses: Mutex::new([(host(server), own)].into()), clients: Mutex::default() })
     }
 
@@ -44,32 +45,38 @@ impl Web {
         };
         self.addresses.lock().insert(host(url), addresses.clone());
         match self.guard.objection(url, &addresses) {
-            Some(objection) => Err(failed(format!("refused to sign in through {url}: {objection}"))),
+            Some(objection) => Err(failed(objection)),
             None => Ok(addresses),
         }
     }
 
     pub(super) async fn send(&self, request: http::Request<Vec<u8>>) -> Result<Response> {
-        let request = reqwest::Request::try_from(request).map_err(|error| failed(chain(&error)))?;
+        let request =
+            reqwest::Request::try_from(request).map_err(|error| failed(words::auth::bad_request(chain(&error))))?;
         let url = request.url().clone();
         let addresses = self.admit(&url).await?;
         // The rest of an address often holds a key.
         let origin = url.origin().ascii_serialization();
         let unreachable = |error: reqwest::Error| {
-            let unknown = if addresses.is_empty() { " (its name was not found)" } else { "" };
-            let cause = format!("could not reach {origin}{unknown}: {}", chain(&error.without_url()));
-            Error::new(ErrorKind::Connect, cause).with_hint("Check the network, then try again.")
+            let reason = chain(&error.without_url());
+            let cause = if addresses.is_empty() {
+                words::auth::name_not_found(&origin, reason)
+            } else {
+                words::auth::unreachable(&origin, reason)
+            };
+            Error::of(ErrorKind::Connect, cause).advise(words::auth::check_network())
         };
         let mut response = self.client(&url, &addresses).await?.execute(request).await.map_err(unreachable)?;
         let mut whole = Response::default();
-        (*whole.status_mut(), *whole.headers_mut()) = (response.status(), response.headers().clone());
+        *whole.status_mut() = response.status();
+        *whole.headers_mut() = response.headers().clone();
         // Discovery probes the server's own address, which may answer with a stream that never ends.
         if whole.headers().get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream")) {
             return Ok(whole);
         }
         *whole.body_mut() = net::read_body(&mut response, MAX_BODY_BYTES).await.map_err(unreachable)?;
         if whole.body().len() > MAX_BODY_BYTES {
-            return Err(failed(format!("{origin} answered with more than {MAX_BODY_BYTES} bytes")));
+            return Err(failed(words::auth::answer_too_large(&origin, MAX_BODY_BYTES)));
         }
         Ok(whole)
     }
@@ -77,7 +84,7 @@ impl Web {
     pub(super) async fn post(&self, request: http::request::Builder, kind: &str, body: String) -> Result<Response> {
         let request = request.method("POST").header(CONTENT_TYPE, kind).header(ACCEPT, "application/json");
         let request = request.body(body.into_bytes());
-        self.send(request.map_err(|error| failed(format!("the issuer names a bad address: {error}")))?).await
+        self.send(request.map_err(|error| failed(words::auth::bad_issuer_address(error)))?).await
     }
 
     async fn client(&self, url: &Url, addresses: &[IpAddr]) -> Result<reqwest::Client> {

@@ -1,0 +1,74 @@
+//! The stored form of a sign-in. `oauth` fills it in and adds the methods that talk to an issuer.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Record {
+    /// A digest of the address and the settings that this was made for.
+    pub(super) binding: String,
+    pub(super) issuer: String,
+    /// Those asked for at sign-in, and those that the server has demanded since.
+    pub(super) scopes: Vec<String>,
+    pub(super) registration: Option<Registration>,
+    pub(super) endpoint: TokenEndpoint,
+    pub(super) tokens: Option<Tokens>,
+}
+
+impl Record {
+    pub(super) fn secrets(&self) -> impl Iterator<Item = &String> {
+        let tokens = self.tokens.iter().flat_map(|tokens| tokens.refresh.iter().chain([&tokens.access]));
+        tokens.chain(&self.endpoint.client.client_secret)
+    }
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Registration {
+    pub(super) client: Client,
+    pub(super) redirect: String,
+    pub(super) scopes: Vec<String>,
+}
+
+impl Registration {
+    /// Issuers hold a client to the address that it registered, and many hold it to the scopes too.
+    pub(super) fn covers(&self, redirect: &str, scopes: &[String]) -> bool {
+        self.redirect == redirect && scopes.iter().all(|scope| self.scopes.contains(scope))
+    }
+}
+
+/// How a client shows its secret to the token endpoint.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) enum AuthMethod {
+    #[serde(rename = "client_secret_basic")]
+    Basic,
+    #[serde(rename = "client_secret_post")]
+    Post,
+    #[serde(rename = "none", other)]
+    None,
+}
+
+/// The field names are those of a registration response. rmcp's own type drops the method and the expiry.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Client {
+    pub(super) client_id: String,
+    /// Only one that the issuer gave out. The app's own is never copied here.
+    pub(super) client_secret: Option<String>,
+    pub(super) client_secret_expires_at: Option<f64>,
+    pub(super) token_endpoint_auth_method: Option<AuthMethod>,
+}
+
+/// Everything that a token request needs. It is saved at sign-in, so that a refresh asks in just the same way.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct TokenEndpoint {
+    pub(super) url: String,
+    pub(super) resource: String,
+    pub(super) client: Client,
+    pub(super) methods: Vec<AuthMethod>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Tokens {
+    pub(super) access: String,
+    pub(super) refresh: Option<String>,
+    /// In seconds since 1970.
+    pub(super) renew_at: Option<f64>,
+}
