@@ -1,4 +1,4 @@
-//! A value that may be a secret.
+//! One value of a row's `env`, `headers` or `secrets`, and its JSON forms.
 
 use std::fmt;
 
@@ -6,6 +6,9 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+
+use super::scalar;
+use crate::model::ordered;
 
 /// The value of a header, an environment variable or a named secret.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -26,26 +29,28 @@ pub enum Entry {
 /// Values by name, in order.
 pub type Entries = IndexMap<String, Entry>;
 
+impl Entry {
+    /// The value, if the row itself holds it.
+    pub(crate) fn text(&self) -> Option<&String> {
+        match self {
+            Self::Text(text) | Self::Plain(text) => Some(text),
+            Self::Secret | Self::Deleted => None,
+        }
+    }
+}
+
 impl TryFrom<Value> for Entry {
     type Error = &'static str;
 
     fn try_from(value: Value) -> Result<Self, Self::Error> {
-        match &value {
+        let text = |value: &Value| scalar(&ordered::json!(value));
+        let entry = match &value {
             Value::Null => Some(Self::Deleted),
             Value::Object(marker) if marker.get("secret") == Some(&Value::Bool(true)) => Some(Self::Secret),
-            Value::Object(marker) => marker.get("plain").and_then(scalar).map(Self::Plain),
-            _ => scalar(&value).map(Self::Text),
-        }
-        .ok_or(r#"expected a string, {"plain": "…"}, {"secret": true} or null"#)
-    }
-}
-
-/// People leave the quotes off ports and flags.
-pub(crate) fn scalar(value: &Value) -> Option<String> {
-    match value {
-        Value::String(text) => Some(text.clone()),
-        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
-        _ => None,
+            Value::Object(marker) => marker.get("plain").and_then(text).map(Self::Plain),
+            _ => text(&value).map(Self::Text),
+        };
+        entry.ok_or(r#"expected a string, {"plain": "…"}, {"secret": true} or null"#)
     }
 }
 

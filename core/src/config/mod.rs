@@ -2,11 +2,13 @@
 //! layer above may read.
 
 mod entry;
+mod fields;
 pub(crate) mod options;
 mod row;
+mod servers;
 
-pub(crate) use entry::scalar;
 pub use entry::{Entries, Entry};
+pub(crate) use fields::{InOrder, PublicMap, order_like, scalar, take, to_ordered, to_public};
 pub use options::{CallOptions, HostOptions, SecretStore, Start};
-pub(crate) use row::take;
-pub use row::{OAuth, ServerRow, Servers, Transport};
+pub use row::{OAuth, ServerRow, Transport};
+pub use servers::Servers;

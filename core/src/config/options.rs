@@ -1,4 +1,4 @@
-//! Every default and limit, once.
+//! The options of a host and of a call, with every default and limit. The app sets them and all layers read them.
 
 use std::path::PathBuf;
 use std::time::Duration;

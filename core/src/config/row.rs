@@ -4,13 +4,12 @@ use std::fmt;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
 
-use super::{Entries, Entry, scalar};
+use super::{Entries, Entry, InOrder, scalar, take, to_ordered, to_public};
+use crate::model::ordered::{Map, Value, json};
 use crate::policy::is_valid_name;
-use crate::{Error, Trust};
+use crate::{Error, Json, Trust, words};
 
 /// How to reach a server's address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -60,7 +59,7 @@ pub struct OAuth {
 
 /// One server: either `command` with `args`, `env` and `cwd`, or `url` with `headers`, `transport` and `oauth`.
 #[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(from = "Map<String, Value>")]
+#[serde(from = "InOrder<Map<String, Value>>")]
 #[schemars(!from, extend("x-kind" = "edited"))]
 pub struct ServerRow {
     /// Stays the same through a rename. Leave it out to add a new row.
@@ -118,12 +117,12 @@ pub struct ServerRow {
     /// Keys that toolberth does not know, and known ones of the wrong type. Both survive a rewrite.
     #[serde(flatten)]
     #[schemars(skip)]
-    pub other: Map<String, Value>,
+    pub other: serde_json::Map<String, serde_json::Value>,
 }
 
 impl Default for ServerRow {
     fn default() -> Self {
-        Map::new().into()
+        Self::from_fields(Map::new())
     }
 }
 
@@ -159,8 +158,8 @@ impl ServerRow {
 
     /// Tells whether the row refers to a `${secret:NAME}`. The secrets' own values are never expanded.
     pub(crate) fn secret_references(&self) -> impl Fn(&str) -> bool + use<> {
-        let text = json!(Self { secrets: Entries::new(), ..self.clone() }).to_string();
-        move |name| text.contains(&format!("${{secret:{name}}}"))
+        let json = Json::of(&Self { secrets: Entries::new(), ..self.clone() });
+        move |name| json.as_str().contains(&format!("${{secret:{name}}}"))
     }
 
     /// Sets the entry that `key` names, by its label or its bare name. Only a label can add one that nothing refers to.
@@ -183,9 +182,8 @@ impl ServerRow {
             _ => {
                 let labels: Vec<_> = self.entries().map(|(label, _)| label).collect();
                 let unknown = Error::not_found("secret", key, labels.iter().map(String::as_str));
-                let hint =
-                    format!("{} A new one is `env.{key}` or `headers.{key}`.", unknown.hint().unwrap_or_default());
-                return Err(unknown.with_hint(hint));
+                let hint = words::secrets::how_to_add(unknown.hint().unwrap_or_default(), key);
+                return Err(unknown.advise(hint));
             }
         };
         entries.insert(name.into(), Entry::Text(value));
@@ -203,31 +201,37 @@ fn labelled<'a, E>(
     entries.chain(client_secret.map(|entry| ("oauth.client_secret".to_owned(), entry)))
 }
 
-/// Removes and returns a field if it has the right type, and otherwise leaves it to be reported.
-pub(crate) fn take<T: DeserializeOwned>(fields: &mut Map<String, Value>, key: &str) -> Option<T> {
-    let value = Option::<T>::deserialize(fields.get(key)?).ok()?;
-    fields.shift_remove(key);
-    value
+/// An editor's empty text field means "not given", and pasting brings spaces along.
+fn take_text(fields: &mut Map<String, Value>, key: &str) -> Option<String> {
+    take::<String>(fields, key).map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
 }
 
-impl From<Map<String, Value>> for ServerRow {
-    fn from(mut other: Map<String, Value>) -> Self {
-        let fields = &mut other;
-        if let Some(Value::Array(args)) = fields.get_mut("args") {
-            args.iter_mut().for_each(|arg| *arg = scalar(arg).map_or_else(|| arg.take(), Value::String));
+impl ServerRow {
+    /// The row as a JSON object.
+    pub(crate) fn to_fields(&self) -> Map<String, Value> {
+        match json!(self) {
+            Value::Object(fields) => fields,
+            _ => unreachable!("a struct is written as an object"),
         }
-        // An editor's empty text field means "not given", and pasting brings spaces along.
-        let mut text =
-            |key| take::<String>(fields, key).map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
-        let (id, name, title, command, cwd, url) =
-            (text("id"), text("name"), text("title"), text("command"), text("cwd"), text("url"));
+    }
+
+    /// Reads a JSON object. What is unknown or has the wrong type goes to `other`.
+    pub(crate) fn from_fields(mut rest: Map<String, Value>) -> Self {
+        let fields = &mut rest;
+        if let Some(Value::Array(args)) = fields.get_mut("args") {
+            for arg in args {
+                if let Some(text) = scalar(arg) {
+                    *arg = text.into();
+                }
+            }
+        }
         Self {
-            id,
-            name,
-            title,
-            command,
-            cwd,
-            url,
+            id: take_text(fields, "id"),
+            name: take_text(fields, "name"),
+            title: take_text(fields, "title"),
+            command: take_text(fields, "command"),
+            cwd: take_text(fields, "cwd"),
+            url: take_text(fields, "url"),
             enabled: take(fields, "enabled").unwrap_or(true) & !take(fields, "disabled").unwrap_or(false),
             trust: take(fields, "trust").unwrap_or_default(),
             tool_trust: take(fields, "tool_trust").unwrap_or_default(),
@@ -242,8 +246,20 @@ impl From<Map<String, Value>> for ServerRow {
             oauth: take(fields, "oauth"),
             secrets: take(fields, "secrets").unwrap_or_default(),
             keep_secrets: take(fields, "keep_secrets").unwrap_or_default(),
-            other,
+            other: to_public(rest),
         }
+    }
+}
+
+impl From<InOrder<Map<String, Value>>> for ServerRow {
+    fn from(fields: InOrder<Map<String, Value>>) -> Self {
+        Self::from_fields(fields.0)
+    }
+}
+
+impl From<serde_json::Map<String, serde_json::Value>> for ServerRow {
+    fn from(fields: serde_json::Map<String, serde_json::Value>) -> Self {
+        Self::from_fields(to_ordered(&fields))
     }
 }
 
@@ -254,39 +270,5 @@ impl fmt::Debug for ServerRow {
         let mut row = f.debug_struct("ServerRow");
         row.field("id", id).field("name", name).field("title", title).field("enabled", enabled).field("trust", trust);
         row.field("command", command).field("env", env).field("headers", headers).finish_non_exhaustive()
-    }
-}
-
-/// Declared servers. In JSON: an `mcpServers` map, with or without that key around it, or a list of rows.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
-#[serde(try_from = "Value")]
-#[schemars(with = "crate::Json", !try_from)]
-pub struct Servers(pub Vec<ServerRow>);
-
-impl TryFrom<Value> for Servers {
-    type Error = String;
-
-    fn try_from(mut value: Value) -> Result<Self, String> {
-        let row = |label: &dyn fmt::Display, entry| match entry {
-            Value::Object(fields) => Ok(ServerRow::from(fields)),
-            _ => Err(format!("server `{label}` must be an object with `command` or `url`")),
-        };
-        match value.get_mut("mcpServers").map(Value::take).unwrap_or(value) {
-            Value::Object(map) => map.into_iter().map(|(key, entry)| Ok(row(&key, entry)?.keyed(&key))).collect(),
-            Value::Array(list) => list.into_iter().enumerate().map(|(index, entry)| row(&index, entry)).collect(),
-            _ => Err("`servers` must be a map from names to servers, or a list of rows".into()),
-        }
-    }
-}
-
-impl FromIterator<ServerRow> for Servers {
-    fn from_iter<I: IntoIterator<Item = ServerRow>>(rows: I) -> Self {
-        Self(rows.into_iter().collect())
-    }
-}
-
-impl<const N: usize> From<[ServerRow; N]> for Servers {
-    fn from(rows: [ServerRow; N]) -> Self {
-        Self(rows.into())
     }
 }

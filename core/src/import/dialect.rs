@@ -2,7 +2,7 @@
 
 use super::places::Place::{self, Anywhere, App, Home, Project};
 use super::variables::Form::{self, Bare, Braced, Editor, Env, File, Input, Mustache, Native, OpenCode, Own};
-use crate::{Error, Result};
+use crate::{Result, words};
 
 pub(super) struct Dialect {
     pub id: &'static str,
@@ -180,6 +180,6 @@ pub(super) const ALL: &[Dialect] = &[
 pub(super) fn named(id: &str) -> Result<&'static Dialect> {
     ALL.iter().find(|dialect| dialect.id.eq_ignore_ascii_case(id)).ok_or_else(|| {
         let ids: Vec<_> = ALL.iter().map(|dialect| dialect.id).collect();
-        Error::invalid(format!("there is no dialect `{id}`")).with_hint(format!("Use one of: {}.", ids.join(", ")))
+        words::import::unknown_dialect(id, ids.join(", "))
     })
 }

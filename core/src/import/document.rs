@@ -1,14 +1,10 @@
-//! Text to a JSON value, whichever of the three syntaxes it is in.
+//! Parses a list as JSON, TOML or YAML, whichever it is. The last two need the `import` feature.
 
 use std::path::Path;
 
-use serde_json::Value;
-
-use super::yaml;
-use crate::settings::jsonc;
-use crate::{Error, ErrorKind, Result};
-
-const CURE: &str = "Correct the text there and try again.";
+use crate::model::ordered::Value;
+use crate::settings::jsonc::{self, SyntaxError};
+use crate::{Result, words};
 
 enum Syntax {
     Json,
@@ -16,7 +12,8 @@ enum Syntax {
     Yaml,
 }
 
-pub(super) fn parse(text: &str, path: Option<&Path>, origin: &str) -> Result<Value> {
+/// `path` is `None` for pasted text.
+pub(super) fn parse(text: &str, path: Option<&Path>) -> Result<Value> {
     let named = match path.and_then(Path::extension).unwrap_or_default().to_ascii_lowercase().to_str() {
         Some("json" | "jsonc") => Some(Syntax::Json),
         Some("toml") => Some(Syntax::Toml),
@@ -25,18 +22,27 @@ pub(super) fn parse(text: &str, path: Option<&Path>, origin: &str) -> Result<Val
     };
     // Further down in TOML or YAML, a fence is part of some prompt.
     let may_be_fenced = matches!(named, None | Some(Syntax::Json)) || is_fence(first_line(text));
-    let inside = may_be_fenced.then(|| fenced(text)).flatten();
+    let inside = if may_be_fenced { fenced(text) } else { None };
     let text = inside.as_deref().unwrap_or(text);
     let document = match named.unwrap_or_else(|| guess(first_line(text))) {
-        Syntax::Json => json(text, origin),
-        Syntax::Toml => toml(text, origin),
-        Syntax::Yaml => yaml::parse(text, origin),
+        Syntax::Json => json(text),
+        #[cfg(feature = "import")]
+        Syntax::Toml => toml(text),
+        #[cfg(feature = "import")]
+        Syntax::Yaml => super::yaml::parse(text),
+        #[cfg(not(feature = "import"))]
+        Syntax::Toml | Syntax::Yaml => return Err(words::common::feature_off("import")),
     };
-    document.map_err(|error| match text.contains(['\u{a0}', '“', '”']) {
-        true => {
-            error.with_hint(format!("{CURE} It has no-break spaces or curly quotes, as text from a web page does."))
+    document.map_err(|SyntaxError { line, column, reason }| {
+        let error = match path {
+            Some(path) => words::import::syntax_in_file(path.display(), line, column, reason),
+            None => words::import::syntax_in_text(line, column, reason),
+        };
+        if text.contains(['\u{a0}', '“', '”']) {
+            error.advise(words::import::correct_web_characters())
+        } else {
+            error.advise(words::import::correct_the_text())
         }
-        false => error.with_hint(CURE),
     })
 }
 
@@ -71,21 +77,21 @@ fn fenced(text: &str) -> Option<String> {
 }
 
 /// A snippet is often cut out of a larger object: without the outer braces, or with the comma that followed it.
-fn json(text: &str, origin: &str) -> Result<Value> {
+fn json(text: &str) -> Result<Value, SyntaxError> {
     let text = text.trim_end().trim_end_matches(',');
-    let braced = first_line(text).starts_with('"').then(|| format!("{{{text}\n}}"));
-    jsonc::parse(braced.as_deref().unwrap_or(text), origin)
+    if first_line(text).starts_with('"') {
+        jsonc::parse_text(&format!("{{{text}\n}}"))
+    } else {
+        jsonc::parse_text(text)
+    }
 }
 
-fn toml(text: &str, origin: &str) -> Result<Value> {
+#[cfg(feature = "import")]
+fn toml(text: &str) -> Result<Value, SyntaxError> {
     // The error's own `Display` quotes the line, which may hold a secret.
     toml::from_str(text).map_err(|error: toml::de::Error| {
         let before = &text[..text.floor_char_boundary(error.span().map_or(0, |span| span.start))];
         let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
-        unreadable(origin, before.split('\n').count() as u64, column as u64, error.message())
+        SyntaxError { line: before.split('\n').count() as u64, column: column as u64, reason: error.message().into() }
     })
-}
-
-pub(super) fn unreadable(origin: &str, line: u64, column: u64, cause: &str) -> Error {
-    Error::new(ErrorKind::Settings, format!("{origin}, line {line}, column {column}: {cause}"))
 }

@@ -1,17 +1,17 @@
-//! One entry of any dialect as a row. A key that is not taken here is reported.
+//! Turns one entry of any dialect into a row. Each key that is not taken over gets a note.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 use serde::Deserialize;
-use serde_json::{Map, Value};
 
 use super::dialect::GENERIC;
-use super::roots::Listed;
+use super::roots::ListEntry;
 use super::values::Values;
 use super::variables::{self, Form};
 use super::{ImportAction, ImportedServer};
 use crate::config::scalar;
+use crate::model::ordered::{Map, Value};
 use crate::policy::is_valid_name;
 use crate::settings::{RESTRICTING_FIELDS, field_meant_by, reference};
 use crate::{Entries, Entry, OAuth, ServerRow, Transport, Trust};
@@ -25,11 +25,10 @@ const HEADER_KEYS: &[&str] = &["headers", "http_headers", "requestOptions.header
 const GROUPS: &[&str] = &["command", "transport", "requestOptions", "oauth", "auth"];
 const APPROVAL_KEYS: &[&str] = &["alwaysAllow", "autoApprove", "trust", "disabledAutoApproveTools"];
 
-/// Why an entry is skipped.
-type Skip = String;
+type SkipReason = String;
 
-pub(super) fn read(listed: &Listed, values: &mut Values) -> Result<(ServerRow, ImportedServer), Skip> {
-    let mut fields = Fields::of(listed.entry)?;
+pub(super) fn read(listed: &ListEntry, values: &mut Values) -> Result<(ServerRow, ImportedServer), SkipReason> {
+    let mut fields = UnreadFields::of(listed.entry)?;
     let mut row = ServerRow { title: Some(listed.title.clone()), ..ServerRow::default() };
     let mut name = listed.title.clone();
     if values.dialect.id == GENERIC.id {
@@ -81,7 +80,7 @@ pub(super) fn read(listed: &Listed, values: &mut Values) -> Result<(ServerRow, I
         } else if let Some(field) = field_meant_by(&key).filter(|field| RESTRICTING_FIELDS.contains(field)) {
             // Dropping it would give the model what the list meant to keep from it.
             values.note(format!("`{key}` looks like `{field}`, so the server does not run until that is corrected"));
-            row.other.insert(key, value);
+            row.other.insert(key, serde_json::json!(value));
         } else {
             values.note(format!("`{key}` is not carried over"));
         }
@@ -90,7 +89,7 @@ pub(super) fn read(listed: &Listed, values: &mut Values) -> Result<(ServerRow, I
 }
 
 /// A list can restrict tools, but it cannot approve them.
-fn tool_trust(fields: &mut Fields, values: &mut Values) -> Result<IndexMap<String, Trust>, Skip> {
+fn tool_trust(fields: &mut UnreadFields, values: &mut Values) -> Result<IndexMap<String, Trust>, SkipReason> {
     let Some((key, given)) = fields.take(&["tool_trust"]) else { return Ok(IndexMap::new()) };
     let mut entries = IndexMap::<String, Trust>::deserialize(given)
         .map_err(|_| format!("`{key}` must be a map from tools to `ask` or `never`"))?;
@@ -101,7 +100,12 @@ fn tool_trust(fields: &mut Fields, values: &mut Values) -> Result<IndexMap<Strin
     Ok(entries)
 }
 
-fn is_on(fields: &mut Fields, values: &mut Values) -> bool {
+/// The value of a variable that was given as a bare text, and not as `{"plain": …}`.
+fn bare_text(entry: Entry) -> Option<String> {
+    if let Entry::Text(text) = entry { Some(text) } else { None }
+}
+
+fn is_on(fields: &mut UnreadFields, values: &mut Values) -> bool {
     let mut is_on = true;
     for (key, means_on) in [("enabled", true), ("isActive", true), ("disabled", false)] {
         let Some((_, value)) = fields.take(&[key]) else { continue };
@@ -117,7 +121,7 @@ fn is_on(fields: &mut Fields, values: &mut Values) -> bool {
     is_on
 }
 
-fn transport(fields: &mut Fields) -> Result<Option<Transport>, Skip> {
+fn transport(fields: &mut UnreadFields) -> Result<Option<Transport>, SkipReason> {
     let Some(kind) = fields.text(&["type", "transport", "transportType", "transport.type"])? else { return Ok(None) };
     match kind.trim().to_lowercase().replace(['-', '_'], "").as_str() {
         "stdio" | "local" => Ok(Some(Transport::Stdio)),
@@ -129,13 +133,15 @@ fn transport(fields: &mut Fields) -> Result<Option<Transport>, Skip> {
 }
 
 fn local(
-    fields: &mut Fields,
+    fields: &mut UnreadFields,
     values: &mut Values,
     row: &mut ServerRow,
     preview: &mut ImportedServer,
-) -> Result<(), Skip> {
+) -> Result<(), SkipReason> {
     let mut words = fields.texts(COMMAND_KEYS)?.unwrap_or_default();
-    words.iter_mut().take(1).for_each(|command| *command = command.trim().into());
+    if let Some(command) = words.first_mut() {
+        *command = command.trim().into();
+    }
     match fields.take(&["args", "command.args", "transport.args"]) {
         Some((key, Value::String(text))) if text.trim().contains(' ') => {
             return Err(format!("`{key}` is one text, and must be a list with an item for each argument"));
@@ -143,15 +149,16 @@ fn local(
         Some((key, args)) => words.extend(texts(key, &args)?),
         None => {}
     }
-    let (mut stored, mut shown) = (Vec::new(), Vec::new());
-    for (index, word) in words.iter().enumerate() {
-        let (field, previous) = index.checked_sub(1).map_or(("command", ""), |before| ("args", &words[before]));
-        let (text, masked) = values.conceal(field, word, previous);
-        stored.push(text);
-        shown.push(masked);
+    let command = values.conceal("command", &words[0], "");
+    row.command = Some(command.stored);
+    preview.command = Some(command.shown);
+    let mut shown_args = Vec::new();
+    for (previous, word) in words.iter().zip(&words[1..]) {
+        let argument = values.conceal("args", word, previous);
+        row.args.push(argument.stored);
+        shown_args.push(argument.shown);
     }
-    (row.args, preview.args) = (stored.split_off(1), Some(shown.split_off(1)));
-    (row.command, preview.command) = (stored.pop(), shown.pop());
+    preview.args = Some(shown_args);
     row.cwd = working_folder(fields.text(&["cwd", "transport.cwd"])?, &words, values);
     preview.cwd = row.cwd.clone();
 
@@ -180,24 +187,22 @@ pub(super) fn working_folder(written: Option<String>, words: &[String], values: 
     };
     let cwd = values.translate("cwd", &written);
     let is_anchored = cwd.starts_with(['/', '\\', '~', '$']) || cwd.get(1..2) == Some(":");
-    Some(match base.filter(|_| !is_anchored) {
-        Some(base) => Path::new(&escaped(base))
-            .join(cwd)
-            .components()
-            .collect::<std::path::PathBuf>()
-            .to_string_lossy()
-            .into_owned(),
-        None => cwd,
-    })
+    match base {
+        Some(base) if !is_anchored => {
+            let joined: PathBuf = Path::new(&escaped(base)).join(cwd).components().collect();
+            Some(joined.to_string_lossy().into_owned())
+        }
+        _ => Some(cwd),
+    }
 }
 
 fn remote(
-    fields: &mut Fields,
+    fields: &mut UnreadFields,
     transport: Option<Transport>,
     values: &mut Values,
     row: &mut ServerRow,
     preview: &mut ImportedServer,
-) -> Result<(), Skip> {
+) -> Result<(), SkipReason> {
     let transport = if fields.has(&["httpUrl"]) { Some(Transport::Http) } else { transport };
     let url = fields.text(URL_KEYS)?.unwrap_or_default();
     let url = url.trim();
@@ -211,17 +216,18 @@ fn remote(
     if values.dialect.forms.contains(&Form::Own) {
         values.own.extend(fields.texts(&["env_keys"])?.into_iter().flatten().map(|name| (name, None)));
         let given = fields.entries(ENV_KEYS, &mut Vec::new())?;
-        values.own.extend(given.into_iter().map(|(name, value)| (name, scalar(&value.into()))));
+        values.own.extend(given.into_iter().map(|(name, value)| (name, bare_text(value))));
     }
     let usual = Transport::usual_for(url);
     preview.transport = transport.filter(|transport| *transport != Transport::Stdio).unwrap_or(usual);
     row.transport = Some(preview.transport);
-    let (stored, shown) = values.conceal("url", url, "");
-    (row.url, preview.url) = (Some(stored), Some(shown));
+    let url = values.conceal("url", url, "");
+    row.url = Some(url.stored);
+    preview.url = Some(url.shown);
 
     row.headers = translated(fields, HEADER_KEYS, "headers", values)?;
     for (header, variable) in fields.entries(&["env_http_headers"], &mut Vec::new())? {
-        row.headers.extend(scalar(&variable.into()).map(|name| (header, Entry::Text(format!("${{env:{name}}}")))));
+        row.headers.extend(bare_text(variable).map(|name| (header, Entry::Text(format!("${{env:{name}}}")))));
     }
     if let Some(name) = fields.text(&["bearer_token_env_var"])? {
         row.headers.insert("Authorization".into(), Entry::Text(format!("Bearer ${{env:{name}}}")));
@@ -230,7 +236,7 @@ fn remote(
     Ok(())
 }
 
-fn oauth(fields: &mut Fields, values: &mut Values) -> Result<Option<OAuth>, Skip> {
+fn oauth(fields: &mut UnreadFields, values: &mut Values) -> Result<Option<OAuth>, SkipReason> {
     let secret = fields.text(&["oauth.client_secret", "oauth.clientSecret", "auth.CLIENT_SECRET"])?;
     let scopes = fields.texts(&["oauth.scopes", "oauth.scope", "auth.scopes", "scopes"])?.unwrap_or_default();
     let port = fields.text(&["oauth.callbackPort"])?;
@@ -250,7 +256,12 @@ fn oauth(fields: &mut Fields, values: &mut Values) -> Result<Option<OAuth>, Skip
     Ok(Some(oauth).filter(|oauth| *oauth != OAuth::default()))
 }
 
-fn translated(fields: &mut Fields, keys: &[&'static str], field: &str, values: &mut Values) -> Result<Entries, Skip> {
+fn translated(
+    fields: &mut UnreadFields,
+    keys: &[&'static str],
+    field: &str,
+    values: &mut Values,
+) -> Result<Entries, SkipReason> {
     let mut dropped = Vec::new();
     let mut entries = fields.entries(keys, &mut dropped)?;
     for name in dropped {
@@ -276,23 +287,23 @@ fn is_empty(value: &Value) -> bool {
 }
 
 /// A list of texts, where one text is a list of one.
-fn texts(key: &str, value: &Value) -> Result<Vec<String>, Skip> {
+fn texts(key: &str, value: &Value) -> Result<Vec<String>, SkipReason> {
     let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
     items.iter().map(scalar).collect::<Option<_>>().ok_or_else(|| format!("`{key}` must be a list of texts"))
 }
 
 /// The keys of an entry that are not yet read.
-struct Fields(Map<String, Value>);
+struct UnreadFields(Map<String, Value>);
 
-impl Fields {
-    fn of(entry: &Value) -> Result<Self, Skip> {
+impl UnreadFields {
+    fn of(entry: &Value) -> Result<Self, SkipReason> {
         let mut fields = Map::new();
         for (key, value) in entry.as_object().ok_or("it is not an entry with a command or an address")? {
-            match value.as_object().filter(|_| GROUPS.contains(&key.as_str())) {
-                Some(group) => {
+            match value {
+                Value::Object(group) if GROUPS.contains(&key.as_str()) => {
                     fields.extend(group.iter().map(|(name, value)| (format!("{key}.{name}"), value.clone())))
                 }
-                None => _ = fields.insert(key.clone(), value.clone()),
+                _ => _ = fields.insert(key.clone(), value.clone()),
             }
         }
         Ok(Self(fields))
@@ -309,16 +320,16 @@ impl Fields {
         Some((key, self.0.shift_remove(*key)?))
     }
 
-    fn text(&mut self, keys: &[&'static str]) -> Result<Option<String>, Skip> {
+    fn text(&mut self, keys: &[&'static str]) -> Result<Option<String>, SkipReason> {
         self.take(keys).map(|(key, value)| scalar(&value).ok_or_else(|| format!("`{key}` must be a text"))).transpose()
     }
 
-    fn texts(&mut self, keys: &[&'static str]) -> Result<Option<Vec<String>>, Skip> {
+    fn texts(&mut self, keys: &[&'static str]) -> Result<Option<Vec<String>>, SkipReason> {
         self.take(keys).map(|(key, value)| texts(key, &value)).transpose()
     }
 
     /// `dropped` gets the names whose values are not texts.
-    fn entries(&mut self, keys: &[&'static str], dropped: &mut Vec<String>) -> Result<Entries, Skip> {
+    fn entries(&mut self, keys: &[&'static str], dropped: &mut Vec<String>) -> Result<Entries, SkipReason> {
         let members = match self.take(keys) {
             Some((_, Value::Object(members))) => members,
             Some((key, value)) if !is_empty(&value) => {

@@ -1,4 +1,4 @@
-//! Server lists that other apps wrote. Reading one starts nothing and writes nothing.
+//! Reads the server lists that other apps wrote, for `host`. Reading one starts nothing and writes nothing.
 
 mod dialect;
 mod document;
@@ -10,6 +10,7 @@ mod roots;
 mod typed;
 mod values;
 mod variables;
+#[cfg(feature = "import")]
 mod yaml;
 
 use std::collections::HashSet;
@@ -25,7 +26,7 @@ pub(crate) use self::plan::{Plan, plan};
 use crate::model::shape;
 use crate::policy::derive_name;
 use crate::system::files;
-use crate::{Error, ErrorKind, Result, ServerRow, Transport};
+use crate::{Error, Result, ServerRow, Transport, words};
 
 /// What to import: a file or pasted text.
 #[derive(Clone, Default, Deserialize, JsonSchema)]
@@ -155,12 +156,14 @@ pub(crate) struct Reading {
 }
 
 pub(crate) fn read(source: &ImportSource, max_bytes: usize) -> Result<Reading> {
-    let (text, origin) = load(source, max_bytes)?;
-    let path = source.path.as_deref().map(|path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned()));
+    let text = load(source, max_bytes)?;
+    // Messages name the file as it was given.
+    let given_path = source.path.as_deref();
+    let path = given_path.map(|path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned()));
     let place = path.as_deref().map(places::recognise).unwrap_or_default();
     let known = source.dialect.as_deref().map(dialect::named).transpose()?.or(place.dialect);
-    let document = document::parse(&text, path.as_deref(), &origin)?;
-    let list = roots::find(&document, known, &origin)?;
+    let document = document::parse(&text, given_path)?;
+    let list = roots::find(&document, known, given_path)?;
     let dialect = list.dialect;
 
     let mut reading = Reading { rows: Vec::new(), notes: Vec::new(), previews: Vec::new(), dialect };
@@ -170,13 +173,14 @@ pub(crate) fn read(source: &ImportSource, max_bytes: usize) -> Result<Reading> {
             .push(format!("Read as a list of {}, going by its keys. Name the dialect if that is wrong.", dialect.app));
     }
     if list.entries.is_empty() {
+        let origin = given_path.map_or("the text".into(), Path::to_string_lossy);
         reading.notes.push(format!("There are no servers in {origin}."));
     } else if dialect.hides_switches && known.is_some() {
         reading.notes.push(format!("{} does not keep its on and off switches in this file. Check them.", dialect.app));
     }
     let outside = outside::Outside::gather(dialect, &document, &place, max_bytes, &mut reading.notes);
     let mut names = HashSet::new();
-    for listed in select(list.entries, source.only.as_deref(), &origin)? {
+    for listed in select(list.entries, source.only.as_deref(), given_path)? {
         let title = &listed.title;
         let project = listed.project.map(Path::new).or(place.project.as_deref());
         let mut values = values::Values::new(dialect, project, place.folder.as_deref());
@@ -193,30 +197,26 @@ pub(crate) fn read(source: &ImportSource, max_bytes: usize) -> Result<Reading> {
             Err(why) => reading.notes.push(format!("`{title}` is skipped: {why}.")),
         }
     }
+    tracing::debug!(dialect = dialect.id, servers = reading.rows.len(), "a server list was read");
     Ok(reading)
 }
 
-/// The text, and what to call it in a message.
-fn load(source: &ImportSource, max_bytes: usize) -> Result<(String, String)> {
+fn load(source: &ImportSource, max_bytes: usize) -> Result<String> {
     match (&source.path, &source.text) {
-        (Some(path), None) => match files::read_text(path, max_bytes)? {
-            Some(text) => Ok((text, path.display().to_string())),
-            None => Err(Error::new(ErrorKind::Settings, format!("there is no file {}", path.display()))
-                .with_hint("Check the path.")),
-        },
+        (Some(path), None) => files::read_text(path, max_bytes)?.ok_or_else(|| words::import::no_file(path.display())),
         (None, Some(text)) if text.len() > max_bytes => {
-            Err(Error::limit("the text is too large", "max_settings_bytes", max_bytes))
+            Err(Error::past_limit(words::import::text_too_large(), "max_settings_bytes", max_bytes))
         }
-        (None, Some(text)) => Ok((text.trim_start_matches('\u{feff}').to_owned(), "the text".into())),
-        _ => Err(Error::invalid("an import takes either `path` or `text`")),
+        (None, Some(text)) => Ok(text.trim_start_matches('\u{feff}').to_owned()),
+        _ => Err(words::import::path_or_text()),
     }
 }
 
 fn select<'a>(
-    mut entries: Vec<roots::Listed<'a>>,
+    mut entries: Vec<roots::ListEntry<'a>>,
     only: Option<&[String]>,
-    origin: &str,
-) -> Result<Vec<roots::Listed<'a>>> {
+    path: Option<&Path>,
+) -> Result<Vec<roots::ListEntry<'a>>> {
     let Some(only) = only else { return Ok(entries) };
     let mut chosen = HashSet::new();
     for wanted in only {
@@ -226,8 +226,11 @@ fn select<'a>(
         let Some(title) = titles.clone().find(|title| by_title(title)).or(titles.clone().find(|title| by_name(title)))
         else {
             let titles: Vec<_> = titles.take(20).map(|title| format!("`{title}`")).collect();
-            return Err(Error::new(ErrorKind::NotFound, format!("there is no server `{wanted}` in {origin}"))
-                .with_hint(format!("It has: {}.", titles.join(", "))));
+            let error = match path {
+                Some(path) => words::import::no_server_in_file(wanted, path.display()),
+                None => words::import::no_server_in_text(wanted),
+            };
+            return Err(error.advise(words::import::list_has(titles.join(", "))));
         };
         chosen.insert(title.clone());
     }

@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use indexmap::IndexSet;
-use serde_json::Value;
 
 use super::dialect::{CLAUDE_CODE, Dialect, GEMINI, OPENCODE};
-use super::places::Whereabouts;
-use super::roots::Listed;
+use super::places::ListLocation;
+use super::roots::ListEntry;
 use crate::ServerRow;
+use crate::model::ordered::Value;
 use crate::settings::jsonc;
 use crate::system::files;
 
@@ -29,21 +29,20 @@ impl Outside {
     pub fn gather(
         dialect: &Dialect,
         document: &Value,
-        place: &Whereabouts,
+        place: &ListLocation,
         max_bytes: usize,
         notes: &mut Vec<String>,
     ) -> Self {
-        // Pasted text has no neighbours.
+        // Other files are read only for a list that is itself a file.
         let home = place.folder.as_ref().and(dirs::home_dir());
         let mut neighbour = |base: &Option<PathBuf>, name: &str| {
             let Some(path) = base.as_ref().map(|base| base.join(name)) else { return Value::Null };
             let text = files::read_text(&path, max_bytes);
-            text.and_then(|text| jsonc::parse(&text.unwrap_or_default(), &path.display().to_string())).unwrap_or_else(
-                |error| {
-                    notes.push(format!("A server that is off in another file may be on here: {}.", error.cause()));
-                    Value::Null
-                },
-            )
+            let parsed = text.and_then(|text| jsonc::parse(&text.unwrap_or_default(), &path.display().to_string()));
+            parsed.unwrap_or_else(|error| {
+                notes.push(format!("A server that is off in another file may be on here: {}.", error.cause()));
+                Value::Null
+            })
         };
         let mut outside = Self::default();
         outside.gemini(document);
@@ -77,7 +76,9 @@ impl Outside {
         self.off.extend(off.map(|name| (None, name.to_lowercase())));
         let allowed = texts(&settings["mcp"]["allowed"]).chain(texts(&settings["allowMCPServers"]));
         let allowed: HashSet<_> = allowed.map(str::to_lowercase).collect();
-        self.allowed.extend((!allowed.is_empty()).then_some(allowed));
+        if !allowed.is_empty() {
+            self.allowed.push(allowed);
+        }
     }
 
     fn claude(&mut self, settings: &Value, project: Option<&String>) {
@@ -91,8 +92,9 @@ impl Outside {
         }
     }
 
-    pub fn restrict(&self, listed: &Listed, row: &mut ServerRow, notes: &mut IndexSet<String>) {
-        let (title, name) = (&listed.title, listed.title.to_lowercase());
+    pub fn restrict(&self, listed: &ListEntry, row: &mut ServerRow, notes: &mut IndexSet<String>) {
+        let title = &listed.title;
+        let name = title.to_lowercase();
         let mut is_off = self.off.contains(&(listed.project.map(str::to_owned), name.clone()))
             || self.allowed.iter().any(|allowed| !allowed.contains(&name));
         row.disabled_tools.extend(self.denied_tools.get(&name).into_iter().flatten().cloned());

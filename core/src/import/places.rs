@@ -24,7 +24,7 @@ impl Place {
 
     /// The folder below which `path` is this place.
     fn base_of<'a>(&self, path: &'a Path) -> Option<&'a Path> {
-        self.parts().rev().try_fold(path, |path, part| fits(part, path).then(|| path.parent())?)
+        self.parts().rev().try_fold(path, |path, part| if fits(part, path) { path.parent() } else { None })
     }
 
     fn files_below(&self, base: &Path) -> Vec<PathBuf> {
@@ -47,7 +47,7 @@ fn fits(part: &str, path: &Path) -> bool {
 
 /// What a path says about its list.
 #[derive(Default)]
-pub(super) struct Whereabouts {
+pub(super) struct ListLocation {
     pub dialect: Option<&'static Dialect>,
     /// The project that the list belongs to, if it is not the user's own.
     pub project: Option<PathBuf>,
@@ -55,13 +55,13 @@ pub(super) struct Whereabouts {
     pub folder: Option<PathBuf>,
 }
 
-pub(super) fn recognise(path: &Path) -> Whereabouts {
+pub(super) fn recognise(path: &Path) -> ListLocation {
     let home = dirs::home_dir();
     let places = dialect::ALL.iter().flat_map(|dialect| dialect.places.iter().map(move |place| (dialect, place)));
     let found = places.filter_map(|(dialect, place)| Some((dialect, place, place.base_of(path)?)));
     let is_project = |place: &Place, base: &Path| matches!(place, Place::Project(_)) && Some(base) != home.as_deref();
     let best = found.max_by_key(|(_, place, base)| (place.parts().count(), is_project(place, base)));
-    Whereabouts {
+    ListLocation {
         dialect: best.map(|(dialect, ..)| dialect),
         project: best.filter(|(_, place, base)| is_project(place, base)).map(|(.., base)| base.to_owned()),
         folder: path.parent().map(Path::to_owned),
@@ -70,7 +70,8 @@ pub(super) fn recognise(path: &Path) -> Whereabouts {
 
 /// The user's lists, and those of `project`. A file without servers is left out; one that cannot be read is not.
 pub(crate) fn find_lists(project: Option<&Path>, max_bytes: usize) -> Vec<FoundList> {
-    let (home, app) = (dirs::home_dir(), dirs::config_dir());
+    let home = dirs::home_dir();
+    let app = dirs::config_dir();
     let project = project.and_then(|project| std::path::absolute(project).ok());
     let is_empty =
         |path: &Path| super::read(&ImportSource::path(path), max_bytes).is_ok_and(|list| list.rows.is_empty());

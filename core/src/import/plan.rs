@@ -1,4 +1,4 @@
-//! Which of a list's rows to add, and under which names.
+//! Decides which of a list's rows to add, and under which names. `host` then stores them or shows a preview.
 
 use std::collections::{HashMap, HashSet};
 
@@ -29,15 +29,19 @@ pub(crate) fn plan(reading: Reading, existing: &[ServerRow], allow_commands: boo
         let title = &preview.title;
         let twin = identities(row).find_map(|key| present.get(&key));
         if let Some(twin) = twin {
-            (preview.action, preview.name) = (ImportAction::Present, twin.name.clone().unwrap_or_default());
+            preview.action = ImportAction::Present;
+            preview.name = twin.name.clone().unwrap_or_default();
         } else if !allow_commands && let Some(need) = needs_permission(row) {
             preview.action = ImportAction::NotAllowed;
             notes.push(format!("`{title}` is skipped: it {need}, and this app does not set `allow_commands`."));
-        } else if let Some(name) = row.name.as_ref().filter(|name| taken.insert(name.to_lowercase())) {
+        } else if let Some(name) = &row.name
+            && taken.insert(name.to_lowercase())
+        {
             preview.name.clone_from(name);
         }
     }
-    let (mut additions, mut namer) = (Vec::new(), Namer::default());
+    let mut additions = Vec::new();
+    let mut namer = Namer::default();
     for (mut row, preview) in rows.into_iter().zip(&mut previews) {
         if preview.name.is_empty() {
             preview.name = namer.derive(row.name.as_ref().unwrap_or(&preview.title), |name| taken.contains(name));
@@ -55,12 +59,12 @@ pub(crate) fn plan(reading: Reading, existing: &[ServerRow], allow_commands: boo
 }
 
 fn needs_permission(row: &ServerRow) -> Option<&'static str> {
+    if row.command.is_some() {
+        return Some("runs a command");
+    }
     let client_secret = row.oauth.iter().flat_map(|oauth| &oauth.client_secret);
-    let texts = row.headers.values().chain(client_secret).filter_map(|entry| match entry {
-        Entry::Text(text) | Entry::Plain(text) => Some(text),
-        _ => None,
-    });
+    let texts = row.headers.values().chain(client_secret).filter_map(Entry::text);
     let mut parts = row.url.iter().chain(texts).flat_map(|text| reference::parts(text));
     let reads_environment = parts.any(|part| matches!(part, Part::Env { .. }));
-    row.command.as_ref().map(|_| "runs a command").or(reads_environment.then_some("reads the environment"))
+    reads_environment.then_some("reads the environment")
 }

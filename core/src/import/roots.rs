@@ -1,17 +1,18 @@
-//! Finding the entries in a document, and guessing its dialect where nobody named it.
+//! Finds the entries in a parsed list, and guesses its dialect where nobody named it.
 
-use serde_json::Value;
+use std::path::Path;
 
 use super::dialect::{self, CHERRY_STUDIO, CLAUDE_CODE, CONTINUE, Dialect, GENERIC, OPENCODE};
 use super::entry::{COMMAND_KEYS, URL_KEYS};
-use crate::{Error, ErrorKind, Result};
+use crate::model::ordered::Value;
+use crate::{Result, words};
 
-pub(super) struct List<'a> {
+pub(super) struct ServerList<'a> {
     pub dialect: &'static Dialect,
-    pub entries: Vec<Listed<'a>>,
+    pub entries: Vec<ListEntry<'a>>,
 }
 
-pub(super) struct Listed<'a> {
+pub(super) struct ListEntry<'a> {
     /// Its name in the list.
     pub title: String,
     pub entry: &'a Value,
@@ -19,7 +20,11 @@ pub(super) struct Listed<'a> {
     pub project: Option<&'a str>,
 }
 
-pub(super) fn find<'a>(document: &'a Value, known: Option<&'static Dialect>, origin: &str) -> Result<List<'a>> {
+pub(super) fn find<'a>(
+    document: &'a Value,
+    known: Option<&'static Dialect>,
+    path: Option<&Path>,
+) -> Result<ServerList<'a>> {
     let mut dialect = known;
     let mut roots: Vec<(&Value, Option<&str>)> = Vec::new();
     let mut is_empty = false;
@@ -29,14 +34,14 @@ pub(super) fn find<'a>(document: &'a Value, known: Option<&'static Dialect>, ori
             let Some(root) = keys.iter().try_fold(document, |value, key| value.get(key)) else { continue };
             let is_certain = matches!(keys, ["mcpServers" | "mcp_servers" | "context_servers"]);
             if is_certain && !(root.is_object() || root.is_array() || root.is_null()) {
-                return Err(Error::new(
-                    ErrorKind::Settings,
-                    format!("{origin}: `{}` is not a map of servers", keys[0]),
-                )
-                .with_hint("It takes a name and an entry with `command` or `url` for each server."));
+                let error = match path {
+                    Some(path) => words::import::not_a_map_in_file(path.display(), keys[0]),
+                    None => words::import::not_a_map_in_text(keys[0]),
+                };
+                return Err(error.advise(words::import::shape_of_map()));
             }
-            let is_typed = |entry: &Value| launches(entry) || entry["type"].is_string();
-            let holds_servers = is_certain || !launches(root) && children(root).any(|(_, entry)| is_typed(entry));
+            let is_typed = |entry: &Value| has_target(entry) || entry["type"].is_string();
+            let holds_servers = is_certain || !has_target(root) && children(root).any(|(_, entry)| is_typed(entry));
             is_empty |= children(root).next().is_none();
             if holds_servers && !roots.iter().any(|(seen, _)| std::ptr::eq(*seen, root)) {
                 dialect = dialect.or(Some(guess(candidate, keys, root)));
@@ -53,25 +58,25 @@ pub(super) fn find<'a>(document: &'a Value, known: Option<&'static Dialect>, ori
     let dialect = dialect.unwrap_or(&GENERIC);
     // The other apps' files hold unrelated settings, and some of those have a `command` or a `url`.
     let may_be_bare = roots.is_empty() && [GENERIC.id, CLAUDE_CODE.id].contains(&dialect.id);
-    let listed = |key, entry, project| Listed { title: title(key, entry, dialect), entry, project };
-    if roots.is_empty() && launches(document) {
-        return Ok(List { dialect, entries: vec![listed(None, document, None)] });
+    let listed = |key, entry, project| ListEntry { title: title(key, entry, dialect), entry, project };
+    if roots.is_empty() && has_target(document) {
+        return Ok(ServerList { dialect, entries: vec![listed(None, document, None)] });
     }
-    let is_all_entries = children(document).all(|(_, entry)| launches(entry));
-    if (may_be_bare || roots.is_empty() && is_all_entries) && children(document).any(|(_, entry)| launches(entry)) {
+    let is_all_entries = children(document).all(|(_, entry)| has_target(entry));
+    if (may_be_bare || roots.is_empty() && is_all_entries) && children(document).any(|(_, entry)| has_target(entry)) {
         roots.push((document, None));
     }
     if roots.is_empty() && known.is_none() && !is_empty {
-        let cause = if document.is_null() {
-            format!("{origin} is empty")
-        } else {
-            format!("there is no server list in {origin}")
+        let error = match path {
+            Some(path) if document.is_null() => words::import::empty_file(path.display()),
+            Some(path) => words::import::no_list_in_file(path.display()),
+            None if document.is_null() => words::import::empty_text(),
+            None => words::import::no_list_in_text(),
         };
-        return Err(Error::new(ErrorKind::Settings, cause)
-            .with_hint(r#"A list looks like {"mcpServers": {"NAME": {"command": "PROGRAM", "args": []}}}."#));
+        return Err(error.advise(words::import::shape_of_list()));
     }
     let entries = roots.into_iter().flat_map(|(root, project)| children(root).map(move |child| (child, project)));
-    Ok(List { dialect, entries: entries.map(|((key, entry), project)| listed(key, entry, project)).collect() })
+    Ok(ServerList { dialect, entries: entries.map(|((key, entry), project)| listed(key, entry, project)).collect() })
 }
 
 /// The members of a map, or the items of a list.
@@ -80,7 +85,8 @@ fn children(value: &Value) -> impl Iterator<Item = (Option<&str>, &Value)> {
     members.chain(value.as_array().into_iter().flatten().map(|value| (None, value)))
 }
 
-fn launches(entry: &Value) -> bool {
+/// Whether the entry has a command or an address.
+fn has_target(entry: &Value) -> bool {
     let has = |key: &&str| entry[key].is_string() || entry[key].is_array();
     COMMAND_KEYS.iter().chain(URL_KEYS).any(has) || entry["command"]["path"].is_string()
 }

@@ -1,10 +1,10 @@
-//! A command or an address that a person typed gets the care that an imported one gets.
+//! Treats a row that a person typed like an imported one: moves secrets out of its command line and anchors its folder.
 
 use std::path::Path;
 
 use super::dialect::{Dialect, GENERIC};
 use super::entry::working_folder;
-use super::values::Values;
+use super::values::{Concealed, Values};
 use super::variables::Form;
 use crate::ServerRow;
 
@@ -20,19 +20,21 @@ impl ServerRow {
         values.secrets = self.secrets.clone();
         values.secrets.retain(|name, _| refers_to(name));
         let in_use = values.secrets.len();
-        let (args, url) = self.concealed(&mut values, |(kept, _)| kept);
-        let has_found_any = values.secrets.len() > in_use;
+        let (args, url) = self.concealed(&mut values, |text| text.stored);
+        if values.secrets.len() <= in_use {
+            return None;
+        }
         let secrets = self.secrets.clone().into_iter().chain(values.secrets).collect();
-        has_found_any.then(|| Self { args, url, secrets, ..self.clone() })
+        Some(Self { args, url, secrets, ..self.clone() })
     }
 
     /// The command with its arguments, or the address, with those secrets masked.
     pub(crate) fn shown_target(&self) -> Vec<String> {
-        let (args, url) = self.concealed(&mut Values::new(&OWN_REFERENCES, None, None), |(_, shown)| shown);
+        let (args, url) = self.concealed(&mut Values::new(&OWN_REFERENCES, None, None), |text| text.shown);
         self.command.iter().cloned().chain(args).chain(url).collect()
     }
 
-    fn concealed(&self, values: &mut Values, pick: fn((String, String)) -> String) -> (Vec<String>, Option<String>) {
+    fn concealed(&self, values: &mut Values, pick: fn(Concealed) -> String) -> (Vec<String>, Option<String>) {
         let previous = std::iter::once("").chain(self.args.iter().map(String::as_str));
         let args = self.args.iter().zip(previous).map(|(arg, previous)| pick(values.conceal("args", arg, previous)));
         (args.collect(), self.url.as_ref().map(|url| pick(values.conceal("url", url, ""))))

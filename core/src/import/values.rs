@@ -1,4 +1,4 @@
-//! One entry's texts, from the dialect's spelling into toolberth's.
+//! Translates the variables in one entry's texts into toolberth's references, and moves secrets out of those texts.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -16,11 +16,19 @@ use crate::{Entries, Entry};
 const BLANK: char = '\0';
 
 /// A stretch of a text, and what takes its place.
-type Change = (Range<usize>, Piece);
+type Replacement = (Range<usize>, Piece);
 
 enum Piece {
     Literal(String),
     Reference(String),
+}
+
+/// An argument or an address without its secrets.
+pub(super) struct Concealed {
+    /// With references in their place.
+    pub stored: String,
+    /// With a mask in their place.
+    pub shown: String,
 }
 
 pub(super) struct Values<'a> {
@@ -38,8 +46,15 @@ pub(super) struct Values<'a> {
 
 impl<'a> Values<'a> {
     pub fn new(dialect: &'static Dialect, project: Option<&'a Path>, folder: Option<&'a Path>) -> Self {
-        let (own, secrets, notes, taken) = Default::default();
-        Self { dialect, project, folder, own, secrets, notes, taken }
+        Self {
+            dialect,
+            project,
+            folder,
+            own: HashMap::new(),
+            secrets: Entries::new(),
+            notes: IndexSet::new(),
+            taken: HashMap::new(),
+        }
     }
 
     pub fn note(&mut self, note: String) {
@@ -52,10 +67,11 @@ impl<'a> Values<'a> {
         join(text, changes)
     }
 
-    /// Also moves the secrets out of an argument or an address. The second text is for showing.
-    pub fn conceal(&mut self, field: &str, text: &str, previous: &str) -> (String, String) {
+    /// Also moves the secrets out of an argument or an address.
+    pub fn conceal(&mut self, field: &str, text: &str, previous: &str) -> Concealed {
         let (mut changes, blanked) = self.variables(field, text);
-        let (mut shown, mut done) = (String::new(), 0);
+        let mut shown = String::new();
+        let mut done = 0;
         for (range, key) in keyed_secrets(&blanked, previous) {
             let has_variables = blanked[range.clone()].contains(BLANK);
             let mut start = range.start;
@@ -70,7 +86,7 @@ impl<'a> Values<'a> {
             }
         }
         changes.sort_by_key(|(range, _)| range.start);
-        (join(text, changes), shown + &text[done..])
+        Concealed { stored: join(text, changes), shown: shown + &text[done..] }
     }
 
     /// A reference to a secret that the person still has to give.
@@ -83,17 +99,19 @@ impl<'a> Values<'a> {
     fn keep(&mut self, key: &str, value: &str) -> String {
         let stem = secret_name(key);
         let count = self.taken.entry(stem.clone()).or_default();
-        let numbered = std::iter::repeat_with(|| {
+        let name = loop {
             *count += 1;
-            if *count == 1 { stem.clone() } else { format!("{stem}-{count}") }
-        });
-        let name = numbered.into_iter().find(|name| !self.secrets.contains_key(name)).unwrap_or_default();
+            let name = if *count == 1 { stem.clone() } else { format!("{stem}-{count}") };
+            if !self.secrets.contains_key(&name) {
+                break name;
+            }
+        };
         self.secrets.insert(name.clone(), Entry::from(value));
         format!("${{secret:{name}}}")
     }
 
     /// What replaces each variable, and the text with the variables blanked out.
-    fn variables(&mut self, field: &str, text: &str) -> (Vec<Change>, String) {
+    fn variables(&mut self, field: &str, text: &str) -> (Vec<Replacement>, String) {
         let mut changes = Vec::new();
         let mut blanked = String::with_capacity(text.len());
         for (range, meaning) in variables::find(text, self.dialect.forms) {
@@ -150,15 +168,17 @@ fn secret_name(text: &str) -> String {
 }
 
 /// `text` with the changes made, and escaped so that nothing else in it expands.
-fn join(text: &str, changes: Vec<Change>) -> String {
-    let (mut joined, mut literal, mut done) = (String::new(), String::new(), 0);
+fn join(text: &str, changes: Vec<Replacement>) -> String {
+    let mut joined = String::new();
+    let mut literal = String::new();
+    let mut done = 0;
     for (range, piece) in changes {
         literal.push_str(&text[done..range.start]);
         done = range.end;
         match piece {
             Piece::Literal(piece) => literal.push_str(&piece),
             Piece::Reference(piece) => {
-                // The reference's brace would close an open `${env:` in the literal.
+                // The reference's brace would close an open `${env:` in the literal, so escaping must see a brace.
                 let stem = literal.trim_end_matches('$');
                 joined.push_str(&reference::escape(&format!("{stem}}}")));
                 joined.pop();

@@ -1,4 +1,4 @@
-//! The ways in which apps write a variable.
+//! Finds the variables in a text, in each of the ways that apps write them. `values` translates them.
 
 use std::ops::Range;
 
@@ -50,7 +50,9 @@ pub(super) fn find<'a>(text: &'a str, forms: &[Form]) -> Vec<(Range<usize>, Mean
     let mut done = 0;
     for (start, _) in text.match_indices(['$', '{']) {
         let rest = &text[start..text.floor_char_boundary(start + LONGEST)];
-        if let Some((length, meaning)) = forms.iter().filter(|_| start >= done).find_map(|form| form.parse(rest)) {
+        if start >= done
+            && let Some((length, meaning)) = forms.iter().find_map(|form| form.parse(rest))
+        {
             done = start + length;
             found.push((start..done, meaning));
         }

@@ -1,16 +1,15 @@
-//! YAML with every scalar as the text that was typed.
+//! Parses YAML for `document`, with every scalar as the text that was typed.
 
 use std::fmt;
 use std::iter::from_fn;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
-use serde_json::Value;
 use serde_saphyr::Spanned;
 
-use super::document::unreadable;
-use crate::Result;
+use crate::model::ordered::Value;
+use crate::settings::jsonc::SyntaxError;
 
-pub(super) fn parse(text: &str, origin: &str) -> Result<Value> {
+pub(super) fn parse(text: &str) -> Result<Value, SyntaxError> {
     let options = serde_saphyr::options! {
         non_finite_float_policy: serde_saphyr::NonFiniteFloatPolicy::PassThrough,
         with_snippet: false,
@@ -18,7 +17,7 @@ pub(super) fn parse(text: &str, origin: &str) -> Result<Value> {
     let document = serde_saphyr::from_str_with_options(text, options).map_err(|error| {
         let (line, column) = error.location().map_or((1, 1), |at| (at.line(), at.column()));
         let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
-        unreadable(origin, line, column, &message.replace(&format!(" at line {line}, column {column}"), ""))
+        SyntaxError { line, column, reason: message.replace(&format!(" at line {line}, column {column}"), "") }
     })?;
     Ok(as_written(document, text))
 }

@@ -1,13 +1,14 @@
-//! Which parts of a value that the host holds are credentials. Nothing is ever guessed from what a server sends.
+//! Finds the credentials in a row's values, for `settings`. Nothing is ever guessed from what a server sends.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
-use serde_json::Value;
 use url::Url;
 
 use super::naming::{may_name_identifier, names_credential, names_identifier, says_secret};
 use super::shape::{is_issued_key, is_path, is_plain_word, is_random};
 use super::spotting::{keyed_secrets, last_key, precedes_script};
+use crate::Json;
+use crate::model::ordered::Value;
 
 /// Shorter values would blot out ordinary text.
 const SHORTEST: usize = 6;
@@ -69,7 +70,7 @@ pub(crate) enum Label<'a> {
 }
 
 pub(crate) fn credentials_in(label: Label, value: &str) -> Vec<Credential> {
-    let mut found = Found(Vec::new());
+    let mut found = Collector(Vec::new());
     match label {
         Label::Key(key) => found.in_value(key, value, names_credential(key, value)),
         Label::Secret(name) => found.in_value(name, value, true),
@@ -79,9 +80,9 @@ pub(crate) fn credentials_in(label: Label, value: &str) -> Vec<Credential> {
     found.0
 }
 
-struct Found(Vec<Credential>);
+struct Collector(Vec<Credential>);
 
-impl Found {
+impl Collector {
     fn add(&mut self, text: &str, sign: Sign) {
         if !text.is_empty() {
             self.0.push(Credential { text: text.into(), sign });
@@ -127,9 +128,17 @@ impl Found {
     fn in_json(&mut self, key: &str, json: &Value, is_named: bool) {
         match json {
             Value::String(text) => self.in_value(key, text, is_named || names_credential(key, text)),
-            Value::Number(number) if says_secret(key) => self.add_named(&number.to_string()),
-            Value::Array(elements) => elements.iter().for_each(|element| self.in_json(key, element, is_named)),
-            Value::Object(members) => members.iter().for_each(|(key, member)| self.in_json(key, member, false)),
+            Value::Number(number) if says_secret(key) => self.add_named(Json::of(number).as_str()),
+            Value::Array(elements) => {
+                for element in elements {
+                    self.in_json(key, element, is_named);
+                }
+            }
+            Value::Object(members) => {
+                for (key, member) in members {
+                    self.in_json(key, member, false);
+                }
+            }
             _ => {}
         }
     }
@@ -155,7 +164,7 @@ impl Found {
     fn in_rest_of(&mut self, part: &str, own_length: usize) {
         let rest = part[own_length..].trim_start_matches(SEPARATORS);
         if begins_with_pair(rest) {
-            // Behind a space, the first pair is not taken for the whole text again.
+            // Without the space, the first pair's value would again be taken to reach to the end of the text.
             self.in_keyed_parts(&format!(" {rest}"), "");
         } else if !rest.is_empty() {
             self.add(part, Sign::Likely);
@@ -169,9 +178,9 @@ impl Found {
         let holds_key = is_secret
             || segments.iter().any(|segment| ["mcp", "sse"].contains(segment))
             || matches!(segments[..], [.., "v1" | "v2" | "v3", _]);
-        for part in
-            segments.into_iter().filter(|_| holds_key).chain([address.username()]).filter(|part| is_random(part))
-        {
+        let mut parts = if holds_key { segments } else { Vec::new() };
+        parts.push(address.username());
+        for part in parts.into_iter().filter(|part| is_random(part)) {
             self.add(part, Sign::Likely);
         }
         for (key, value) in address.query_pairs() {

@@ -1,4 +1,4 @@
-//! Finding known secrets in a text, however they are escaped, and replacing them.
+//! Finds known secrets in a text, however they are escaped, and replaces them. Both masks are built on it.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -12,7 +12,7 @@ const MOST_GROWTH: usize = 16;
 
 /// Where a text has to stand in order to count.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Place {
+pub(super) enum Placement {
     Anywhere,
     /// Not inside a longer word or number.
     Apart,
@@ -24,12 +24,13 @@ pub(super) enum Place {
 pub(super) struct Finder {
     /// `None` if there is nothing to find.
     searcher: Option<AhoCorasick>,
-    places: Vec<Place>,
+    places: Vec<Placement>,
 }
 
 impl Finder {
-    pub(super) fn new<'a>(secrets: impl IntoIterator<Item = (&'a str, Place)>) -> Self {
-        let (mut patterns, mut places) = (Vec::new(), Vec::new());
+    pub(super) fn new<'a>(secrets: impl IntoIterator<Item = (&'a str, Placement)>) -> Self {
+        let mut patterns = Vec::new();
+        let mut places = Vec::new();
         for (secret, place) in secrets {
             let mut spellings = vec![secret.as_bytes().to_vec(), secret.replace(' ', "+").into_bytes()];
             // A secret with a backslash loses it together with the text's escapes.
@@ -38,10 +39,12 @@ impl Finder {
             places.extend(spellings.iter().map(|_| place));
             patterns.extend(spellings);
         }
+        if patterns.is_empty() {
+            return Self::default();
+        }
         // The faster kind of automaton takes megabytes for one long token.
-        let build = || AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(&patterns);
-        let searcher = (!patterns.is_empty()).then(|| build().expect("settings are smaller than an automaton's limit"));
-        Self { searcher, places }
+        let searcher = AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(&patterns);
+        Self { searcher: Some(searcher.expect("settings are smaller than an automaton's limit")), places }
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -71,9 +74,9 @@ impl Finder {
             .filter(move |found| {
                 let neighbours = [text[..found.start()].last(), text.get(found.end())];
                 match self.places[found.pattern()] {
-                    Place::Anywhere => true,
-                    Place::Apart => !neighbours.into_iter().flatten().any(u8::is_ascii_alphanumeric),
-                    Place::InAddress => neighbours == [Some(&b':'), Some(&b'@')],
+                    Placement::Anywhere => true,
+                    Placement::Apart => !neighbours.into_iter().flatten().any(u8::is_ascii_alphanumeric),
+                    Placement::InAddress => neighbours == [Some(&b':'), Some(&b'@')],
                 }
             })
             .map(|found| found.range())
@@ -92,7 +95,8 @@ pub(super) fn masked_start<'a>(text: &'a str, bytes: usize, finders: &[&Finder],
         return (text[..cut].into(), cut);
     }
     found.sort_unstable_by_key(|secret| secret.start);
-    let (mut masked, mut covered) = (String::new(), 0);
+    let mut masked = String::new();
+    let mut covered = 0;
     for secret in found {
         let (start, end) = (text.floor_char_boundary(secret.start), text.ceil_char_boundary(secret.end));
         if start >= covered {

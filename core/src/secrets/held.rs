@@ -9,15 +9,15 @@ use indexmap::IndexSet;
 use parking_lot::Mutex;
 
 use super::credential::{Credential, Sign};
-use super::finder::{Finder, Place, excerpt, masked_start};
+use super::finder::{Finder, Placement, excerpt, masked_start};
 use super::spelling::Unescaped;
 use crate::Json;
 
-/// No text holds it by chance.
+/// What a model sees in place of a credential. No text holds it by chance.
 pub(crate) const MODEL_MASK: &str = "[credential-hidden-by-toolberth]";
 /// From this length on, a value is not part of a word or of some base64 by chance.
 pub(super) const UNMISTAKABLE: usize = 12;
-/// A credential that was replaced may still be valid, but tokens are replaced without end.
+/// How many replaced credentials of one owner stay masked. They may still be valid, but refreshed tokens would pile up.
 const MOST_FORMER: usize = 64;
 
 #[derive(Default)]
@@ -64,11 +64,13 @@ impl ModelMask {
         let mut secrets = Vec::new();
         for credential @ Credential { text, sign } in credentials {
             if credential.is_ordinary() {
-                secrets.extend((*sign == Sign::Password).then(|| (text.clone(), Place::InAddress)));
+                if *sign == Sign::Password {
+                    secrets.push((text.clone(), Placement::InAddress));
+                }
             } else if text.len() < UNMISTAKABLE {
-                secrets.push((text.clone(), Place::Apart));
+                secrets.push((text.clone(), Placement::Apart));
             } else {
-                secrets.extend(within_base64(text).chain([text.clone()]).map(|form| (form, Place::Anywhere)));
+                secrets.extend(within_base64(text).chain([text.clone()]).map(|form| (form, Placement::Anywhere)));
             }
         }
         Self(Arc::new(Finder::new(secrets.iter().map(|(text, place)| (text.as_str(), *place)))))

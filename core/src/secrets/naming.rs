@@ -1,6 +1,6 @@
-//! What a key or a flag says about its value.
+//! Tells from the name of a key or a flag whether its value is a secret. `credential` and `spotting` ask.
 
-/// In lower case. `--apiKey` and `API_KEY` have the same.
+/// The words of a key, in lower case. Both `apiKey` and `API_KEY` give `api` and `key`.
 fn words(key: &str) -> Vec<String> {
     let mut spaced = String::new();
     for character in key.chars() {

@@ -1,10 +1,9 @@
-//! What a home has outside its settings file: the secret store that it uses, and its entries there. A system's store
-//! cannot be listed, so without this an entry that no row names would stay for ever. It holds no secret.
+//! `secret-store.json`: which secret store a home uses, and its entries there. It holds no secret. The sweep in
+//! `settings` needs it, since a system's store cannot be listed and an entry that no row names would stay for ever.
 //!
 //! Everything here blocks. Whoever saves it must hold the settings' lock from loading on.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
@@ -37,19 +36,23 @@ impl Keeper {
     pub(crate) fn reaches_same_secrets(&self, other: &Self) -> bool {
         self.store == other.store && (self.store != SecretStore::System || self.namespace == other.namespace)
     }
-}
 
-impl fmt::Display for Keeper {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    pub(crate) fn name(&self) -> KeeperName<'_> {
         match self.store {
-            SecretStore::System => write!(f, "the `system` store under the app name `{}`", self.namespace),
-            SecretStore::File => f.write_str("the `file` store"),
-            SecretStore::Memory => f.write_str("the `memory` store"),
+            SecretStore::System => KeeperName::System(&self.namespace),
+            SecretStore::File => KeeperName::Other("file"),
+            SecretStore::Memory => KeeperName::Other("memory"),
         }
     }
 }
 
-/// Whose something is. Copies of a home share the system's store.
+/// How a message names a store: the system's by its app name, and another by its value of `secret_store`.
+pub(crate) enum KeeperName<'a> {
+    System(&'a str),
+    Other(&'static str),
+}
+
+/// Which home a revision or a row's sign-in belongs to. Copies of a home share the system's store.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Origin {
@@ -63,6 +66,7 @@ pub(crate) enum Origin {
     Copied,
 }
 
+/// What the register knows about one revision or one row.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Kept {
@@ -89,22 +93,24 @@ impl Register {
     pub(crate) fn load(home: &Path) -> Result<Self> {
         let path = home.join(REGISTER_FILE);
         let mut register: Self = match std::fs::read(&path) {
-            Ok(text) => serde_json::from_slice(&text).unwrap_or_default(),
+            Ok(text) => serde_json::from_slice(&text).unwrap_or_else(|_| {
+                tracing::warn!(path = %path.display(), "the register of secrets is damaged and is ignored");
+                Self::default()
+            }),
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => Self::default(),
             Err(error) => return Err(files::failure("read", &path, &error)),
         };
-        let (here, before) = (files::real_path(home), PathBuf::from(&register.home));
+        let here = files::real_path(home);
+        let before = PathBuf::from(&register.home);
         let is_shared = register.keeper.as_ref().is_none_or(|keeper| keeper.store == SecretStore::System);
         if is_shared
             && !register.home.is_empty()
             && files::real_path(&before) != here
             && before.join(REGISTER_FILE).exists()
         {
-            register
-                .revisions
-                .values_mut()
-                .chain(register.rows.values_mut())
-                .for_each(|kept| kept.origin = Origin::Copied);
+            for kept in register.revisions.values_mut().chain(register.rows.values_mut()) {
+                kept.origin = Origin::Copied;
+            }
         }
         Ok(register)
     }

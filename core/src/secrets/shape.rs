@@ -1,4 +1,4 @@
-//! What a value looks like: a word, a path or something drawn at random.
+//! Tells `credential` what a value looks like: a word, a path or something drawn at random.
 
 const LONGEST_WORD: usize = 11;
 const SHORTEST_RANDOM: usize = 20;

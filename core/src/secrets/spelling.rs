@@ -1,4 +1,4 @@
-//! Undoing the escapes of JSON, addresses and HTML, so that one search finds a secret in any mixture of them.
+//! Undoes the escapes of JSON, addresses and HTML, so that `finder` finds a secret in any mixture of them.
 
 use std::ops::Range;
 
@@ -22,9 +22,9 @@ impl Unescaped {
             plain.bytes.extend(&text.as_bytes()[copied..at]);
             let start = plain.bytes.len();
             match meaning {
-                Meaning::Character(character) => plain.bytes.extend(character.encode_utf8(&mut [0; 4]).as_bytes()),
-                Meaning::Byte(byte) => plain.bytes.push(byte),
-                Meaning::Nothing => {}
+                Decoded::Character(character) => plain.bytes.extend(character.encode_utf8(&mut [0; 4]).as_bytes()),
+                Decoded::Byte(byte) => plain.bytes.push(byte),
+                Decoded::Nothing => {}
             }
             copied = at + length;
             plain.escapes.push((start..plain.bytes.len(), at..copied));
@@ -54,30 +54,30 @@ impl Unescaped {
     }
 }
 
-enum Meaning {
+enum Decoded {
     Character(char),
     Byte(u8),
     Nothing,
 }
 
 /// The escape that `text` begins with, and its length.
-fn read_escape(text: &str) -> Option<(Meaning, usize)> {
+fn read_escape(text: &str) -> Option<(Decoded, usize)> {
     match text.as_bytes()[0] {
         b'\\' => Some(read_backslashes(text)),
-        b'%' => Some((Meaning::Byte(hex(text.get(1..3)?)? as u8), 3)),
+        b'%' => Some((Decoded::Byte(hex(text.get(1..3)?)? as u8), 3)),
         _ => read_entity(text),
     }
 }
 
 /// JSON inside JSON doubles its backslashes, so any number of them counts as one.
-fn read_backslashes(text: &str) -> (Meaning, usize) {
+fn read_backslashes(text: &str) -> (Decoded, usize) {
     let rest = text.trim_start_matches('\\');
     let slashes = text.len() - rest.len();
     if let Some((first, length)) = read_utf16_unit(text) {
         let is_half = char::from_u32(first.into()).is_none();
         let (second, more) = if is_half { read_utf16_unit(&text[length..]).unwrap_or_default() } else { (0, 0) };
         if let Some(Ok(character)) = char::decode_utf16([first, second]).next() {
-            return (Meaning::Character(character), length + more);
+            return (Decoded::Character(character), length + more);
         }
     }
     let character = match rest.bytes().next() {
@@ -85,9 +85,9 @@ fn read_backslashes(text: &str) -> (Meaning, usize) {
         Some(b'r') => '\r',
         Some(b't') => '\t',
         Some(quoted @ (b'"' | b'\'' | b'/')) => quoted.into(),
-        _ => return (Meaning::Nothing, slashes),
+        _ => return (Decoded::Nothing, slashes),
     };
-    (Meaning::Character(character), slashes + 1)
+    (Decoded::Character(character), slashes + 1)
 }
 
 fn read_utf16_unit(text: &str) -> Option<(u16, usize)> {
@@ -95,7 +95,7 @@ fn read_utf16_unit(text: &str) -> Option<(u16, usize)> {
     Some((hex(rest.get(..4)?)? as u16, text.len() - rest.len() + 4))
 }
 
-fn read_entity(text: &str) -> Option<(Meaning, usize)> {
+fn read_entity(text: &str) -> Option<(Decoded, usize)> {
     const LONGEST_ENTITY: usize = 10;
     let end = text.bytes().take(LONGEST_ENTITY).position(|byte| byte == b';')?;
     let character = match &text[1..end] {
@@ -109,9 +109,9 @@ fn read_entity(text: &str) -> Option<(Meaning, usize)> {
             None => char::from_u32(name.strip_prefix('#')?.parse().ok()?)?,
         },
     };
-    Some((Meaning::Character(character), end + 1))
+    Some((Decoded::Character(character), end + 1))
 }
 
 fn hex(digits: &str) -> Option<u32> {
-    u32::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))
+    if digits.starts_with('+') { None } else { u32::from_str_radix(digits, 16).ok() }
 }

@@ -1,4 +1,4 @@
-//! Spotting the secrets in an argument or an address by the flag or key that stands before them.
+//! Spots the secrets in an argument or an address by the flag or key before them, for `credential` and `import`.
 
 use std::ops::Range;
 
@@ -32,8 +32,8 @@ pub(crate) fn keyed_secrets<'a>(text: &'a str, previous: &'a str) -> Vec<(Range<
         let is_script = precedes_script(previous);
         let mut done = 0;
         for (at, _) in text.match_indices(['=', ':', ' ']) {
-            if let Some((range, key)) =
-                (at >= done).then(|| password(text, at).or_else(|| keyed(text, at, is_script))).flatten()
+            if at >= done
+                && let Some((range, key)) = password(text, at).or_else(|| keyed(text, at, is_script))
             {
                 done = range.end;
                 found.push((range, key));
@@ -94,7 +94,7 @@ fn keyed(text: &str, at: usize, is_script: bool) -> Option<(Range<usize>, &str)>
         _ if !is_pair => return None,
         '"' => (&value[1..], &['"']),
         '\'' => (&value[1..], &['\'']),
-        // ODBC quotes so.
+        // ODBC quotes values with braces.
         '{' if separator == "=" && !value.starts_with("{\"") => (&value[1..], &['}']),
         _ if in_query => (value, &['&', '#', ' ', '"', '\'']),
         _ if is_whole => (value, &[]),

@@ -1,10 +1,13 @@
-//! The system's own store: Keychain, Credential Manager or Secret Service.
+//! The system's own store: Keychain, Credential Manager or Secret Service. Only the vault calls it.
 
 use std::sync::Arc;
 
 use keyring_core::{CredentialStore, Entry};
+use parking_lot::Mutex;
 
+use super::Change;
 use crate::model::digest::fresh_id;
+use crate::{Result, words};
 
 #[cfg(target_os = "macos")]
 use apple_native_keyring_store::keychain::Store;
@@ -18,17 +21,64 @@ const PIECE_BYTES: usize = 2560;
 /// Starts an entry that only says where the pieces are. Values are JSON, which never starts like this.
 const SPLIT: &str = "split ";
 
+/// Connects on first use.
 pub(super) struct SystemStore {
+    service: String,
+    keyring: Mutex<Option<Arc<Keyring>>>,
+}
+
+impl SystemStore {
+    pub(super) fn new(service: &str) -> Self {
+        Self { service: service.to_owned(), keyring: Mutex::default() }
+    }
+
+    pub(super) fn get(&self, key: &str) -> Result<Option<String>> {
+        self.with_keyring(|keyring| keyring.get(key))
+            .map_err(|error| words::secrets::system_read_failed(error).advise(words::secrets::unlock_system_store()))
+    }
+
+    pub(super) fn change(&self, changes: &[Change]) -> Result<()> {
+        let apply = |keyring: &Keyring| {
+            changes.iter().try_for_each(|(key, value)| match value {
+                Some(value) => keyring.set(key, value.as_str()),
+                None => keyring.delete(key),
+            })
+        };
+        self.with_keyring(apply)
+            .map_err(|error| words::secrets::system_save_failed(error).advise(words::secrets::unlock_system_store()))
+    }
+
+    fn with_keyring<T>(&self, work: impl FnOnce(&Keyring) -> keyring_core::Result<T>) -> keyring_core::Result<T> {
+        let known = self.keyring.lock().clone();
+        let keyring = match known {
+            Some(keyring) => keyring,
+            None => {
+                tracing::debug!(service = %self.service, "connecting to the system's secret store");
+                let opened = Arc::new(Keyring::open(&self.service)?);
+                self.keyring.lock().insert(opened).clone()
+            }
+        };
+        let outcome = work(&keyring);
+        if outcome.is_err() {
+            // The next try connects anew: the store may have been restarted, or may be unlocked later.
+            *self.keyring.lock() = None;
+        }
+        outcome
+    }
+}
+
+/// An open connection to the store.
+struct Keyring {
     store: Arc<CredentialStore>,
     service: String,
 }
 
-impl SystemStore {
-    pub(super) fn open(service: &str) -> keyring_core::Result<Self> {
+impl Keyring {
+    fn open(service: &str) -> keyring_core::Result<Self> {
         Ok(Self { store: Store::new()?, service: service.to_owned() })
     }
 
-    pub(super) fn get(&self, key: &str) -> keyring_core::Result<Option<String>> {
+    fn get(&self, key: &str) -> keyring_core::Result<Option<String>> {
         let Some(mut value) = self.read(key)? else { return Ok(None) };
         if let Some(pieces) = piece_keys(key, &value) {
             value = pieces.iter().map(|key| self.entry(key)?.get_secret()).collect::<Result<Vec<_>, _>>()?.concat();
@@ -37,7 +87,7 @@ impl SystemStore {
     }
 
     /// New pieces get new keys and the index is written last, so a failure leaves the old value whole.
-    pub(super) fn set(&self, key: &str, value: &str) -> keyring_core::Result<()> {
+    fn set(&self, key: &str, value: &str) -> keyring_core::Result<()> {
         let old = self.read(key)?;
         let mut head = value.to_owned();
         if value.len() > PIECE_BYTES {
@@ -51,7 +101,7 @@ impl SystemStore {
         old.map_or(Ok(()), |old| self.delete_pieces(key, &old))
     }
 
-    pub(super) fn delete(&self, key: &str) -> keyring_core::Result<()> {
+    fn delete(&self, key: &str) -> keyring_core::Result<()> {
         let Some(old) = self.read(key)? else { return Ok(()) };
         self.entry(key)?.delete_credential()?;
         self.delete_pieces(key, &old)

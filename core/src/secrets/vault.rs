@@ -1,4 +1,5 @@
-//! Where a host keeps secrets. Every method may block on an unlock dialog, so none runs on the runtime's thread.
+//! A host's secret store, of whichever kind, for `settings` and `auth`.
+//! Every method may block on an unlock dialog, so none runs on the runtime's thread.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -11,7 +12,7 @@ use serde::de::DeserializeOwned;
 use super::register::{Keeper, Register};
 use super::system::SystemStore;
 use crate::system::files::{self, Durability};
-use crate::{Error, ErrorKind, HostOptions, Json, Result, SecretStore};
+use crate::{Error, HostOptions, Json, Result, SecretStore, words};
 
 #[derive(Clone)]
 pub(crate) struct Vault {
@@ -23,11 +24,10 @@ pub(crate) struct Vault {
 /// A key, and its new value or none.
 pub(crate) type Change = (String, Option<Json>);
 
-type Session = Mutex<Option<Arc<SystemStore>>>;
 type Secrets = BTreeMap<String, Json>;
 
 enum Backend {
-    System(Session),
+    System(SystemStore),
     Memory(Mutex<Secrets>),
     File(PathBuf),
 }
@@ -35,15 +35,20 @@ enum Backend {
 impl Vault {
     /// Touches no store until a secret is needed.
     pub(crate) fn new(options: &Arc<HostOptions>) -> Result<Self> {
-        let recorded = options.home.as_ref().and_then(|home| Register::load(home).ok()?.keeper);
+        let recorded = match options.home.as_deref().map(Register::load) {
+            Some(Ok(register)) => register.keeper,
+            Some(Err(error)) => {
+                tracing::warn!(%error, "the home's record of its secret store could not be read");
+                None
+            }
+            None => None,
+        };
         let keeper = Keeper::chosen(options, recorded);
         let backend = match (keeper.store, &options.home) {
-            (SecretStore::System, _) => Backend::System(Session::default()),
+            (SecretStore::System, _) => Backend::System(SystemStore::new(&keeper.namespace)),
             (SecretStore::Memory, _) => Backend::Memory(Mutex::default()),
             (SecretStore::File, Some(home)) => Backend::File(home.join("secrets.json")),
-            (SecretStore::File, None) => {
-                return Err(Error::invalid("the `file` secret store needs a folder").with_hint("Also set `home`."));
-            }
+            (SecretStore::File, None) => return Err(words::secrets::file_store_needs_home()),
         };
         Ok(Self { backend: Arc::new(backend), keeper: Arc::new(keeper), options: options.clone() })
     }
@@ -54,7 +59,10 @@ impl Vault {
 
     /// The home's, as it is now.
     pub(crate) fn register(&self) -> Result<Register> {
-        self.options.home.as_deref().map_or_else(|| Ok(Register::default()), Register::load)
+        match &self.options.home {
+            Some(home) => Register::load(home),
+            None => Ok(Register::default()),
+        }
     }
 
     pub(crate) fn is_lasting(&self) -> bool {
@@ -76,14 +84,12 @@ impl Vault {
 
     pub(crate) fn get<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
         let text = match &*self.backend {
-            Backend::System(store) => with_system(&self.keeper.namespace, store, "read", |store| store.get(key))?,
+            Backend::System(store) => store.get(key)?,
             Backend::Memory(secrets) => secrets.lock().get(key).map(Json::to_string),
             Backend::File(path) => read_file(path, self.options.max_settings_bytes)?.get(key).map(Json::to_string),
         };
         // The parser's own message could quote the secret.
-        text.map(|text| serde_json::from_str(&text)).transpose().map_err(|_| {
-            Error::new(ErrorKind::Secret, "a stored secret is damaged").with_hint("Enter it or sign in again.")
-        })
+        text.map(|text| serde_json::from_str(&text)).transpose().map_err(|_| words::secrets::damaged())
     }
 
     /// `value` must be a struct or a map.
@@ -97,37 +103,24 @@ impl Vault {
 
     /// Sets or deletes many secrets, with one write if they are in a file.
     pub(crate) fn change(&self, changes: &[Change]) -> Result<()> {
-        let apply = |secrets: &mut Secrets| {
-            let differs = |(key, value): &&Change| match value {
-                Some(value) => secrets.insert(key.clone(), value.clone()).as_ref() != Some(value),
-                None => secrets.remove(key).is_some(),
-            };
-            changes.iter().filter(differs).count() > 0
-        };
         let max_bytes = self.options.max_settings_bytes;
-        let too_large = || Error::limit("the secrets would be too large", "max_settings_bytes", max_bytes);
+        let too_large = || Error::past_limit(words::secrets::too_large(), "max_settings_bytes", max_bytes);
         if changes.iter().flat_map(|(_, value)| value).any(|value| value.as_str().len() > max_bytes) {
             return Err(too_large());
         }
         match &*self.backend {
             _ if changes.is_empty() => {}
-            Backend::System(store) => with_system(&self.keeper.namespace, store, "save", |store| {
-                changes.iter().try_for_each(|(key, value)| match value {
-                    Some(value) => store.set(key, value.as_str()),
-                    None => store.delete(key),
-                })
-            })?,
-            Backend::Memory(secrets) => _ = apply(&mut secrets.lock()),
+            Backend::System(store) => store.change(changes)?,
+            Backend::Memory(secrets) => _ = apply(changes, &mut secrets.lock()),
             Backend::File(path) => {
                 let _lock = files::lock(&path.with_extension("lock"), self.options.lock_timeout)?;
                 let mut secrets = read_file(path, max_bytes)?;
-                if apply(&mut secrets) {
-                    let text = Some(Json::of(&secrets)).filter(|text| text.as_str().len() <= max_bytes);
-                    files::write_atomically(
-                        path,
-                        text.ok_or_else(too_large)?.as_str().as_bytes(),
-                        Durability::Lasting,
-                    )?;
+                if apply(changes, &mut secrets) {
+                    let text = Json::of(&secrets);
+                    if text.as_str().len() > max_bytes {
+                        return Err(too_large());
+                    }
+                    files::write_atomically(path, text.as_str().as_bytes(), Durability::Lasting)?;
                 }
             }
         }
@@ -137,29 +130,19 @@ impl Vault {
 
 fn read_file(path: &Path, max_bytes: usize) -> Result<Secrets> {
     let Some(text) = files::read_text(path, max_bytes)? else { return Ok(Secrets::new()) };
-    serde_json::from_str(&text).map_err(|error| {
-        let place = format!("{}, line {}, column {}", path.display(), error.line(), error.column());
-        Error::new(ErrorKind::Secret, format!("{place}: the secrets file is damaged"))
-            .with_hint("Restore it, or delete it and enter the secrets again.")
-    })
+    serde_json::from_str(&text)
+        .map_err(|error| words::secrets::damaged_file(path.display(), error.line(), error.column()))
 }
 
-fn with_system<T>(
-    service: &str,
-    store: &Session,
-    verb: &str,
-    work: impl FnOnce(&SystemStore) -> keyring_core::Result<T>,
-) -> Result<T> {
-    let known = store.lock().clone();
-    let opened =
-        known.map_or_else(|| SystemStore::open(service).map(|new| store.lock().insert(Arc::new(new)).clone()), Ok);
-    opened.and_then(|opened| work(&opened)).map_err(|error| {
-        // The next try starts afresh: the store may have been restarted, and may appear or be unlocked later.
-        *store.lock() = None;
-        Error::new(ErrorKind::Secret, format!("could not {verb} a secret with the system's secret store: {error}"))
-            .with_hint(
-                "Unlock or install it (on Linux, a Secret Service such as gnome-keyring), refer to a variable with \
-                 `${env:NAME}`, or set `secret_store` to `file` (unencrypted) or `memory`.",
-            )
-    })
+/// Whether that changed anything.
+fn apply(changes: &[Change], secrets: &mut Secrets) -> bool {
+    let mut is_changed = false;
+    for (key, value) in changes {
+        let old = match value {
+            Some(value) => secrets.insert(key.clone(), value.clone()),
+            None => secrets.remove(key),
+        };
+        is_changed |= old != *value;
+    }
+    is_changed
 }

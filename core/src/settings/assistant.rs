@@ -1,11 +1,12 @@
-//! A stored choice of servers. One may be mistyped, so reading it never fails.
+//! An assistant: a stored mode and choice of servers, which chats name. One may be mistyped, so reading never fails.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
 
-use crate::config::take;
-use crate::{Error, Mode, Problem, Result};
+use super::check::as_hint;
+use crate::config::{InOrder, PublicMap, take, to_ordered, to_public};
+use crate::model::ordered::{Map, Value, json};
+use crate::{Mode, Problem, Result, words};
 
 const FIELDS: [(&str, &str); 4] = [
     ("id", "a string"),
@@ -16,7 +17,7 @@ const FIELDS: [(&str, &str); 4] = [
 
 /// A mode and a set of linked servers, for chats to name.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(from = "Map<String, Value>", into = "Map<String, Value>")]
+#[serde(from = "InOrder<Map<String, Value>>", into = "InOrder<Map<String, Value>>")]
 #[schemars(!from, !into, extend("x-kind" = "edited"))]
 pub struct Assistant {
     /// Any text. Leave it out to have one made.
@@ -29,7 +30,7 @@ pub struct Assistant {
     pub servers: Vec<String>,
     /// The app's own keys, and fields of the wrong type. Both are kept.
     #[schemars(skip)]
-    pub other: Map<String, Value>,
+    pub other: serde_json::Map<String, serde_json::Value>,
     /// Why no chat can use it. Saving ignores this.
     #[schemars(extend("readOnly" = true))]
     pub problems: Vec<Problem>,
@@ -38,7 +39,7 @@ pub struct Assistant {
 impl Assistant {
     /// As the file has it, with its problems.
     pub(super) fn read(entry: &Value) -> Self {
-        let mut assistant = Self::from(entry.as_object().cloned().unwrap_or_default());
+        let mut assistant = Self::from_fields(entry.as_object().cloned().unwrap_or_default());
         if assistant.id.is_none() && !assistant.other.contains_key("id") {
             assistant.problems.push(Problem::new("id", "missing", "An assistant must be an object with an `id`."));
         }
@@ -46,46 +47,51 @@ impl Assistant {
     }
 
     /// What goes into the file or a backup.
-    pub(super) fn stored(&self) -> Value {
-        json!(Self { problems: Vec::new(), ..self.clone() })
+    pub(super) fn stored(&self) -> Map<String, Value> {
+        Self { problems: Vec::new(), ..self.clone() }.into_fields()
     }
 
     /// The same assistant, with the problems that it has now.
     pub(crate) fn checked(&self) -> Self {
-        Self::from(Map::from(Self { problems: Vec::new(), ..self.clone() }))
+        Self::from_fields(self.stored())
     }
 
     pub(crate) fn check_problems(&self) -> Result<()> {
         if self.problems.is_empty() {
             return Ok(());
         }
-        let messages: Vec<_> = self.problems.iter().map(|problem| problem.message.as_str()).collect();
-        let name = self.title.as_ref().or(self.id.as_ref()).map(|name| format!(" `{name}`")).unwrap_or_default();
-        Err(Error::invalid(format!("the assistant{name} is not usable")).with_hint(messages.join(" ")))
+        let error = match self.title.as_ref().or(self.id.as_ref()) {
+            Some(name) => words::settings::unusable_assistant(name),
+            None => words::settings::unusable_unnamed_assistant(),
+        };
+        Err(error.advise(as_hint(&self.problems)))
     }
-}
 
-impl From<Map<String, Value>> for Assistant {
-    fn from(mut other: Map<String, Value>) -> Self {
-        let fields = &mut other;
-        // One that was read comes back with these. An app's own key of that name has another shape, and stays.
+    fn from_fields(mut rest: Map<String, Value>) -> Self {
+        let fields = &mut rest;
+        // An app may save what it read, `problems` included. Its own key of that name has another shape, and stays.
         if fields.get("problems").and_then(Value::as_array).is_some_and(|listed| !listed.is_empty()) {
             take::<Vec<Problem>>(fields, "problems");
         }
-        let (id, title, mode) = (take(fields, "id"), take(fields, "title"), take(fields, "mode"));
-        let servers = take(fields, "servers").unwrap_or_default();
-        let mistyped = FIELDS.iter().filter(|(field, _)| other.contains_key(*field));
-        let problems =
-            mistyped.map(|(field, wanted)| Problem::new(field, "type", format!("`{field}` must be {wanted}.")));
-        Self { id, title, mode, servers, problems: problems.collect(), other }
+        Self {
+            id: take(fields, "id"),
+            title: take(fields, "title"),
+            mode: take(fields, "mode"),
+            servers: take(fields, "servers").unwrap_or_default(),
+            problems: FIELDS
+                .iter()
+                .filter(|(field, _)| rest.contains_key(*field))
+                .map(|(field, wanted)| Problem::new(field, "type", format!("`{field}` must be {wanted}.")))
+                .collect(),
+            other: to_public(rest),
+        }
     }
-}
 
-impl From<Assistant> for Map<String, Value> {
-    fn from(Assistant { id, title, mode, servers, other, problems }: Assistant) -> Self {
+    fn into_fields(self) -> Map<String, Value> {
+        let Self { id, title, mode, servers, other, problems } = self;
         let known = [("id", json!(id)), ("title", json!(title)), ("mode", json!(mode)), ("servers", json!(servers))];
-        let mut fields: Self = known.into_iter().map(|(key, value)| (key.into(), value)).collect();
-        for (key, value) in other {
+        let mut fields: Map<_, _> = known.into_iter().map(|(key, value)| (key.into(), value)).collect();
+        for (key, value) in to_ordered(&other) {
             // A field that has been set replaces its mistyped value.
             if fields.get(&key).is_none_or(|set| set.is_null() || *set == json!([])) {
                 fields.insert(key, value);
@@ -95,5 +101,29 @@ impl From<Assistant> for Map<String, Value> {
             fields.insert("problems".into(), json!(problems));
         }
         fields
+    }
+}
+
+impl From<InOrder<Map<String, Value>>> for Assistant {
+    fn from(fields: InOrder<Map<String, Value>>) -> Self {
+        Self::from_fields(fields.0)
+    }
+}
+
+impl From<Assistant> for InOrder<Map<String, Value>> {
+    fn from(assistant: Assistant) -> Self {
+        Self(assistant.into_fields())
+    }
+}
+
+impl From<PublicMap> for Assistant {
+    fn from(fields: PublicMap) -> Self {
+        Self::from_fields(to_ordered(&fields))
+    }
+}
+
+impl From<Assistant> for PublicMap {
+    fn from(assistant: Assistant) -> Self {
+        to_public(assistant.into_fields())
     }
 }

@@ -1,4 +1,4 @@
-//! Everything that is wrong with a row, at once.
+//! Finds all the problems of a row. Each row is checked when the list is merged, and when an app asks.
 
 use reqwest::header::{HeaderName, HeaderValue};
 use url::Url;
@@ -7,50 +7,58 @@ use super::keys::{FIELDS, field_meant_by};
 use super::reference::{self, Part};
 use super::seal::{self, SECRET_FIELDS};
 use crate::policy::is_valid_name;
-use crate::{Entry, Error, Problem, Result, ServerRow, Transport};
+use crate::words::{self, Phrase};
+use crate::{Entry, Problem, Result, ServerRow, Transport};
 
 /// `may_use_machine` says whether the row may run a command or read the environment.
 pub(crate) fn check(row: &ServerRow, may_use_machine: bool) -> Vec<Problem> {
-    let mut problems = Problems { row, found: Vec::new() };
+    let mut checker = Checker { row, found: Vec::new() };
     for (field, wanted) in FIELDS.iter().filter(|(field, _)| !row.other.is_empty() && row.other.contains_key(*field)) {
-        problems.found.push(Problem::new(field, "type", format!("`{field}` must be {wanted}.")));
+        checker.found.push(Problem::new(field, "type", format!("`{field}` must be {wanted}.")));
     }
     for (key, field) in row.unknown_keys().filter_map(|key| Some((key, field_meant_by(key)?))) {
-        problems.found.push(Problem::new(field, "misspelled", format!("`{key}` is not a field; write `{field}`.")));
+        checker.found.push(Problem::new(field, "misspelled", format!("`{key}` is not a field; write `{field}`.")));
     }
     if seal::has_moved(row) {
         let message = "Its secrets were given for another address or command. Enter them again with `set_secret`, \
             or save the row with `keep_secrets`.";
-        problems.add("secrets", "moved", message);
+        checker.add("secrets", "moved", message);
     }
     match &row.name {
-        None => problems.add("name", "missing", "Give the server a name or a title."),
+        None => checker.add("name", "missing", "Give the server a name or a title."),
         Some(name) if !is_valid_name(name) => {
-            problems.add("name", "shape", "A name has 1 to 32 letters, digits, `_` and `-`.")
+            checker.add("name", "shape", "A name has 1 to 32 letters, digits, `_` and `-`.")
         }
         Some(_) => {}
     }
-    problems.check_target(may_use_machine);
-    problems.check_entries();
-    problems.check_references(may_use_machine);
-    problems.found
+    checker.check_target(may_use_machine);
+    checker.check_entries();
+    checker.check_references(may_use_machine);
+    checker.found
 }
 
 /// A field with secrets that has the wrong shape can be neither sealed nor changed in part.
 pub(crate) fn check_secret_fields(row: &ServerRow) -> Result<()> {
-    let malformed = FIELDS.iter().find(|(field, _)| SECRET_FIELDS.contains(field) && row.other.contains_key(*field));
-    malformed.map_or(Ok(()), |(field, wanted)| {
-        Err(Error::invalid(format!("`{field}` must be {wanted}"))
-            .with_hint("Correct it. As it is, its secrets could not be kept out of the file."))
-    })
+    let error = match SECRET_FIELDS.into_iter().find(|field| row.other.contains_key(*field)) {
+        None => return Ok(()),
+        Some("oauth") => words::settings::malformed_oauth(),
+        Some(field) => words::settings::malformed_entries(field),
+    };
+    Err(error.advise(words::settings::correct_secret_field()))
 }
 
-struct Problems<'a> {
+/// The problems' messages, as the hint of an error.
+pub(super) fn as_hint(problems: &[Problem]) -> Phrase {
+    let messages: Vec<_> = problems.iter().map(|problem| problem.message.as_str()).collect();
+    words::settings::problems(messages.join(" "))
+}
+
+struct Checker<'a> {
     row: &'a ServerRow,
     found: Vec<Problem>,
 }
 
-impl Problems<'_> {
+impl Checker<'_> {
     fn add(&mut self, field: &str, kind: &str, message: impl Into<String>) {
         let problem = Problem::new(field, kind, message);
         // A field of the wrong type has been reported as that.
@@ -79,14 +87,14 @@ impl Problems<'_> {
             self.add("command", "not_allowed", "This app does not let stored servers run commands (`allow_commands`).");
         }
         // An address with references is checked once they are expanded.
-        match url.as_deref().filter(|url| !url.starts_with("${")).map(|url| (url.trim(), Url::parse(url))) {
-            Some((url, _)) if !["http://", "https://"].iter().any(|scheme| url.to_lowercase().starts_with(scheme)) => {
-                self.add("url", "scheme", "The address must start with `https://` or `http://`.");
-            }
-            Some((url, Err(error))) if !reference::has_references(url) => {
-                self.add("url", "shape", format!("The address is not valid: {error}."));
-            }
-            _ => {}
+        let Some(url) = url.as_deref().filter(|url| !url.starts_with("${")) else { return };
+        let lower_case = url.trim().to_lowercase();
+        if !lower_case.starts_with("http://") && !lower_case.starts_with("https://") {
+            self.add("url", "scheme", "The address must start with `https://` or `http://`.");
+        } else if let Err(error) = Url::parse(url)
+            && !reference::has_references(url.trim())
+        {
+            self.add("url", "shape", format!("The address is not valid: {error}."));
         }
     }
 
@@ -98,7 +106,7 @@ impl Problems<'_> {
         for (name, entry) in &self.row.headers {
             if HeaderName::try_from(name).is_err() {
                 self.add("headers", "name", "A header's name has only letters, digits and `-`.");
-            } else if text_of(entry).is_some_and(|value| HeaderValue::try_from(value.trim()).is_err()) {
+            } else if entry.text().is_some_and(|value| HeaderValue::try_from(value.trim()).is_err()) {
                 self.add(
                     "headers",
                     "value",
@@ -111,7 +119,7 @@ impl Problems<'_> {
     fn check_references(&mut self, may_use_machine: bool) {
         let ServerRow { command, args, cwd, url, env, headers, oauth, secrets, .. } = self.row;
         let entries = env.values().chain(headers.values()).chain(oauth.iter().flat_map(|oauth| &oauth.client_secret));
-        let texts = command.iter().chain(args).chain(cwd).chain(url).chain(entries.filter_map(text_of));
+        let texts = command.iter().chain(args).chain(cwd).chain(url).chain(entries.filter_map(Entry::text));
         for part in texts.filter(|text| text.contains("${")).flat_map(|text| reference::parts(text)) {
             match part {
                 Part::Env { name, .. } if !may_use_machine => {
@@ -134,12 +142,5 @@ impl Problems<'_> {
                 _ => {}
             }
         }
-    }
-}
-
-fn text_of(entry: &Entry) -> Option<&String> {
-    match entry {
-        Entry::Text(text) | Entry::Plain(text) => Some(text),
-        Entry::Secret | Entry::Deleted => None,
     }
 }

@@ -1,13 +1,13 @@
-//! What `settings.json` says.
+//! What `settings.json` says, as values. [`Store`](super::Store) hands them out.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 
-use serde_json::{Map, Value};
-
-use super::document::{Contents, list};
+use super::document::{Contents, list, unreadable};
 use super::{Assistant, name_rows};
-use crate::ServerRow;
+use crate::model::ordered::{Map, Value};
+use crate::{Error, Result, ServerRow, words};
 
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Settings {
@@ -21,15 +21,19 @@ pub(crate) struct Settings {
 }
 
 impl Contents for Settings {
-    fn read(root: &Map<String, Value>) -> Result<Self, String> {
-        let enabled = root.get("enabled").filter(|value| !value.is_null());
-        let row = |entry: &Value| ServerRow::from(entry.as_object().cloned().unwrap_or_default());
-        let mut rows: Vec<_> = list(root, "servers")?.iter().map(row).collect();
+    fn read(root: &Map<String, Value>, path: &Path) -> Result<Self> {
+        let row = |entry: &Value| ServerRow::from_fields(entry.as_object().cloned().unwrap_or_default());
+        let mut rows: Vec<_> = list(root, "servers", path)?.iter().map(row).collect();
         name_rows(&mut rows);
+        let enabled = match root.get("enabled") {
+            None | Some(Value::Null) => None,
+            Some(Value::Bool(enabled)) => Some(*enabled),
+            Some(_) => return Err(unreadable(words::settings::not_a_boolean(path.display(), "enabled"))),
+        };
         Ok(Self {
-            enabled: enabled.map(|value| value.as_bool().ok_or("`enabled` must be true or false")).transpose()?,
+            enabled,
             rows,
-            assistants: list(root, "assistants")?.iter().map(Assistant::read).collect(),
+            assistants: list(root, "assistants", path)?.iter().map(Assistant::read).collect(),
             outside_edits: Arc::default(),
         })
     }
@@ -38,9 +42,10 @@ impl Contents for Settings {
         let mut outside_edits = previous.outside_edits.clone();
         if !is_own {
             let rows: HashMap<_, _> = self.rows.iter().map(|row| (&row.id, row)).collect();
-            let edited =
-                previous.rows.iter().filter(|old| rows.get(&old.id) != Some(old)).flat_map(|old| old.id.clone());
-            edited.for_each(|id| *Arc::make_mut(&mut outside_edits).entry(id).or_default() += 1);
+            let edited = previous.rows.iter().filter(|old| rows.get(&old.id) != Some(old));
+            for id in edited.filter_map(|old| old.id.clone()) {
+                *Arc::make_mut(&mut outside_edits).entry(id).or_default() += 1;
+            }
         }
         Self { outside_edits, ..self }
     }
@@ -52,26 +57,23 @@ impl Settings {
     }
 
     /// The place and id of the row with this name or id. A renamed row's id can be another's name, which is refused.
-    pub(crate) fn find_row(&self, key: &str) -> crate::Result<(usize, &str)> {
-        let names = || self.rows.iter().map(|row| row.name.as_deref().unwrap_or_default());
-        let ids = || self.rows.iter().map(|row| row.id.as_deref().unwrap_or_default());
-        let is_named = |place: usize| names().nth(place).is_some_and(|name| name.eq_ignore_ascii_case(key));
-        let place = match (ids().position(|id| id == key), names().position(|name| name.eq_ignore_ascii_case(key))) {
-            (Some(by_id), Some(by_name)) if !is_named(by_id) => {
-                let (old, new) = (names().nth(by_id).unwrap_or_default(), ids().nth(by_name).unwrap_or_default());
-                return Err(crate::Error::invalid(format!("`{key}` is one server's id and another's name"))
-                    .with_hint(format!("Say `{old}` for the first or `{new}` for the second.")));
+    pub(crate) fn find_row(&self, key: &str) -> Result<(usize, &str)> {
+        let names: Vec<_> = self.rows.iter().map(|row| row.name.as_deref().unwrap_or_default()).collect();
+        let ids: Vec<_> = self.rows.iter().map(|row| row.id.as_deref().unwrap_or_default()).collect();
+        let by_id = ids.iter().position(|id| *id == key);
+        let by_name = names.iter().position(|name| name.eq_ignore_ascii_case(key));
+        match (by_id, by_name) {
+            (Some(by_id), Some(by_name)) if !names[by_id].eq_ignore_ascii_case(key) => {
+                Err(words::settings::ambiguous_server(key, names[by_id], ids[by_name]))
             }
-            (by_id, by_name) => {
-                by_id.or(by_name).ok_or_else(|| crate::Error::not_found("stored server", key, names()))?
-            }
-        };
-        Ok((place, ids().nth(place).unwrap_or_default()))
+            (Some(place), _) | (None, Some(place)) => Ok((place, ids[place])),
+            (None, None) => Err(Error::not_found("stored server", key, names)),
+        }
     }
 
-    pub(crate) fn assistant(&self, id: &str) -> crate::Result<&Assistant> {
+    pub(crate) fn assistant(&self, id: &str) -> Result<&Assistant> {
         let found = self.assistants.iter().find(|assistant| assistant.id.as_deref() == Some(id));
         let ids = self.assistants.iter().filter_map(|assistant| assistant.id.as_deref());
-        found.ok_or_else(|| crate::Error::not_found("assistant", id, ids))
+        found.ok_or_else(|| Error::not_found("assistant", id, ids))
     }
 }

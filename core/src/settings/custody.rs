@@ -1,9 +1,9 @@
-//! Making sure that a host writes secrets only where the home's other users will look for them.
+//! Makes sure that all hosts of one home use the same secret store. The sealer asks here before it writes a secret.
 
 use super::seal;
 use super::sweep::Aftermath;
-use crate::secrets::{Kept, Origin, REGISTER_FILE, Register, Vault, owner_of};
-use crate::{Error, ErrorKind, HostOptions, Result, ServerRow, auth};
+use crate::secrets::{KeeperName, Kept, Origin, REGISTER_FILE, Register, Vault, owner_of};
+use crate::{Error, HostOptions, Json, Result, ServerRow, auth, words};
 
 /// Makes `vault` the home's recorded store, or says why not. Blocks.
 pub(super) fn claim(register: &mut Register, vault: &Vault, options: &HostOptions, rows: &[ServerRow]) -> Result<()> {
@@ -30,8 +30,12 @@ pub(super) fn claim(register: &mut Register, vault: &Vault, options: &HostOption
 }
 
 pub(super) fn holds_any<'a>(vault: &Vault, revisions: impl Iterator<Item = &'a str>) -> Result<bool> {
-    let holds = |revision| vault.get::<crate::Json>(revision).map(|found| found.is_some());
-    revisions.map(holds).find(|held| *held != Ok(false)).unwrap_or(Ok(false))
+    for revision in revisions {
+        if vault.get::<Json>(revision)?.is_some() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Notes the revisions before they are written, so that a crash leaves none that nobody knows of.
@@ -40,43 +44,50 @@ pub(super) fn announce<'a>(register: &mut Register, revisions: impl Iterator<Ite
     register.revisions.extend(revisions.map(|revision| (revision.clone(), pending)));
 }
 
-/// Notes what a removal deletes before it is written, so that after a crash it does not pass for an editor's. The sweep
-/// takes this back if the row is still there. Whether there was anything to note.
+/// Marks what a removal is going to delete, before the file is written. After a crash it would otherwise look like an
+/// edit by hand, whose secrets are kept. The sweep undoes this if the row is still there. Whether anything was marked.
 pub(super) fn announce_removal(register: &mut Register, removal: &Aftermath) -> bool {
     let revisions = register.revisions.iter_mut().filter(|(revision, _)| removal.emptied.contains(owner_of(revision)));
     let rows = register.rows.iter_mut().filter(|(id, _)| removal.removed.contains(*id));
-    let own = revisions.chain(rows).map(|(_, kept)| kept).filter(|kept| kept.origin == Origin::Own);
-    own.map(|kept| kept.delete_at = Some(0)).count() > 0
+    let mut has_marked = false;
+    for (_, kept) in revisions.chain(rows).filter(|(_, kept)| kept.origin == Origin::Own) {
+        kept.delete_at = Some(0);
+        has_marked = true;
+    }
+    has_marked
 }
 
 /// For a row whose `revision` is not in this store. Replacing it is refused if its secrets may be in another.
 pub(super) fn check_lost(vault: &Vault, options: &HostOptions, revision: &str, keeps_markers: bool) -> Result<()> {
     let register = vault.register()?;
     let origin = register.revisions.get(revision).map(|kept| kept.origin);
-    let may_be_elsewhere = match register.is_kept_by(vault.keeper()) {
-        true => keeps_markers && origin != Some(Origin::Own) && !options.names_app(),
-        false => {
-            origin.is_some() && register.keeper.is_some() || keeps_markers && vault.is_lasting() && !options.names_app()
-        }
+    let may_be_elsewhere = if register.is_kept_by(vault.keeper()) {
+        keeps_markers && origin != Some(Origin::Own) && !options.names_app()
+    } else {
+        (origin.is_some() && register.keeper.is_some()) || (keeps_markers && vault.is_lasting() && !options.names_app())
     };
     if may_be_elsewhere { Err(elsewhere(vault, &register)) } else { Ok(()) }
 }
 
 fn elsewhere(vault: &Vault, register: &Register) -> Error {
-    let (cause, hint) = match register.keeper.as_ref().filter(|_| !register.is_kept_by(vault.keeper())) {
-        Some(recorded) => (
-            format!("this home keeps its secrets in {recorded}, not in {}", vault.keeper()),
-            format!(
-                "Leave out `secret_store` and `app_name`, or give the home's. To begin anew in another store, delete \
-                 {REGISTER_FILE} and each `secrets_revision` in settings.json, and enter the secrets again."
-            ),
-        ),
-        None => (
-            format!("the secrets that were saved earlier are not in {}, and may be in another", vault.keeper()),
-            "Open the home once with the app or the `secret_store` that saved them. If they are lost, delete the \
-             `secrets_revision` of their rows in settings.json and enter them again."
-                .into(),
-        ),
+    use KeeperName::{Other, System};
+    use words::secrets;
+
+    let ours = vault.keeper();
+    if let Some(recorded) = &register.keeper
+        && !recorded.reaches_same_secrets(ours)
+    {
+        let error = match (recorded.name(), ours.name()) {
+            (System(home_app_name), System(app_name)) => secrets::home_uses_other_app_name(home_app_name, app_name),
+            (System(home_app_name), Other(store)) => secrets::home_uses_system_store(home_app_name, store),
+            (Other(home_store), System(app_name)) => secrets::home_avoids_system_store(home_store, app_name),
+            (Other(home_store), Other(store)) => secrets::home_uses_other_store(home_store, store),
+        };
+        return error.advise(secrets::use_store_of_home(REGISTER_FILE));
+    }
+    let error = match ours.name() {
+        System(app_name) => secrets::not_in_system_store(app_name),
+        Other(store) => secrets::not_in_store(store),
     };
-    Error::new(ErrorKind::Secret, cause).with_hint(hint)
+    error.advise(secrets::open_with_earlier_store())
 }

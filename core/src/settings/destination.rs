@@ -1,4 +1,4 @@
-//! Where a row leads. Secrets hold only for the place that they were given for.
+//! The address or command line that a row leads to. `seal` sends a secret only to the one that it was given for.
 
 use url::Url;
 
@@ -10,7 +10,7 @@ use crate::{Entry, ServerRow};
 pub(super) fn destination(row: &ServerRow, sealed: impl Fn(&str) -> Option<String>) -> Vec<String> {
     match (&row.command, &row.url) {
         (Some(command), _) => {
-            // Secrets and variables in a command line are mostly keys, which rotate without leading elsewhere.
+            // Secrets and variables stay unexpanded: they are mostly API keys, and a new key is not a new program.
             let plain = |part| match part {
                 Part::Secret(name) => match row.secrets.get(name)? {
                     Entry::Plain(value) => Some(value.clone()),

@@ -1,6 +1,4 @@
-//! One change to the stored settings, before it is written.
-
-use serde_json::{Map, Value, json};
+//! The edits that `host` can make to `settings.json`: saving and removing rows and assistants.
 
 use super::check::check_secret_fields;
 use super::document::{list_mut, upsert};
@@ -8,7 +6,9 @@ use super::keys::{RESTRICTING_FIELDS, field_meant_by, is_field};
 use super::seal::{self, BOOKKEEPING, SECRET_FIELDS};
 use super::sealer::Sealer;
 use super::{Assistant, Settings};
+use crate::config::{order_like, to_ordered};
 use crate::model::digest::fresh_id;
+use crate::model::ordered::{Map, Value};
 use crate::{Result, ServerRow};
 
 /// The settings while one change is made to them.
@@ -27,13 +27,19 @@ impl Draft<'_, '_> {
             let named =
                 entry["id"].as_str() == row.id.as_deref() && (entry.get("name").is_some() || row.name.is_none());
             let moves_secrets = self.sealer.keeps_secrets() && seal::has_literals(row);
-            if entry.is_object() && (!named || moves_secrets) {
-                let mut sealed = row.clone();
-                // Without a secret store the literal stays as typed, or nobody could even turn the switch off.
-                let moved = moves_secrets
-                    && self.sealer.seal(&mut sealed, None).and_then(|()| self.sealer.write(&self.before.rows)).is_ok();
-                *entry = json!(if moved { &sealed } else { row });
+            if !entry.is_object() || (named && !moves_secrets) {
+                continue;
             }
+            let mut settled = row.clone();
+            if moves_secrets {
+                let moved = self.sealer.seal(&mut settled, None).and_then(|()| self.sealer.write(&self.before.rows));
+                // The secrets then stay as typed. Failing would block every change, even turning the switch off.
+                if let Err(error) = moved {
+                    tracing::warn!(server = row.name.as_deref(), %error, "typed secrets stay in the settings file");
+                    settled = row.clone();
+                }
+            }
+            *entry = entry_for(&settled, entry);
         }
     }
 
@@ -41,7 +47,7 @@ impl Draft<'_, '_> {
     pub(crate) fn current(&mut self, id: &str) -> Option<(usize, ServerRow)> {
         let entries = list_mut(self.root, "servers");
         let place = entries.iter().position(|entry| entry["id"] == id)?;
-        Some((place, entries[place].as_object()?.clone().into()))
+        Some((place, ServerRow::from_fields(entries[place].as_object()?.clone())))
     }
 
     /// Adds the row, or replaces the one with its id. Returns the id.
@@ -51,31 +57,20 @@ impl Draft<'_, '_> {
         let id = row.id.get_or_insert_with(fresh_id).clone();
         let brings_secrets = seal::has_literals(&row);
         seal::inherit(&mut row, stored.as_ref());
-        // Literals that stay are those that could not be moved just now either.
+        // `inherit` may have brought back secrets that are typed in the file. `settle_typed_rows` has just failed to
+        // move those to the store, so sealing is skipped unless the caller gave new ones.
         if brings_secrets || !seal::has_literals(&row) {
             self.sealer.seal(&mut row, stored.as_ref())?;
         }
-        // A malformed field with secrets is not shown to the app, so leaving it out does not delete it.
-        let given = json!(row);
-        // Leaving a misspelled key out corrects it. But an editor may drop what it does not know, so a restriction
-        // goes only when the row states it rightly, or sets the key to null.
-        let is_stated = |field| match field {
-            "enabled" | "disabled" => !row.enabled,
-            _ => !RESTRICTING_FIELDS.contains(&field) || given.get(field).is_some(),
-        };
-        let is_kept = |(key, _): &(String, Value)| match is_field(key) {
-            true => SECRET_FIELDS.contains(&key.as_str()) && given.get(key).is_none(),
-            false => !BOOKKEEPING.contains(&key.as_str()) && !field_meant_by(key).is_some_and(is_stated),
-        };
-        let kept: Vec<_> = stored.into_iter().flat_map(|stored| stored.other).filter(is_kept).collect();
-        for (key, value) in kept {
-            row.other.entry(key).or_insert(value);
+        if let Some(stored) = stored {
+            keep_omitted_keys(&mut row, stored);
         }
+        // Setting a misspelled key to null deletes it.
         row.other.retain(|key, value| !value.is_null() || is_field(key) || field_meant_by(key).is_none());
         let entries = list_mut(self.root, "servers");
         match place {
-            Some(place) => entries[place] = json!(row),
-            None => entries.push(json!(row)),
+            Some(place) => entries[place] = entry_for(&row, &entries[place]),
+            None => entries.push(entry_for(&row, &Value::Null)),
         }
         Ok(id)
     }
@@ -84,7 +79,7 @@ impl Draft<'_, '_> {
     pub(crate) fn remove_server(&mut self, key: &str) -> Result<String> {
         let (place, id) = self.before.find_row(key)?;
         let removed = list_mut(self.root, "servers").remove(place);
-        self.sealer.discard(id, &removed.as_object().cloned().unwrap_or_default().into());
+        self.sealer.discard(id, &ServerRow::from_fields(removed.as_object().cloned().unwrap_or_default()));
         Ok(id.into())
     }
 
@@ -107,4 +102,48 @@ impl Draft<'_, '_> {
         list_mut(self.root, "assistants").retain(|assistant| assistant["id"] != id);
         Ok(())
     }
+}
+
+/// Carries over what `stored` has in `other` and `row` leaves out, since an editor may drop what it does not know.
+fn keep_omitted_keys(row: &mut ServerRow, stored: ServerRow) {
+    let given = row.to_fields();
+    for (key, value) in stored.other {
+        let is_kept = if is_field(&key) {
+            // A malformed field with secrets is not shown to the app, so leaving it out does not delete it.
+            SECRET_FIELDS.contains(&key.as_str()) && !given.contains_key(&key)
+        } else {
+            // Leaving a misspelled key out corrects it. A restriction goes only if the row now states it properly.
+            match field_meant_by(&key) {
+                _ if BOOKKEEPING.contains(&key.as_str()) => false,
+                Some("enabled" | "disabled") => row.enabled,
+                Some(field) => RESTRICTING_FIELDS.contains(&field) && !given.contains_key(field),
+                None => true,
+            }
+        };
+        if is_kept {
+            row.other.entry(key).or_insert(value);
+        }
+    }
+}
+
+/// The row as the file stores it: its fields, then its other keys in the order of the `old` entry, then ours.
+fn entry_for(row: &ServerRow, old: &Value) -> Value {
+    let mut other = to_ordered(&row.other);
+    if let Some(old) = old.as_object() {
+        order_like(&mut other, old);
+    }
+    let ours: Vec<_> = BOOKKEEPING.iter().filter_map(|key| other.shift_remove_entry(*key)).collect();
+    let mut entry = ServerRow { other: Default::default(), ..row.clone() }.to_fields();
+    entry.extend(other.into_iter().chain(ours));
+    entry.into()
+}
+
+#[test]
+fn a_saved_row_keeps_the_order_of_its_keys() {
+    let text =
+        r#"{"enabled":true,"trust":"ask","z":{"y":[{"d":1,"c":2}],"x":0},"secrets_revision":"","secrets_for":""}"#;
+    let mut row: ServerRow = serde_json::from_str(text).unwrap();
+    row.other.sort_keys();
+    row.other.values_mut().for_each(serde_json::Value::sort_all_objects);
+    assert_eq!(crate::Json::of(&entry_for(&row, &serde_json::from_str(text).unwrap())).as_str(), text);
 }

@@ -1,14 +1,15 @@
-//! JSON as people type it: with comments and trailing commas, which a rewrite keeps.
+//! Parses JSON as people type it, with comments and trailing commas, and rewrites it without losing them.
+//! `document` and `import` call it.
 
 use std::collections::HashMap;
 
 use jsonc_parser::common::Ranged;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use jsonc_parser::{CollectOptions, ParseOptions, ast};
-use serde_json::{Map, Value};
 
+use crate::model::ordered::{Map, Value};
 use crate::policy::visible_name;
-use crate::{Error, ErrorKind, Result};
+use crate::{Json, Result, words};
 
 /// A missing comma is refused rather than guessed at: `["-y" "x"]` could as well be a stray quote.
 const AS_TYPED: ParseOptions = ParseOptions {
@@ -24,24 +25,34 @@ const AS_TYPED: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
-/// Text without a value gives `null`. `origin` names the text in an error.
-pub(crate) fn parse(text: &str, origin: &str) -> Result<Value> {
-    jsonc_parser::parse_to_serde_value(text, &AS_TYPED).map_err(|error| {
-        let (line, column) = (error.line_display(), error.column_display());
-        Error::new(ErrorKind::Settings, format!("{origin}, line {line}, column {column}: {}", error.kind()))
-            .with_hint("Correct the text there. toolberth does not overwrite a file that it cannot read.")
+/// Where and why a text cannot be parsed.
+pub(crate) struct SyntaxError {
+    pub(crate) line: u64,
+    pub(crate) column: u64,
+    pub(crate) reason: String,
+}
+
+/// Text without a value gives `null`.
+pub(crate) fn parse_text(text: &str) -> Result<Value, SyntaxError> {
+    jsonc_parser::parse_to_serde_value(text, &AS_TYPED).map_err(|error| SyntaxError {
+        line: error.line_display() as u64,
+        column: error.column_display() as u64,
+        reason: error.kind().to_string(),
     })
 }
 
+/// [`parse_text`] for the file at `path`.
+pub(crate) fn parse(text: &str, path: &str) -> Result<Value> {
+    parse_text(text).map_err(|error| words::settings::syntax(path, error.line, error.column, error.reason))
+}
+
 /// Refuses a key that stands twice with different values, since a rewrite would have to drop one of them.
-pub(super) fn parse_unambiguous(text: &str, origin: &str) -> Result<Value> {
-    let value = parse(text, origin)?;
+pub(super) fn parse_unambiguous(text: &str, path: &str) -> Result<Value> {
+    let value = parse(text, path)?;
     let tree = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &AS_TYPED).ok().and_then(|tree| tree.value);
     let Some((first, second)) = tree.as_ref().and_then(|tree| repeated_key(tree, text)) else { return Ok(value) };
     let line = |property: &ast::ObjectProp| text[..property.start()].split('\n').count();
-    let (key, first, second) = (visible_name(first.name.as_str()), line(first), line(second));
-    Err(Error::new(ErrorKind::Settings, format!("{origin}, line {second}: `{key}` is already set in line {first}"))
-        .with_hint("Keep one of the two. toolberth does not overwrite a file that it cannot read."))
+    Err(words::settings::repeated_key(path, line(second), visible_name(first.name.as_str()), line(first)))
 }
 
 fn repeated_key<'a>(value: &'a ast::Value, text: &str) -> Option<(&'a ast::ObjectProp<'a>, &'a ast::ObjectProp<'a>)> {
@@ -65,26 +76,26 @@ pub(super) fn pretty(root: &Map<String, Value>) -> String {
 
 /// `text`, which says `old`, changed to say `new`. What did not change keeps its spelling and its comments.
 pub(crate) fn rewrite(text: &str, old: &Map<String, Value>, new: &Map<String, Value>) -> String {
-    let typed = CstRootNode::parse(text, &AS_TYPED).ok();
-    let patched = typed.filter(|root| root.object_value().inspect(|object| patch_object(object, old, new)).is_some());
-    patched.map_or_else(|| pretty(new), |root| root.to_string())
+    let Ok(root) = CstRootNode::parse(text, &AS_TYPED) else { return pretty(new) };
+    let Some(object) = root.object_value() else { return pretty(new) };
+    patch_object(&object, old, new);
+    root.to_string()
 }
 
 /// Whether `node` could be changed in place.
 fn patch(node: &CstNode, old: &Value, new: &Value) -> bool {
-    match (old, new) {
-        _ if old == new => true,
-        (Value::Object(old), Value::Object(new)) => {
-            node.as_object().inspect(|node| patch_object(node, old, new)).is_some()
-        }
-        (Value::Array(old), Value::Array(new)) => node.as_array().inspect(|node| patch_array(node, old, new)).is_some(),
-        _ => false,
+    match (old, new, node.as_object(), node.as_array()) {
+        _ if old == new => {}
+        (Value::Object(old), Value::Object(new), Some(object), _) => patch_object(&object, old, new),
+        (Value::Array(old), Value::Array(new), _, Some(array)) => patch_array(&array, old, new),
+        _ => return false,
     }
+    true
 }
 
 fn patch_object(object: &CstObject, old: &Map<String, Value>, new: &Map<String, Value>) {
     let mut seen = std::collections::HashSet::new();
-    // From the end, because of repeated keys the last is the one that was read.
+    // Backwards, because the last of a repeated key is the one that was read.
     for property in object.properties().into_iter().rev() {
         let key = property.decoded_name().unwrap_or_default();
         match (old.get(&key), new.get(&key), property.value()) {
@@ -134,7 +145,7 @@ fn input(value: &Value) -> CstInputValue {
     match value {
         Value::Null => CstInputValue::Null,
         Value::Bool(value) => CstInputValue::Bool(*value),
-        Value::Number(value) => CstInputValue::Number(value.to_string()),
+        Value::Number(value) => CstInputValue::Number(Json::of(value).to_string()),
         Value::String(value) => CstInputValue::String(value.clone()),
         Value::Array(values) => CstInputValue::Array(values.iter().map(input).collect()),
         Value::Object(members) => {

@@ -1,4 +1,4 @@
-//! The keys of a row, and what becomes of one that is not among them.
+//! The keys of a row, and which of them a misspelled key was meant to be. Checking, saving and `import` ask here.
 
 use super::seal::BOOKKEEPING;
 use crate::ServerRow;
@@ -57,18 +57,21 @@ pub(super) fn is_field(key: &str) -> bool {
 pub(crate) fn field_meant_by(key: &str) -> Option<&'static str> {
     let bare = |key: &str| key.to_lowercase().replace(['_', '-', ' '], "");
     let typed = bare(key);
-    let allowed_slips = |field: &str| match field {
+    if let Some((field, _)) = SYNONYMS.iter().find(|(_, words)| words.contains(&typed.as_str())) {
+        return Some(field);
+    }
+    let candidates = FIELDS.iter().map(|(field, _)| *field).filter(|field| typed.len() <= field.len() + 2);
+    let distances = candidates.map(|field| (strsim::osa_distance(&typed, &bare(field)), field));
+    distances.filter(|(typos, field)| *typos <= allowed_typos(field)).min().map(|(_, field)| field)
+}
+
+fn allowed_typos(field: &str) -> usize {
+    match field {
         // Apps have keys of their own that are one letter away from these, such as `uid`, `tile` and `end`.
         "id" | "name" | "title" | "type" | "env" | "cwd" | "url" | "secrets" => 0,
         _ if field.contains('_') => 2,
         _ => 1,
-    };
-    let slips = |field: &'static str| {
-        let slips = (typed.len() <= field.len() + 2).then(|| strsim::osa_distance(&typed, &bare(field)))?;
-        (slips <= allowed_slips(field)).then_some((slips, field))
-    };
-    let synonym = SYNONYMS.iter().find(|(_, words)| words.contains(&typed.as_str())).map(|(field, _)| *field);
-    synonym.or_else(|| FIELDS.iter().filter_map(|(field, _)| slips(field)).min().map(|(_, field)| field))
+    }
 }
 
 impl ServerRow {

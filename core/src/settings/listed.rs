@@ -1,14 +1,15 @@
-//! One list out of three sources.
+//! Merges the declared, stored and managed servers into the one list that `pool` runs, and gives each a name and an id.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use super::check::as_hint;
 use super::destination::destination;
 use super::{ManagedServer, check, seal};
 use crate::model::digest::digest;
 use crate::policy::{Consent, Namer, ToolPatterns, Verdict, decide};
-use crate::{Error, ErrorKind, Json, Problem, ServerRow, Source, Trust};
+use crate::{Error, Json, Problem, ServerRow, Source, Trust, words};
 
 /// A row with its identity settled and its problems known.
 #[derive(Clone)]
@@ -102,13 +103,12 @@ impl Listed {
         if self.problems.is_empty() {
             return Ok(());
         }
-        let messages: Vec<_> = self.problems.iter().map(|problem| problem.message.as_str()).collect();
         let error = if self.problems.iter().all(|problem| problem.code == "secrets.moved") {
-            Error::new(ErrorKind::Secret, "its secrets are not sent")
+            words::secrets::not_sent()
         } else {
-            Error::invalid("its row is not usable")
+            words::settings::unusable_row()
         };
-        Err(error.with_hint(messages.join(" ")).about(self.title()))
+        Err(error.advise(as_hint(&self.problems)).about(self.title()))
     }
 }
 
@@ -119,20 +119,23 @@ pub(crate) fn name_rows(rows: &mut [ServerRow]) {
     for row in rows.iter_mut() {
         // A row that was copied in an editor has its original's id.
         row.id.take_if(|id| !ids.insert(id.clone()));
-        row.other.shift_remove("id");
-        // Only a person can say this, and only about one change. A list cannot.
+        row.other.remove("id");
+        // This is a person's consent to one save, so it must not count when it is written in a list.
         row.keep_secrets = false;
     }
     let mut namer = Namer::default();
     for (index, row) in rows.iter_mut().enumerate() {
         if let (None, Some(title)) = (&row.name, &row.title) {
-            names.insert(row.name.insert(namer.derive(title, |name| names.contains(name))).clone());
+            let name = namer.derive(title, |name| names.contains(name));
+            names.insert(name.clone());
+            row.name = Some(name);
         }
         if row.id.is_none() {
             let mut candidates =
                 row.name.clone().into_iter().chain((index + 1..).map(|number| format!("row.{number}")));
             let id = candidates.find(|id| !ids.contains(id)).unwrap_or_default();
-            ids.insert(row.id.insert(id).clone());
+            ids.insert(id.clone());
+            row.id = Some(id);
         }
     }
 }
@@ -164,16 +167,19 @@ pub(crate) fn merge<'a>(
     // Within a source a half-typed row never takes a name from a working one.
     let mut claimants: Vec<_> = all.iter_mut().collect();
     claimants.sort_by_key(|listed| (listed.source, !listed.problems.is_empty()));
-    let (mut names, mut ids) = (HashMap::new(), HashSet::new());
+    let mut names = HashMap::new();
+    let mut ids = HashSet::new();
     for listed in claimants {
         let name = listed.name.to_lowercase();
         let id_is_new = ids.insert(listed.id.clone());
-        let taken_id =
-            || Problem::new("id", "duplicate", format!("Another server has the id `{}`; change it.", listed.id));
-        let winner = names.get(&name).filter(|_| !name.is_empty());
-        if let Some(clash) =
-            winner.map(|winner| name_clash(&listed.name, *winner)).or_else(|| (!id_is_new).then(taken_id))
+        if let Some(winner) = names.get(&name)
+            && !name.is_empty()
         {
+            let clash = name_clash(&listed.name, *winner);
+            Arc::make_mut(listed).problems.push(clash);
+        } else if !id_is_new {
+            let clash =
+                Problem::new("id", "duplicate", format!("Another server has the id `{}`; change it.", listed.id));
             Arc::make_mut(listed).problems.push(clash);
         }
         names.entry(name).or_insert(listed.source);

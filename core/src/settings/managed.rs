@@ -1,4 +1,4 @@
-//! Servers that come with an account.
+//! A server that comes with a user's account. The app hands these to `host`, and they are never stored.
 
 use std::fmt;
 

@@ -1,5 +1,5 @@
-//! `${env:NAME}`, `${env:NAME:-fallback}` and `${secret:NAME}`. Everything else is literal, and a second `$` in
-//! front makes one of these literal too.
+//! Parses the references in a row's values: `${env:NAME}`, `${env:NAME:-fallback}` and `${secret:NAME}`.
+//! Everything else is literal, and a second `$` in front makes one of these literal too.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Part<'a> {

@@ -1,4 +1,4 @@
-//! Moving a row's secrets to the vault and back.
+//! Puts a stored row's secrets back in place of their markers for `pool`, and hides them from the app for `host`.
 //!
 //! A row's secrets are one vault entry, named by a revision that the file holds. A change writes a
 //! new revision and then the file, so the file and its secrets always match. The old one is swept up later.
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::destination::{covers, destination, stamp, stamp_covers};
 use super::reference;
 use crate::secrets::{Vault, owner_of};
-use crate::{Entry, Error, ErrorKind, Result, ServerRow};
+use crate::{Entry, Result, ServerRow, words};
 
 pub(super) const REVISION: &str = "secrets_revision";
 /// Lets a check see that a row has moved, without the secret store. The store's own record still decides what is sent.
@@ -59,16 +59,18 @@ pub(super) fn has_moved(row: &ServerRow) -> bool {
 
 /// Notes in the row what its secrets were given for: one that it has moved away from, or else the narrowest.
 pub(super) fn note_given_for(row: &mut ServerRow, bundle: &Bundle) {
-    row.other.shift_remove(GIVEN_FOR);
+    row.other.remove(GIVEN_FOR);
     let here = destination_with(row, bundle);
     let places = bundle
         .values()
         .filter(|sealed| sealed.delete_at.is_none())
         .map(|sealed| &sealed.given_for)
         .filter(|place| !place.is_empty());
-    let telling = places.max_by_key(|place| (!covers(place, &here), place.len()));
+    let chosen = places.max_by_key(|place| (!covers(place, &here), place.len()));
     // An origin that is itself a secret cannot be compared without the store.
-    if let Some(place) = telling.filter(|_| here == destination(row, |_| None)) {
+    if let Some(place) = chosen
+        && here == destination(row, |_| None)
+    {
         row.other.insert(GIVEN_FOR.into(), stamp(place).into());
     }
 }
@@ -76,7 +78,11 @@ pub(super) fn note_given_for(row: &mut ServerRow, bundle: &Bundle) {
 /// The row as an app may read it.
 pub(crate) fn masked(row: &ServerRow) -> ServerRow {
     let mut row = row.clone();
-    row.entries_mut().filter(|(key, entry)| is_literal(key, entry)).for_each(|(_, entry)| *entry = Entry::Secret);
+    for (key, entry) in row.entries_mut() {
+        if is_literal(&key, entry) {
+            *entry = Entry::Secret;
+        }
+    }
     row.other.retain(|key, _| !BOOKKEEPING.contains(&key.as_str()) && !SECRET_FIELDS.contains(&key.as_str()));
     row.keep_secrets = false;
     row
@@ -87,15 +93,19 @@ pub(crate) fn inherit(row: &mut ServerRow, stored: Option<&ServerRow>) {
     for entries in [&mut row.env, &mut row.headers, &mut row.secrets] {
         entries.retain(|_, entry| *entry != Entry::Deleted);
     }
-    row.oauth.iter_mut().for_each(|oauth| _ = oauth.client_secret.take_if(|entry| *entry == Entry::Deleted));
+    if let Some(oauth) = &mut row.oauth {
+        oauth.client_secret.take_if(|entry| *entry == Entry::Deleted);
+    }
     row.other.retain(|key, _| !BOOKKEEPING.contains(&key.as_str()));
     let Some(stored) = stored else { return };
     row.other.extend(BOOKKEEPING.iter().filter_map(|key| Some(((*key).into(), stored.other.get(*key)?.clone()))));
-    // A literal in the file was read as a marker too.
+    // The app also got a marker for each secret that is typed in the file, so those values are put back.
     let literals: BTreeMap<_, _> = stored.entries().filter(|(key, entry)| is_literal(key, entry)).collect();
     let mut restored = row.clone();
     for (key, entry) in restored.entries_mut().filter(|(_, entry)| **entry == Entry::Secret) {
-        literals.get(&key).inspect(|literal| *entry = Entry::clone(literal));
+        if let Some(literal) = literals.get(&key) {
+            *entry = Entry::clone(literal);
+        }
     }
     let before = destination(stored, |_| None);
     if row.keep_secrets || before.is_empty() || covers(&before, &destination(&restored, |_| None)) {
@@ -109,29 +119,31 @@ pub(crate) fn inherit(row: &mut ServerRow, stored: Option<&ServerRow>) {
 /// The row with each marker replaced by its secret. Blocks, unless there is no marker.
 pub(crate) fn unseal(row: &ServerRow, vault: &Vault) -> Result<ServerRow> {
     let mut bundle = if has_markers(row) { read(row, vault)?.unwrap_or_default() } else { Bundle::new() };
-    let (mut open, destination) = (row.clone(), destination_with(row, &bundle));
+    let destination = destination_with(row, &bundle);
+    let mut open = row.clone();
     for (key, entry) in open.entries_mut().filter(|(_, entry)| **entry == Entry::Secret) {
-        let unusable = |why| {
-            Error::new(ErrorKind::Secret, format!("the secret `{key}` {why}"))
-                .with_hint("Enter it again with `set_secret`.")
+        let Some(sealed) = bundle.remove(&key) else {
+            return Err(words::secrets::missing(key).advise(words::secrets::enter_again()));
         };
-        let sealed = bundle.remove(&key).ok_or_else(|| unusable("is not in the secret store"))?;
         if !row.keep_secrets
             && !sealed.formerly_for.iter().chain([&sealed.given_for]).any(|place| covers(place, &destination))
         {
-            return Err(unusable("was given for another address or command, so it is not sent"));
+            return Err(words::secrets::given_for_elsewhere(key).advise(words::secrets::enter_again()));
         }
         *entry = Entry::Text(sealed.value);
     }
-    open.other.shift_remove(REVISION);
+    open.other.remove(REVISION);
     Ok(open)
 }
 
 /// The row with all the secrets that the store has for it, wherever it leads now. This is for masking. Blocks.
 pub(crate) fn with_stored_values(row: &ServerRow, vault: &Vault) -> Result<ServerRow> {
-    let (mut open, mut bundle) = (row.clone(), read(row, vault)?.unwrap_or_default());
+    let mut bundle = read(row, vault)?.unwrap_or_default();
+    let mut open = row.clone();
     for (key, entry) in open.entries_mut().filter(|(_, entry)| **entry == Entry::Secret) {
-        bundle.remove(&key).into_iter().for_each(|sealed| *entry = Entry::Text(sealed.value));
+        if let Some(sealed) = bundle.remove(&key) {
+            *entry = Entry::Text(sealed.value);
+        }
     }
     Ok(open)
 }

@@ -1,4 +1,4 @@
-//! The vault's side of one change to the settings file.
+//! Moves rows' secrets into the vault during one change to the settings file. `Store` makes one for each change.
 
 use std::collections::HashSet;
 
@@ -28,22 +28,17 @@ impl<'a> Sealer<'a> {
 
     /// Forgets an earlier try at the change.
     pub(super) fn begin(&mut self) {
-        (self.unwritten, self.aftermath) = Default::default();
+        self.unwritten.clear();
+        self.aftermath = Aftermath::default();
     }
 
     /// Takes the row's literals, for [`write`](Self::write), and drops the secrets that it no longer names.
     pub(super) fn seal(&mut self, row: &mut ServerRow, stored: Option<&ServerRow>) -> Result<()> {
-        let markers = |row: &ServerRow| -> Vec<_> {
-            row.entries().filter(|(_, entry)| **entry == Entry::Secret).map(|(key, _)| key).collect()
-        };
-        let leads_nowhere = |row: &ServerRow| row.command.is_none() && row.url.is_none();
-        let unchanged = |stored| markers(stored) == markers(row) && leads_nowhere(stored) == leads_nowhere(row);
-        let moves = |stored| has_moved(row) && destination(stored, |_| None) != destination(row, |_| None);
-        if !has_literals(row) && !row.keep_secrets && stored.is_none_or(|stored| unchanged(stored) && !moves(stored)) {
+        if !needs_sealing(row, stored) {
             return Ok(());
         }
         let found = read(row, self.vault)?;
-        let missing = revision(row).filter(|_| found.is_none());
+        let is_lost = found.is_none();
         let old = found.unwrap_or_default();
         let given_for = destination_with(row, &old);
         let mut sealed = row.clone();
@@ -53,21 +48,21 @@ impl<'a> Sealer<'a> {
         {
             match std::mem::replace(entry, Entry::Secret) {
                 Entry::Text(value) => {
-                    _ = new.insert(key, Sealed { value, given_for: given_for.clone(), ..Sealed::default() })
+                    new.insert(key, Sealed { value, given_for: given_for.clone(), ..Sealed::default() });
                 }
                 _ => {
                     let Some(mut kept) = old.get(&key).cloned() else { continue };
-                    // One that was entered before the command or address was meant for this one.
+                    // A secret that was entered while the row had no command or address belongs to the first it gets.
                     let came_first = kept.given_for.is_empty() && stored.is_some_and(leads_nowhere);
                     if came_first || row.keep_secrets && !covers(&kept.given_for, &given_for) {
                         let former = std::mem::replace(&mut kept.given_for, given_for.clone());
-                        kept.formerly_for = Some(former).filter(|_| !came_first);
+                        kept.formerly_for = if came_first { None } else { Some(former) };
                     }
                     new.insert(key, Sealed { delete_at: None, ..kept });
                 }
             }
         }
-        // A save deletes only what the stored row names. The rest went by hand, perhaps by mistake.
+        // A secret that the stored row no longer names was deleted by hand, perhaps by mistake, so it is kept a while.
         let named_before: HashSet<_> = stored.unwrap_or(row).entries().map(|(key, _)| key).collect();
         for (key, unnamed) in old.iter().filter(|(key, _)| !named_before.contains(*key)) {
             let delete_at = unnamed.delete_at.unwrap_or(now() + KEEPING_SECONDS);
@@ -76,10 +71,10 @@ impl<'a> Sealer<'a> {
             }
         }
         if new != old {
-            missing.map_or(Ok(()), |missing| {
-                custody::check_lost(self.vault, self.options, missing, !markers(row).is_empty())
-            })?;
-            sealed.other.shift_remove(REVISION);
+            if is_lost && let Some(lost) = revision(row) {
+                custody::check_lost(self.vault, self.options, lost, !marker_keys(row).is_empty())?;
+            }
+            sealed.other.remove(REVISION);
             if new.is_empty() {
                 self.aftermath.emptied.extend(row.id.clone());
             } else {
@@ -98,25 +93,32 @@ impl<'a> Sealer<'a> {
     pub(super) fn write(&mut self, rows: &[ServerRow]) -> Result<()> {
         let changes = std::mem::take(&mut self.unwritten);
         let mut undo = None;
-        if let Some(home) = self.options.home.as_ref().filter(|_| self.vault.is_lasting() && !changes.is_empty()) {
+        if let Some(home) = &self.options.home
+            && self.vault.is_lasting()
+            && !changes.is_empty()
+        {
             let mut register = self.vault.register()?;
             undo = Some((register.clone(), home));
             custody::claim(&mut register, self.vault, self.options, rows)?;
             custody::announce(&mut register, changes.iter().map(|(revision, _)| revision));
             register.save(home)?;
         }
-        if let Some(home) = self.options.home.as_ref().filter(|_| !self.aftermath.removed.is_empty()) {
+        if let Some(home) = &self.options.home
+            && !self.aftermath.removed.is_empty()
+        {
             let mut register = self.vault.register()?;
             if custody::announce_removal(&mut register, &self.aftermath) {
                 register.save(home)?;
             }
         }
         let written = self.vault.change(&changes);
-        // A store that refuses one secret has nothing to clean up, but of several it may have taken some.
+        // If several secrets were to be written, a failure may leave some of them, which the sweep must know of.
         if written.is_ok() || changes.len() > 1 {
             self.written.extend(changes.into_iter().map(|(key, _)| key));
-        } else if let Some((mut before, home)) = undo {
-            _ = before.save(home);
+        } else if let Some((mut before, home)) = undo
+            && let Err(error) = before.save(home)
+        {
+            tracing::warn!(%error, "the register of secrets could not be restored");
         }
         written
     }
@@ -143,11 +145,33 @@ impl<'a> Sealer<'a> {
             // No register knows these. Replaced ones stay, since an editor may save an older buffer.
             let is_unwanted = |key: &String| done.emptied.contains(owner_of(key)) || self.written.contains(key);
             let keys = self.vault.listed_keys().unwrap_or_default().into_iter();
-            keys.filter(|key| is_unwanted(key) && !is_named(key)).for_each(|key| _ = self.vault.delete(&key));
+            for key in keys.filter(|key| is_unwanted(key) && !is_named(key)) {
+                // The store in memory cannot fail.
+                _ = self.vault.delete(&key);
+            }
         }
         unswept.landed.extend(self.written.into_iter().filter(is_named));
         unswept.discarded.extend(done.discarded);
         unswept.emptied.extend(done.emptied);
         unswept.removed.extend(done.removed);
     }
+}
+
+/// Whether saving `row` over `stored` may change what the vault holds.
+fn needs_sealing(row: &ServerRow, stored: Option<&ServerRow>) -> bool {
+    if has_literals(row) || row.keep_secrets {
+        return true;
+    }
+    let Some(stored) = stored else { return false };
+    marker_keys(stored) != marker_keys(row)
+        || leads_nowhere(stored) != leads_nowhere(row)
+        || (has_moved(row) && destination(stored, |_| None) != destination(row, |_| None))
+}
+
+fn marker_keys(row: &ServerRow) -> Vec<String> {
+    row.entries().filter(|(_, entry)| **entry == Entry::Secret).map(|(key, _)| key).collect()
+}
+
+fn leads_nowhere(row: &ServerRow) -> bool {
+    row.command.is_none() && row.url.is_none()
 }

@@ -1,10 +1,9 @@
-//! Changes to the stored settings. Every method that writes blocks.
+//! A host's stored settings and answers, which `host` reads and changes here. Every method that writes blocks.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
-use serde_json::json;
 
 use super::answers::{Amendment, Answers};
 use super::document::{Document, VERSION};
@@ -12,8 +11,9 @@ use super::holds::Holds;
 use super::sealer::Sealer;
 use super::sweep::Aftermath;
 use super::{Assistant, Draft, Settings};
+use crate::model::ordered::json;
 use crate::secrets::Vault;
-use crate::{Error, HostOptions, Json, Result};
+use crate::{Error, HostOptions, Json, Result, words};
 
 pub(crate) struct Store {
     pub(super) options: Arc<HostOptions>,
@@ -48,7 +48,7 @@ impl Store {
         self.has_written.load(Ordering::Relaxed)
     }
 
-    /// Code that names a server is consent; a stored list needs the person's.
+    /// The master switch. Until it is set, it is on without a `home` and off with one, where a person has to agree.
     pub(crate) fn is_enabled(&self) -> bool {
         self.settings().enabled.unwrap_or(self.settings.path.is_none())
     }
@@ -76,9 +76,7 @@ impl Store {
     /// Changes rows or assistants, wholly or not at all.
     pub(crate) fn edit<T>(&self, change: impl FnMut(&mut Draft) -> Result<T>) -> Result<T> {
         if self.settings.path.is_none() {
-            return Err(
-                Error::invalid("this host stores nothing").with_hint("Open it with a `home`, or use `set_servers`.")
-            );
+            return Err(words::settings::no_home());
         }
         self.transact(change)
     }
@@ -93,7 +91,10 @@ impl Store {
             sealer.write(&before.rows).map(|()| value)
         });
         self.has_written.fetch_or(outcome.is_ok(), Ordering::Relaxed);
-        let landed = outcome.as_ref().map_or_else(|_| self.settings.contents(), |(_, landed)| landed.clone());
+        let landed = match &outcome {
+            Ok((_, written)) => written.clone(),
+            Err(_) => self.settings.contents(),
+        };
         sealer.finish(outcome.is_ok(), &landed.rows, &mut self.aftermath.lock());
         outcome.map(|(value, _)| value)
     }
@@ -101,7 +102,7 @@ impl Store {
     /// Assistants, and nothing that could run or reach a server.
     pub(crate) fn export_backup(&self) -> Json {
         let assistants: Vec<_> = self.settings.contents().assistants.iter().map(Assistant::stored).collect();
-        json!({ "version": VERSION, "assistants": assistants }).into()
+        Json::of(&json!({ "version": VERSION, "assistants": assistants }))
     }
 
     pub(crate) fn read_backup(backup: &Json) -> Result<Vec<Assistant>> {
@@ -110,12 +111,10 @@ impl Store {
             version: u64,
             assistants: Vec<Assistant>,
         }
-        let not_a_backup = |error: Error| error.map_cause(|cause| format!("this is not a backup: {cause}"));
+        let not_a_backup = |error: Error| error.within(|cause| words::settings::not_a_backup(cause));
         let Backup { version, assistants } = backup.decode().map_err(not_a_backup)?;
         if version > VERSION {
-            return Err(
-                Error::invalid(format!("the backup has the newer format {version}")).with_hint("Update the app.")
-            );
+            return Err(words::settings::newer_backup(version));
         }
         Ok(assistants)
     }

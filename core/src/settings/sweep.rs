@@ -1,5 +1,5 @@
-//! Deleting what no row needs any more: at once if it was removed through toolberth, and else after a time, since a
-//! row that an editor deleted may come back.
+//! Deletes the secrets, sign-ins, answers and catalogs that no row needs any more. `host` sweeps after each change.
+//! What was removed through toolberth goes at once. What an editor removed goes later, since it may come back.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -8,12 +8,13 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::{Store, custody, seal};
 use crate::catalog::disk;
-use crate::secrets::{Kept, Origin, REGISTER_FILE, Register, owner_of};
+use crate::secrets::{KeeperName, Kept, Origin, REGISTER_FILE, Register, owner_of};
 use crate::system::files;
-use crate::{Error, ErrorKind, Result, SecretStore, ServerRow, auth};
+use crate::{Result, SecretStore, ServerRow, auth, words};
 
+/// How long the secrets of a row that an editor removed are kept.
 pub(super) const KEEPING_SECONDS: u64 = 30 * 24 * 3600;
-/// Of one row, in the system's store, where a backup or a copy of the home may still name them.
+/// How many old revisions of a row stay in the system's store, since a backup or a copy of the home may name them.
 const MOST_REPLACED_REVISIONS: usize = 3;
 
 /// In seconds since 1970.
@@ -34,7 +35,7 @@ pub(super) struct Aftermath {
 }
 
 /// The register as it should be, before anything is deleted.
-struct Plan {
+struct SweepPlan {
     register: Register,
     /// The rows that have just been found gone.
     gone: Vec<String>,
@@ -42,7 +43,7 @@ struct Plan {
     now: u64,
 }
 
-impl Plan {
+impl SweepPlan {
     fn due<'a>(&self, all: impl IntoIterator<Item = (&'a String, &'a Kept)>) -> Vec<(String, Origin)> {
         let due = all.into_iter().filter(|(_, kept)| kept.delete_at.is_some_and(|time| time <= self.now));
         due.map(|(key, kept)| (key.clone(), kept.origin)).collect()
@@ -56,19 +57,27 @@ impl Store {
         let aftermath = std::mem::take(&mut *self.aftermath.lock());
         let Some(home) = &self.options.home else { return Ok(()) };
         let swept = self.sweep_home(home, &aftermath, is_in_use);
-        if aftermath.discarded.is_empty() && aftermath.removed.is_empty() { Ok(()) } else { swept }
+        if let Err(error) = &swept
+            && aftermath.discarded.is_empty()
+            && aftermath.removed.is_empty()
+        {
+            tracing::warn!(%error, "what no row needs any more could not be deleted");
+            return Ok(());
+        }
+        swept
     }
 
     fn sweep_home(&self, home: &Path, aftermath: &Aftermath, is_in_use: impl Fn(&str) -> bool) -> Result<()> {
         // A home that is being replaced must not be made anew.
         let has_settings = self.settings.path.as_ref().is_some_and(|path| path.exists());
         let is_apps_new_home = self.options.names_app() && home.exists() && !home.join(REGISTER_FILE).exists();
-        if !(has_settings || is_apps_new_home && !self.has_swept.load(Relaxed)) || self.settings.error().is_some() {
+        let may_sweep = has_settings || (is_apps_new_home && !self.has_swept.load(Relaxed));
+        if !may_sweep || self.settings.error().is_some() {
             return Ok(());
         }
         self.has_swept.store(true, Relaxed);
         self.delete_half_written_files(home)?;
-        let has_work = |plan: &Plan| {
+        let has_work = |plan: &SweepPlan| {
             plan.is_changed || !plan.due(plan.register.revisions.iter().chain(&plan.register.rows)).is_empty()
         };
         if !has_work(&self.plan(home, aftermath)?) {
@@ -78,7 +87,7 @@ impl Store {
         self.settings.refresh()?;
         let mut plan = self.plan(home, aftermath)?;
         if plan.is_changed && !plan.due(&plan.register.revisions).is_empty() {
-            // After a crash, the revision that is left must not pass for one that never landed.
+            // Saved before deleting. After a crash, the revision that is left must not still be `Pending`.
             plan.register.save(home)?;
         }
         // One failure must not stop the other steps.
@@ -87,17 +96,20 @@ impl Store {
         let is_left =
             |revision| plan.register.revisions.get(revision).is_some_and(|kept: &Kept| kept.delete_at == Some(0));
         if aftermath.discarded.iter().any(is_left) {
-            return Err(Error::new(ErrorKind::Secret, format!("its secrets are not in {}", self.vault.keeper()))
-                .with_hint(
-                    "They are deleted when the home is next opened with its own `secret_store` and `app_name`.",
-                ));
+            let error = match self.vault.keeper().name() {
+                KeeperName::System(app_name) => words::secrets::not_deleted_from_system_store(app_name),
+                KeeperName::Other(store) => words::secrets::not_deleted_from_store(store),
+            };
+            return Err(error.advise(words::secrets::deleted_later()));
         }
         Ok(())
     }
 
-    fn plan(&self, home: &Path, aftermath: &Aftermath) -> Result<Plan> {
-        let (before, settings) = (self.vault.register()?, self.settings.contents());
-        let (mut register, now) = (before.clone(), now());
+    fn plan(&self, home: &Path, aftermath: &Aftermath) -> Result<SweepPlan> {
+        let before = self.vault.register()?;
+        let settings = self.settings.contents();
+        let mut register = before.clone();
+        let now = now();
         if self.is_evidently_the_keeper(&register, &settings.rows, aftermath)? {
             register.keeper = Some(self.vault.keeper().clone());
         }
@@ -111,10 +123,11 @@ impl Store {
         schedule_revisions(&mut register, &settings.rows, aftermath, now, is_shared);
         let gone = self.schedule_rows(&mut register, &settings.rows, aftermath, now, before == Register::default());
         let has_moved = before != Register::default() && !before.is_saved_for(home);
-        Ok(Plan { is_changed: register != before || has_moved, register, gone, now })
+        Ok(SweepPlan { is_changed: register != before || has_moved, register, gone, now })
     }
 
-    /// For a home that has no store on record yet. An app knows its own; a tool such as the CLI may only guess.
+    /// Whether to record this host's store for a home that has none on record. An app knows which store is its own,
+    /// but a tool such as the CLI needs evidence.
     fn is_evidently_the_keeper(&self, register: &Register, rows: &[ServerRow], aftermath: &Aftermath) -> Result<bool> {
         let named = || rows.iter().filter_map(seal::revision);
         let due = register.revisions.iter().filter(|(_, kept)| kept.delete_at.is_some_and(|time| time <= now()));
@@ -145,7 +158,8 @@ impl Store {
         for id in present.iter().copied().chain(&aftermath.removed) {
             register.rows.entry(id.clone()).or_insert(Kept { origin, delete_at: None });
         }
-        let (is_shared, mut gone) = (self.vault.keeper().store == SecretStore::System, Vec::new());
+        let is_shared = self.vault.keeper().store == SecretStore::System;
+        let mut gone = Vec::new();
         for (id, kept) in &mut register.rows {
             // Only a sign-in in the system's store can be another home's.
             if kept.origin != Origin::Own && !(is_shared && auth::may_be_signed_in(&self.options, id)) {
@@ -165,7 +179,7 @@ impl Store {
         gone
     }
 
-    fn delete_revisions(&self, plan: &mut Plan) -> Result<()> {
+    fn delete_revisions(&self, plan: &mut SweepPlan) -> Result<()> {
         if !plan.register.is_kept_by(self.vault.keeper()) {
             return Ok(());
         }
@@ -178,7 +192,7 @@ impl Store {
     }
 
     /// An answer is cheap to give again, and must not pass to a new row of the same name, so it goes at once.
-    fn forget_rows(&self, home: &Path, plan: &mut Plan, is_in_use: impl Fn(&str) -> bool) -> Result<()> {
+    fn forget_rows(&self, home: &Path, plan: &mut SweepPlan, is_in_use: impl Fn(&str) -> bool) -> Result<()> {
         let mut outcome = Ok(());
         for id in plan.gone.iter().filter(|id| !is_in_use(id)) {
             disk::store(&disk::path(home, id), None);
@@ -192,7 +206,10 @@ impl Store {
                 _ if !reaches_tokens && auth::may_be_signed_in(&self.options, &id) => continue,
                 _ => auth::forget(&self.options, &self.vault, &id),
             };
-            outcome = outcome.and(forgotten.map(|()| _ = plan.register.rows.remove(&id)));
+            if forgotten.is_ok() {
+                plan.register.rows.remove(&id);
+            }
+            outcome = outcome.and(forgotten);
         }
         outcome
     }
@@ -208,7 +225,11 @@ impl Store {
             let patience = self.options.lock_timeout;
             let _locks =
                 (self.settings.lock()?, self.answers.lock()?, files::lock(&home.join("secrets.lock"), patience)?);
-            leftovers.iter().for_each(|path| _ = std::fs::remove_file(path));
+            for path in leftovers {
+                if let Err(error) = std::fs::remove_file(&path) {
+                    tracing::debug!(path = %path.display(), %error, "a half-written file could not be deleted");
+                }
+            }
         }
         Ok(())
     }
@@ -222,7 +243,7 @@ fn adopt(register: &mut Register, listed: Vec<String>, rows: &[ServerRow], after
     let others = listed.iter().filter(|key| !auth::is_sign_in_key(key)).chain(&aftermath.discarded).map(String::as_str);
     let unknown = named.chain(others).filter(|revision| !register.revisions.contains_key(*revision));
     let mut found: indexmap::IndexMap<_, _> = unknown.map(|revision| (revision.to_owned(), Kept::default())).collect();
-    // They count as the oldest, and of them the named ones as the newest.
+    // The register is oldest first. These go in front, with those that a row names last among them.
     found.reverse();
     found.append(&mut register.revisions);
     register.revisions = found;
@@ -240,6 +261,7 @@ fn schedule_revisions(register: &mut Register, rows: &[ServerRow], aftermath: &A
     let stand_ins = named.iter().filter_map(|revision| newest.get(owner_of(revision)).map(|newest| newest.to_string()));
     let stand_ins: HashSet<_> = stand_ins.collect();
 
+    let most_replaced = if is_shared { MOST_REPLACED_REVISIONS } else { 0 };
     let mut seen = HashMap::<_, usize>::new();
     for (revision, kept) in register.revisions.iter_mut().rev() {
         let owner = owner_of(revision);
@@ -253,7 +275,7 @@ fn schedule_revisions(register: &mut Register, rows: &[ServerRow], aftermath: &A
         let goes_now = match kept.origin {
             Origin::Pending | Origin::Copied => true,
             Origin::Found if is_shared => false,
-            _ => is_emptied || newer > if is_shared { MOST_REPLACED_REVISIONS } else { 0 },
+            _ => is_emptied || newer > most_replaced,
         };
         kept.delete_at = Some(if goes_now { 0 } else { kept.delete_at.unwrap_or(now + KEEPING_SECONDS) });
     }

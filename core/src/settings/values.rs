@@ -1,6 +1,6 @@
-//! What a row's values amount to: which of them are credentials, and what the rest of them run.
+//! Finds the credentials among a row's values, for masking, and digests the rest, for remembered answers.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use url::Url;
 
@@ -102,11 +102,10 @@ impl Listed {
             let address = open.expanded_less_credentials(Label::Address, url);
             return digest([origin.unwrap_or_default(), address, self.account().unwrap_or_default().into()]);
         };
-        let here = open.leans_on_working_folder().then(|| std::env::current_dir().unwrap_or_default());
-        let folder = digest([
-            here.unwrap_or_default().to_string_lossy().into_owned(),
-            open.expanded(open.cwd.as_deref().unwrap_or_default()),
-        ]);
+        let here =
+            if open.leans_on_working_folder() { std::env::current_dir().unwrap_or_default() } else { PathBuf::new() };
+        let folder =
+            digest([here.to_string_lossy().into_owned(), open.expanded(open.cwd.as_deref().unwrap_or_default())]);
         let arguments = open.labelled_args().map(|(label, argument)| open.expanded_less_credentials(label, argument));
         let variable = |(name, entry): (&String, &Entry)| match entry {
             Entry::Text(text) => format!("{name}={}", open.expanded_less_credentials(Label::Key(name), text)),

@@ -1,4 +1,4 @@
-//! Noticing that another process or an editor changed the stored files.
+//! Notices when another process or an editor changes the stored files, so that `host` reads them again.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use crate::system::files;
-use crate::{Error, ErrorKind};
+use crate::{Error, words};
 
 /// A save is several events, and the file is whole only after the last.
 const SETTLE_TIME: Duration = Duration::from_millis(30);
@@ -35,15 +35,20 @@ struct Signals {
     wake: Notify,
     is_touched: AtomicBool,
     /// A watched folder itself was moved or deleted.
-    is_uprooted: AtomicBool,
+    is_folder_gone: AtomicBool,
 }
 
 impl Watch {
     /// Blocks.
     pub(crate) fn start(home: &Path, files: Vec<PathBuf>) -> Self {
-        let (watching, error) = Default::default();
-        let watch =
-            Self { files, signals: Arc::default(), watching, error, began: Instant::now(), last_checked: 0.into() };
+        let watch = Self {
+            files,
+            signals: Arc::default(),
+            watching: Mutex::default(),
+            error: Mutex::default(),
+            began: Instant::now(),
+            last_checked: 0.into(),
+        };
         match files::create_folder(home) {
             Ok(()) => _ = watch.renew(),
             Err(error) => *watch.error.lock() = Some(files::failure("create", home, &error)),
@@ -62,8 +67,8 @@ impl Watch {
         tokio::time::sleep(SETTLE_TIME).await;
     }
 
-    /// For whoever uses the host. Nothing tells us when a folder above `home` is replaced, and a timer would wake an
-    /// idle app, so each second of use has a look.
+    /// Called on each use of the host, and asks for a check at most once a second. No event tells that a folder above
+    /// `home` was replaced, and a timer would wake an idle app.
     pub(crate) fn check_soon(&self) {
         let second = self.began.elapsed().as_secs();
         if self.last_checked.load(Ordering::Relaxed) != second {
@@ -76,19 +81,28 @@ impl Watch {
     pub(crate) fn renew(&self) -> bool {
         let mut watching = self.watching.lock();
         let mut is_touched = self.signals.is_touched.swap(false, Ordering::SeqCst);
-        let mut is_uprooted = self.signals.is_uprooted.swap(false, Ordering::SeqCst);
-        // Again after starting, since a folder may have come in between.
+        let mut is_folder_gone = self.signals.is_folder_gone.swap(false, Ordering::SeqCst);
+        // Checks again after each new watcher, since a folder may have appeared while it was starting.
         loop {
             let folders = self.folders();
-            if !is_uprooted && watching.as_ref().is_some_and(|(watched, _)| *watched == folders) {
+            if !is_folder_gone && watching.as_ref().is_some_and(|(watched, _)| *watched == folders) {
                 return is_touched;
             }
-            (is_touched, is_uprooted) = (true, false);
-            let watcher = self.watch(&folders);
-            *self.error.lock() = watcher.as_ref().err().map(|error| self.failure(error));
-            *watching = watcher.ok().map(|watcher| (folders, watcher));
-            if watching.is_none() {
-                return true;
+            is_touched = true;
+            is_folder_gone = false;
+            match self.watch(&folders) {
+                Ok(watcher) => {
+                    *self.error.lock() = None;
+                    *watching = Some((folders, watcher));
+                }
+                Err(error) => {
+                    // This is retried every second of use, so only the first failure is logged.
+                    if self.error.lock().replace(self.failure(&error)).is_none() {
+                        tracing::warn!(%error, "the stored files cannot be watched");
+                    }
+                    *watching = None;
+                    return true;
+                }
             }
         }
     }
@@ -106,18 +120,22 @@ impl Watch {
     fn watch(&self, folders: &Folders) -> notify::Result<notify::RecommendedWatcher> {
         let paths: Vec<_> = self.files.iter().flat_map(|file| [file.clone(), files::real_path(file)]).collect();
         let names: BTreeSet<_> = paths.iter().flat_map(|path| path.iter().map(ToOwned::to_owned)).collect();
-        let (signals, watched) = (self.signals.clone(), folders.clone());
+        let signals = self.signals.clone();
+        let watched = folders.clone();
+        let is_ours = move |path: &PathBuf| path.file_name().is_some_and(|name| names.contains(name));
         let on_event = move |event: notify::Result<notify::Event>| {
-            let event = event.ok().filter(|event| !event.need_rescan());
-            let paths = event.as_ref().map(|event| &event.paths[..]);
-            let is_ours = |path: &PathBuf| path.file_name().is_some_and(|name| names.contains(name));
-            let is_reading = event.as_ref().is_some_and(|event| matches!(event.kind, EventKind::Access(_)));
-            if !is_reading && paths.is_none_or(|paths| paths.iter().any(is_ours)) {
-                let is_uprooted = paths.is_some_and(|paths| paths.iter().any(|path| watched.contains_key(path)));
-                signals.is_uprooted.fetch_or(is_uprooted, Ordering::SeqCst);
-                signals.is_touched.store(true, Ordering::SeqCst);
-                signals.wake.notify_one();
+            match event {
+                // After an error or lost events, anything may have changed.
+                Err(error) => tracing::debug!(%error, "the file watcher reported an error"),
+                Ok(event) if event.need_rescan() => {}
+                Ok(event) if matches!(event.kind, EventKind::Access(_)) || !event.paths.iter().any(&is_ours) => return,
+                Ok(event) => {
+                    let is_folder_gone = event.paths.iter().any(|path| watched.contains_key(path));
+                    signals.is_folder_gone.fetch_or(is_folder_gone, Ordering::SeqCst);
+                }
             }
+            signals.is_touched.store(true, Ordering::SeqCst);
+            signals.wake.notify_one();
         };
         let mut watcher = notify::recommended_watcher(on_event)?;
         folders.keys().try_for_each(|folder| watcher.watch(folder, RecursiveMode::NonRecursive))?;
@@ -126,8 +144,7 @@ impl Watch {
 
     fn failure(&self, error: &notify::Error) -> Error {
         let file = self.files.first().map(|file| file.display().to_string()).unwrap_or_default();
-        let cause = format!("changes to {file} from outside are noticed only while the host is in use: {error}");
-        Error::new(ErrorKind::Settings, cause).with_hint("Raise the system's limit on file watches.")
+        words::settings::not_watched(file, error)
     }
 
     pub(crate) fn stop(&self) {

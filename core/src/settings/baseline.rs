@@ -1,9 +1,7 @@
-//! Keeping what somebody else did to a row while its save was waiting.
-
-use serde_json::{Map, Value, json};
+//! Keeps what somebody else changed in a row while its save was waiting. `host` calls this when it saves a row.
 
 use super::{RESTRICTING_FIELDS, Settings, Store, seal};
-use crate::{Error, ErrorKind, Result, ServerRow};
+use crate::{Error, Result, ServerRow, words};
 
 /// The file as this host knew it when a save was asked for.
 pub(crate) struct Baseline(std::sync::Arc<Settings>);
@@ -18,10 +16,14 @@ impl Baseline {
     /// `row`, with the fields that others have changed since, and that the save itself leaves as they were.
     pub(crate) fn rebase(&self, row: ServerRow, now: &Settings) -> Result<ServerRow> {
         let id = row.id.clone().unwrap_or_default();
-        let is_edited = self.0.outside_edits.get(&id) != now.outside_edits.get(&id);
-        let Some(base) = self.0.row(&id).filter(|_| is_edited) else { return Ok(row) };
+        if self.0.outside_edits.get(&id) == now.outside_edits.get(&id) {
+            return Ok(row);
+        }
+        let Some(base) = self.0.row(&id) else { return Ok(row) };
         let theirs = now.row(&id).ok_or_else(edited_meanwhile)?;
-        let (base, theirs, mut ours) = (fields(&seal::masked(base)), fields(&seal::masked(theirs)), fields(&row));
+        let base = seal::masked(base).to_fields();
+        let theirs = seal::masked(theirs).to_fields();
+        let mut ours = row.to_fields();
         for key in base.keys().chain(theirs.keys()).filter(|key| base.get(*key) != theirs.get(*key)) {
             if ours.get(key) == base.get(key) {
                 match theirs.get(key) {
@@ -33,15 +35,10 @@ impl Baseline {
                 return Err(edited_meanwhile());
             }
         }
-        Ok(ServerRow { keep_secrets: row.keep_secrets, ..ours.into() })
+        Ok(ServerRow { keep_secrets: row.keep_secrets, ..ServerRow::from_fields(ours) })
     }
 }
 
-fn fields(row: &ServerRow) -> Map<String, Value> {
-    json!(row).as_object().cloned().unwrap_or_default()
-}
-
 pub(crate) fn edited_meanwhile() -> Error {
-    Error::new(ErrorKind::Settings, "the row was edited in the file while it was being saved")
-        .with_hint("Read it again, and then save it. Nothing was changed.")
+    words::settings::row_edited_meanwhile()
 }

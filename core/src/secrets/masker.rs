@@ -1,11 +1,11 @@
-//! Keeping secrets out of the logs and errors that an app gets about one server.
+//! Keeps secrets out of the logs and errors that an app gets about one server. Each server's context has a masker.
 
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 use parking_lot::Mutex;
 
-use super::finder::{Finder, Place, excerpt, masked_start};
+use super::finder::{Finder, Placement, excerpt, masked_start};
 use super::held::UNMISTAKABLE;
 use super::shape::is_plain_word;
 use super::{Credential, HeldCredentials, ModelMask};
@@ -20,11 +20,11 @@ pub(crate) struct Masker {
     held: Arc<HeldCredentials>,
     /// Under this name `held` keeps the server's tokens.
     token_owner: String,
-    own: Mutex<Own>,
+    own: Mutex<OwnValues>,
 }
 
 #[derive(Default)]
-struct Own {
+struct OwnValues {
     values: IndexSet<String>,
     /// `None` after a change.
     finder: Option<Arc<Finder>>,
@@ -81,8 +81,8 @@ impl Masker {
     }
 
     fn own_finder(&self) -> Arc<Finder> {
-        let Own { values, finder } = &mut *self.own.lock();
-        let build = || Arc::new(Finder::new(values.iter().map(|value| (value.as_str(), Place::Anywhere))));
+        let OwnValues { values, finder } = &mut *self.own.lock();
+        let build = || Arc::new(Finder::new(values.iter().map(|value| (value.as_str(), Placement::Anywhere))));
         finder.get_or_insert_with(build).clone()
     }
 }
