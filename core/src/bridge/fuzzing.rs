@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use bytes::Bytes;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::connection::envelope::{self, Answer, Envelope};
 use crate::connection::event_stream::EventStream;
@@ -156,11 +156,11 @@ pub fn settings(data: &[u8]) {
     if let Ok(reading) = crate::import::read(&ImportSource::text(&text), usize::MAX) {
         use_rows(reading.rows);
     }
-    let Ok(Value::Object(old)) = jsonc::parse(&text, "") else { return };
-    let entries = old.get("servers").and_then(Value::as_array).into_iter().flatten();
-    use_rows(entries.filter_map(Value::as_object).cloned().map(ServerRow::from).collect());
+    let Some(old) = jsonc::parse(&text, "").ok().and_then(|old| old.as_object().cloned()) else { return };
+    let entries = old.get("servers").and_then(|servers| servers.as_array()).into_iter().flatten();
+    use_rows(entries.filter_map(|entry| Json::of(entry).decode().ok()).collect());
 
-    let new = jsonc::parse(&wanted, "").ok().and_then(|new| new.as_object().cloned()).unwrap_or_else(Map::new);
+    let new = jsonc::parse(&wanted, "").ok().and_then(|new| new.as_object().cloned()).unwrap_or_default();
     let rewritten = jsonc::rewrite(&text, &old, &new);
     assert_eq!(jsonc::parse(&rewritten, ""), Ok(new.into()), "{rewritten}");
 }

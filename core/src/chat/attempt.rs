@@ -1,11 +1,11 @@
-//! A call to a server's tool, from its place in the order to the server's answer.
+//! Takes one call to a server's tool through its checks, its turn and its approval, and sends it. `Dispatch` runs it.
 
 use std::sync::Arc;
 
 use super::dispatch::Dispatch;
 use super::gate::{Grantee, needs_consent};
 use super::ledger::Ledger;
-use super::order::Place;
+use super::order::PlaceInOrder;
 use super::outcome::Failure;
 use super::{Notice, NoticeKind};
 use crate::catalog::OfferedTool;
@@ -14,23 +14,23 @@ use crate::operation::{Waiter, in_place_if, sized};
 use crate::policy::Verdict;
 use crate::pool::{Lease, Server};
 use crate::settings::fingerprint;
-use crate::{CallState, Json, ToolResult};
+use crate::{CallState, Json, ToolResult, words};
 
 pub(super) struct Attempt<'a> {
     pub(super) dispatch: &'a Dispatch,
     pub(super) tool: &'a Arc<OfferedTool>,
-    pub(super) place: &'a mut Place,
+    pub(super) place: &'a mut PlaceInOrder,
     pub(super) ledger: &'a mut Ledger,
     pub(super) waiter: &'a Waiter,
     /// Gets what the model must read before the result.
     pub(super) preface: &'a mut String,
 }
 
-/// What a look at the settings, the answers and the server came to.
+/// What to do next, given the settings, the person's answers and the server's tools.
 enum Step<'s> {
     Send(Lease<'s>),
     Ask(Option<&'static str>),
-    /// The row was edited while the server started.
+    /// The settings changed while the server started.
     LookAgain,
 }
 
@@ -38,9 +38,10 @@ impl Attempt<'_> {
     pub(super) async fn run(mut self, arguments: String) -> Result<ToolResult, Failure> {
         let (dispatch, tool) = (self.dispatch, self.tool);
         let first_server = dispatch.server_for(tool)?;
-        // It keeps its state while the call waits for its turn or for the person.
+        // The server must not be stopped as idle while the call waits for its turn or for the person.
         let _in_use = first_server.in_use();
-        let (is_quick, checked) = (tool.definition.is_quick_to_check(&arguments), tool.clone());
+        let is_quick = tool.definition.is_quick_to_check(&arguments);
+        let checked = tool.clone();
         let arguments = in_place_if(is_quick, move || checked.definition.arguments(&arguments)).await?;
         let arguments = arguments.map_err(Failure::Mistake)?;
         let pool = &dispatch.chat.engine().pool;
@@ -53,8 +54,9 @@ impl Attempt<'_> {
 
         let mut allowed_once = None;
         match self.admit_and_send(&arguments, &mut allowed_once).await {
-            // The tool may read otherwise now, so the call is judged anew.
+            // The tool's definition may have changed, so the call is judged anew.
             Err(Failure::Error(error)) if error.never_arrived() || error.rests_on_old_schema() => {
+                tracing::debug!(server = %tool.server, %error, "a call that did not run is tried again");
                 self.admit_and_send(&arguments, &mut allowed_once).await
             }
             outcome => outcome,
@@ -71,7 +73,7 @@ impl Attempt<'_> {
         loop {
             let server = dispatch.server_for(tool)?;
             let _in_use = server.in_use();
-            match self.look(&server, allowed_once.as_ref()).await? {
+            match self.next_step(&server, allowed_once.as_ref()).await? {
                 Step::Send(lease) => {
                     drop(approval_turn);
                     return self.send(&server, &lease, arguments).await;
@@ -95,8 +97,13 @@ impl Attempt<'_> {
 
     /// Nothing is awaited between the last verdict and the sending, since a start can take minutes in which the
     /// settings change.
-    async fn look<'s>(&mut self, server: &'s Arc<Server>, allowed_once: Option<&Grantee>) -> Result<Step<'s>, Failure> {
-        let (dispatch, name) = (self.dispatch, self.tool.tool.name());
+    async fn next_step<'s>(
+        &mut self,
+        server: &'s Arc<Server>,
+        allowed_once: Option<&Grantee>,
+    ) -> Result<Step<'s>, Failure> {
+        let dispatch = self.dispatch;
+        let name = self.tool.tool.name();
         if needs_consent(server, name) {
             server.identity().await?;
         }
@@ -115,17 +122,22 @@ impl Attempt<'_> {
         let lease = server.lease().await?;
         let catalog = if rests_on_stored_answer { Some(server.tools_on(&lease).await?) } else { server.known_tools() };
         let live = catalog.as_ref().and_then(|catalog| catalog.tool(name)).filter(|live| live.is_for_models());
-        let print = match live.filter(|_| rests_on_stored_answer).cloned() {
-            Some(live) => Some(sized(live.json().as_str().len(), move || fingerprint(&live)).await?),
-            None => None,
+        let live_fingerprint = match live {
+            Some(live) if rests_on_stored_answer => {
+                let live = live.clone();
+                Some(sized(live.json().as_str().len(), move || fingerprint(&live)).await?)
+            }
+            _ => None,
         };
         if !Arc::ptr_eq(&dispatch.server_for(self.tool)?, server) {
             return Ok(Step::LookAgain);
         }
-        live.ok_or_else(|| Failure::Mistake("The server no longer has this tool.".into()))?;
-        Ok(match dispatch.judge(server, name, allowed_once, print.as_deref()) {
+        if live.is_none() {
+            return Err(Failure::Mistake("The server no longer has this tool.".into()));
+        }
+        Ok(match dispatch.judge(server, name, allowed_once, live_fingerprint.as_deref()) {
             // The settings have changed, and a stored answer may cover the call now.
-            Verdict::Ask(_) if print.is_none() => Step::LookAgain,
+            Verdict::Ask(_) if live_fingerprint.is_none() => Step::LookAgain,
             Verdict::Allow => Step::Send(lease),
             Verdict::Ask(reason) => Step::Ask(reason),
             Verdict::Refuse => Step::LookAgain,
@@ -140,8 +152,9 @@ impl Attempt<'_> {
     ) -> Result<ToolResult, Failure> {
         self.place.decided();
         self.ledger.enter(CallState::Running);
-        self.tell_if_begun_anew(connection);
-        let (options, sink) = (&self.dispatch.call_options, Some(self.ledger.progress_sink()));
+        self.tell_if_restarted(connection);
+        let options = &self.dispatch.call_options;
+        let sink = Some(self.ledger.progress_sink());
         self.place.is_outcome_unknown = true;
         let outcome =
             server.call_tool_on(connection, self.tool.tool.name(), arguments, options, self.waiter, sink).await;
@@ -149,7 +162,7 @@ impl Attempt<'_> {
         Ok(outcome?)
     }
 
-    fn tell_if_begun_anew(&mut self, connection: &Connection) {
+    fn tell_if_restarted(&mut self, connection: &Connection) {
         let OfferedTool { server_id, server, .. } = &**self.tool;
         let last = self.dispatch.chat.0.connections_used.lock().insert(server_id.clone(), connection.id.clone());
         if connection.holds_state() && last.is_some_and(|last| last != connection.id) {
@@ -157,8 +170,7 @@ impl Attempt<'_> {
                 "[Server `{server}` has started anew since your last call to it. What it kept only in memory, such as \
                  an open page or session, is gone.]\n"
             );
-            let phrase = "it has started anew since this chat last used it, so what it kept in memory is gone";
-            self.dispatch.notice(Notice::about(NoticeKind::Restarted, server, phrase));
+            self.dispatch.notice(Notice::about(NoticeKind::Restarted, server, words::chat::server_restarted()));
         }
     }
 }

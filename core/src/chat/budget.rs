@@ -1,4 +1,4 @@
-//! Sharing a reply's text among the results of one round.
+//! Divides the bytes that a reply has left among the results of one round, for `Dispatch::share_out`.
 
 /// The most that each result may keep so that all fit in `available`. Small ones stay whole and large ones share the
 /// rest evenly, so the order in which they came makes no difference. `None` if all fit as they are.

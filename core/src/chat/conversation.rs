@@ -1,4 +1,4 @@
-//! A chat, and the beginning of each of its replies.
+//! The public `Chat`: opening one, and beginning each reply with the tools that it offers.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -8,18 +8,19 @@ use parking_lot::Mutex;
 
 use super::gate::Gate;
 use super::gather::{gather, warm};
-use super::ledger::Entry;
+use super::ledger::SharedRecord;
+use super::mention::AddressedMessage;
 use super::offer::Offer;
-use super::order::Queue;
-use super::pin::{Lists, Pinning, Stock};
-use super::selection::{Chosen, Selection};
-use super::state::Saved;
+use super::order::CallOrder;
+use super::pin::{AvailableTools, Pinning, RememberedLists};
+use super::selection::{ChosenServers, Selection};
+use super::state::SavedChat;
 use super::{ChatOptions, Mention, Notice, NoticeKind, Reply, ReplyOptions};
 use crate::host::Engine;
 use crate::operation::{PromptHandler, Waiter, in_place_if};
 use crate::pool::Server;
 use crate::provider::SentImages;
-use crate::{CallRecord, Error, Format, Host, Operation, Result, Start, State};
+use crate::{CallRecord, Format, Host, Operation, Result, Start, State, words};
 
 /// One conversation with a model: its servers, its format and what the person has allowed in it.
 #[derive(Clone)]
@@ -34,50 +35,48 @@ pub(super) struct Conversation {
     pub(super) pin_tools: Option<bool>,
     pub(super) is_parallel: bool,
     pub(super) gate: Gate,
-    pub(super) queue: Arc<Queue>,
+    pub(super) order: Arc<CallOrder>,
     on_prompt: Option<PromptHandler>,
-    pub(super) lists: Mutex<Lists>,
+    pub(super) lists: Mutex<RememberedLists>,
     /// What `tools` last gave a framework.
     pub(super) handed_out: Mutex<Option<Offer>>,
-    pub(super) records: Mutex<Vec<Arc<Entry>>>,
+    pub(super) records: Mutex<Vec<Arc<SharedRecord>>>,
     pub(super) sent_images: Mutex<SentImages>,
     /// For each server's id, the connection that the chat's last call went to.
     pub(super) connections_used: Mutex<BTreeMap<String, String>>,
 }
 
-/// A message, and the server that its `@name` chose.
-pub(super) struct Addressed {
-    pub(super) typed: String,
-    /// What the model gets.
-    pub(super) message: String,
-    pub(super) server_id: Option<String>,
-}
-
 impl Host {
     /// Opens a chat, and starts its servers in the background.
     pub fn chat(&self, options: ChatOptions) -> Result<Chat> {
-        let saved = options.state.as_ref().map_or_else(|| Ok(Saved::blank()), Saved::read)?;
-        let (format, pin_tools) = (options.format.unwrap_or(saved.format), options.pin_tools.or(saved.pin_tools));
+        let saved = match &options.state {
+            Some(state) => SavedChat::read(state)?,
+            None => SavedChat::blank(),
+        };
+        let format = options.format.unwrap_or(saved.format);
+        let pin_tools = options.pin_tools.or(saved.pin_tools);
         let chat = Chat(Arc::new(Conversation {
             host: self.clone(),
             format,
-            lists: Mutex::new(Lists::new(format, Pinning::of(pin_tools, format), saved.pinned_list(format))),
+            lists: Mutex::new(RememberedLists::new(format, Pinning::of(pin_tools, format), saved.pinned_list(format))),
             selection: Selection::from_options(&options, self.engine())?.unwrap_or(saved.selection),
             id: saved.id,
             pin_tools,
             is_parallel: options.parallel.unwrap_or(saved.parallel),
             gate: Gate::new(options.approver || options.on_prompt.is_some()),
-            queue: Arc::default(),
+            order: Arc::default(),
             on_prompt: options.on_prompt,
             handed_out: Mutex::default(),
-            records: Mutex::new(saved.records.into_iter().map(Entry::reopened).collect()),
+            records: Mutex::new(saved.records.into_iter().map(SharedRecord::reopened).collect()),
             sent_images: Mutex::new(saved.images),
             connections_used: Mutex::new(saved.connections),
         }));
-        let eager = self.engine().options.start == Start::OnChat;
-        let is_due =
-            |server: &&Arc<Server>| eager || server.known_tools().is_none() || server.state().0 == State::Failed;
-        chat.servers()?.iter().filter(is_due).for_each(Server::start);
+        let starts_all = self.engine().options.start == Start::OnChat;
+        for server in chat.servers()? {
+            if starts_all || server.known_tools().is_none() || server.state().0 == State::Failed {
+                server.start();
+            }
+        }
         Ok(chat)
     }
 }
@@ -99,7 +98,8 @@ impl Chat {
             Ok(chosen) => self.servers_to_list(&chosen, self.address(&chosen, message).server_id.as_deref()),
             Err(error) => return Operation::ready(Err(error)),
         };
-        let (chat, message) = (self.clone(), message.to_owned());
+        let chat = self.clone();
+        let message = message.to_owned();
         let begin = move || {
             let addressed = chat.address(&chat.chosen()?, &message);
             let (offer, notices) = chat.offer(addressed.server_id.as_deref(), &options)?;
@@ -109,7 +109,7 @@ impl Chat {
             Ok(Reply::new(chat, addressed, offer, notices, options))
         };
         let pool = &self.engine().pool;
-        // Learning the credentials of new rows comes first, since that changes what has to be rendered.
+        // This learns the credentials of new rows, which may mean that a list has to be rendered again.
         pool.mask();
         let is_at_hand =
             |server: &Arc<Server>| !server.is_worth_waiting_for() && server.is_quick_to_render(self.0.format);
@@ -131,13 +131,13 @@ impl Chat {
     /// What `@name` would do to a message, for a composer to show.
     pub fn preview(&self, message: &str) -> Result<Mention> {
         let chosen = self.chosen()?;
-        let Addressed { message, server_id, .. } = self.address(&chosen, message);
+        let AddressedMessage { message, server_id, .. } = self.address(&chosen, message);
         Ok(Mention { server: server_id.and_then(|id| chosen.name_of(&id)), message })
     }
 
     /// Every call of this chat so far, in order.
     pub fn records(&self) -> Vec<CallRecord> {
-        self.0.records.lock().iter().map(|entry| entry.record()).collect()
+        self.0.records.lock().iter().map(|shared| shared.record()).collect()
     }
 
     /// For the bridge: in a forked child, even a getter could wait for a lock that nobody will release.
@@ -160,7 +160,7 @@ impl Chat {
         operation
     }
 
-    fn chosen(&self) -> Result<Chosen> {
+    fn chosen(&self) -> Result<ChosenServers> {
         let chosen = self.0.selection.now(self.engine())?;
         Ok(if self.0.format == Format::None { chosen.without_servers() } else { chosen })
     }
@@ -169,32 +169,41 @@ impl Chat {
         Ok(self.chosen()?.servers())
     }
 
-    /// With a pinned list the model still sees every tool, so it has to see the handle too.
-    fn address(&self, chosen: &Chosen, typed: &str) -> Addressed {
+    /// Takes `@name` off the message. With a pinned list the model still sees every tool, so there it stays.
+    fn address(&self, chosen: &ChosenServers, typed: &str) -> AddressedMessage {
         let (server_id, rest) = chosen.mention(typed).unzip();
-        let message = rest.filter(|_| !self.0.lists.lock().is_pinned()).unwrap_or(typed);
-        Addressed { typed: typed.into(), message: message.into(), server_id }
+        let message = match rest {
+            Some(rest) if !self.0.lists.lock().is_pinned() => rest,
+            _ => typed,
+        };
+        AddressedMessage { typed: typed.into(), message: message.into(), server_id }
     }
 
-    /// Those whose tools a reply that is narrowed to `only` gathers.
-    fn servers_to_list(&self, chosen: &Chosen, only: Option<&str>) -> Vec<Arc<Server>> {
+    /// The servers whose tools a reply needs. `only` is the id of the one that `@name` chose.
+    fn servers_to_list(&self, chosen: &ChosenServers, only: Option<&str>) -> Vec<Arc<Server>> {
         let mut servers = chosen.servers();
-        if let Some(only) = only.filter(|_| !self.0.lists.lock().is_pinned()) {
+        if let Some(only) = only
+            && !self.0.lists.lock().is_pinned()
+        {
             servers.retain(|server| server.listed().id == only);
         }
         servers
     }
 
     pub(super) fn offer(&self, only: Option<&str>, options: &ReplyOptions) -> Result<(Offer, Vec<Notice>)> {
-        let (format, engine, chosen) = (self.0.format, self.engine(), self.chosen()?);
+        let format = self.0.format;
+        let engine = self.engine();
+        let chosen = self.chosen()?;
         if format == Format::None {
             return Ok((Offer::empty(format), Vec::new()));
         }
-        if let Some(error) = chosen.first_absence().filter(|_| options.strict) {
+        if options.strict
+            && let Some(error) = chosen.first_absence()
+        {
             return Err(error);
         }
         let mut notices = chosen.notices();
-        // The switch is stronger than a pin, which holds again once it is back on.
+        // A host that is switched off offers not even a pinned list. The pin holds again once it is back on.
         if chosen.is_switched_off() {
             return Ok((Offer::empty(format), notices));
         }
@@ -206,19 +215,16 @@ impl Chat {
         let incomplete = (gathered.known_servers < expected.len()).then_some(expected);
 
         let mut lists = self.0.lists.lock();
-        let offer =
-            lists.offer(Stock { tools: gathered.tools, incomplete, options, host: &engine.options }, &mut notices);
+        let offer = lists
+            .offer(AvailableTools { tools: gathered.tools, incomplete, options, host: &engine.options }, &mut notices);
         if let Some(name) =
             options.app_tools.iter().find(|name| offer.list.definitions().any(|ours| ours.name == **name))
         {
-            return Err(Error::invalid(format!("the app's tool `{name}` has the name of an MCP tool"))
-                .with_hint("Rename it, or set `tool_prefix`."));
+            return Err(words::chat::app_tool_name_taken(name));
         }
         lists.hand_out(&offer.list);
         if offer.list.tools.all.is_empty() && !offer.searchable.all.is_empty() {
-            let message =
-                format!("The list lacks {} tools, so the model finds them by search.", offer.searchable.all.len());
-            notices.push(Notice { kind: NoticeKind::Search, server: None, message });
+            notices.push(Notice::new(NoticeKind::Search, words::chat::tools_by_search(offer.searchable.all.len())));
         }
         Ok((offer, notices))
     }

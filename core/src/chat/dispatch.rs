@@ -1,4 +1,5 @@
-//! One call by the model, from its name to its outcome. Whatever happens, the outcome is something to tell the model.
+//! Carries out the model's calls for `Reply::run` and `Chat::call_tool`, from a call's name to its outcome.
+//! Whatever happens, the outcome is something to tell the model.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -7,10 +8,10 @@ use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::attempt::Attempt;
-use super::ledger::{Entry, Ledger, arguments_to_keep, arguments_to_show, id_to_keep, name_to_keep};
+use super::ledger::{Ledger, SharedRecord, arguments_to_keep, arguments_to_show, id_to_keep, name_to_keep};
 use super::offer::Offer;
-use super::order::{Effect, Place};
-use super::outcome::{AFTER_UNKNOWN_WRITE, CANCELLED_BEFORE_IT_RAN, Failure, Outcome, error_for_model};
+use super::order::{Effect, PlaceInOrder};
+use super::outcome::{AFTER_UNKNOWN_WRITE, CANCELLED_BEFORE_IT_RAN, CallOutcome, Failure, error_for_model};
 use super::{Chat, Notice, ReplyOptions};
 use crate::catalog::OfferedTool;
 use crate::model::digest::fresh_id;
@@ -35,11 +36,11 @@ pub(super) struct Dispatch {
     pub(super) cancelled: CancellationToken,
     pub(super) notices: Mutex<Vec<Notice>>,
     /// The record of each call, with the whole result once there is one.
-    pub(super) calls: Mutex<Vec<(Arc<Entry>, Option<ToolResult>)>>,
+    pub(super) calls: Mutex<Vec<(Arc<SharedRecord>, Option<ToolResult>)>>,
 }
 
 /// A call that has its record, and its place in the order if it goes to a server.
-pub(super) struct Accepted {
+pub(super) struct AcceptedCall {
     work: Work,
     ledger: Ledger,
     waiter: Waiter,
@@ -47,13 +48,15 @@ pub(super) struct Accepted {
     index: usize,
 }
 
+/// What is left to do for a call.
 enum Work {
-    Tool { tool: Arc<OfferedTool>, arguments: String, place: Place },
+    Tool { tool: Arc<OfferedTool>, arguments: String, place: PlaceInOrder },
     Search(Json),
-    None(Failure),
+    Fail(Failure),
 }
 
-enum Target {
+/// What a call's name leads to, with the arguments for it.
+enum CallTarget {
     Tool(Arc<OfferedTool>, String),
     Search(Json),
 }
@@ -94,7 +97,7 @@ impl Dispatch {
     }
 
     /// Calls are ordered by when they get here. With a `refusal` the call is only recorded.
-    pub(super) fn accept(&self, call: &ModelCall, refusal: Option<&str>, waiter: &Waiter) -> Accepted {
+    pub(super) fn accept(&self, call: &ModelCall, refusal: Option<&str>, waiter: &Waiter) -> AcceptedCall {
         let target = self.route(call);
         let record = self.record_of(call, target.as_ref().ok());
         let waiter = waiter.for_call(ChatCall {
@@ -104,38 +107,51 @@ impl Dispatch {
             prompt_turn: self.chat.0.gate.prompt_turn.clone(),
         });
         let work = match (refusal.map(String::from).or_else(|| refusal_for_mask(call)), target) {
-            (Some(why), _) => Work::None(Failure::Refused(why)),
-            (None, Err(mistake)) => Work::None(Failure::Mistake(mistake)),
-            (None, Ok(Target::Search(arguments))) => Work::Search(arguments),
-            (None, Ok(Target::Tool(tool, arguments))) => {
-                let place = self.chat.0.queue.join(self.effect_of(&tool), waiter.operation_id());
+            (Some(why), _) => Work::Fail(Failure::Refused(why)),
+            (None, Err(mistake)) => Work::Fail(Failure::Mistake(mistake)),
+            (None, Ok(CallTarget::Search(arguments))) => Work::Search(arguments),
+            (None, Ok(CallTarget::Tool(tool, arguments))) => {
+                let place = self.chat.0.order.join(self.effect_of(&tool), waiter.operation_id());
                 Work::Tool { tool, arguments, place }
             }
         };
-        let entry = Entry::new(record);
-        self.chat.0.records.lock().push(entry.clone());
+        let shared = SharedRecord::new(record);
+        self.chat.0.records.lock().push(shared.clone());
         let mut calls = self.calls.lock();
-        calls.push((entry.clone(), None));
-        let ledger = Ledger::new(entry, waiter.clone(), self.chat.engine().events.clone());
-        Accepted { work, ledger, waiter, index: calls.len() - 1 }
+        calls.push((shared.clone(), None));
+        let ledger = Ledger::new(shared, waiter.clone(), self.chat.engine().events.clone());
+        AcceptedCall { work, ledger, waiter, index: calls.len() - 1 }
     }
 
-    pub(super) async fn carry_out(&self, Accepted { work, mut ledger, waiter, index }: Accepted) -> Outcome {
-        let (mut preface, mut server, mut kept_place) = (String::new(), String::new(), None);
+    pub(super) async fn carry_out(&self, call: AcceptedCall) -> CallOutcome {
+        let AcceptedCall { work, mut ledger, waiter, index } = call;
+        // These live outside `working`, because they are needed after a cancellation has dropped it.
+        let mut preface = String::new();
+        let mut server = String::new();
+        let mut kept_place = None;
         let working = async {
             match work {
-                Work::None(failure) => Err(failure),
+                Work::Fail(failure) => Err(failure),
                 Work::Search(arguments) => self.search(&arguments).await,
                 Work::Tool { tool, arguments, place } => {
                     server.clone_from(&tool.server);
-                    let (place, ledger, preface) = (kept_place.insert(place), &mut ledger, &mut preface);
-                    Attempt { dispatch: self, tool: &tool, place, ledger, waiter: &waiter, preface }
-                        .run(arguments)
-                        .await
+                    let attempt = Attempt {
+                        dispatch: self,
+                        tool: &tool,
+                        place: kept_place.insert(place),
+                        ledger: &mut ledger,
+                        waiter: &waiter,
+                        preface: &mut preface,
+                    };
+                    attempt.run(arguments).await
                 }
             }
         };
-        let done = tokio::select! { biased; () = self.cancelled.cancelled() => Err(Failure::Cancelled), done = working => done };
+        let done = tokio::select! {
+            biased;
+            () = self.cancelled.cancelled() => Err(Failure::Cancelled),
+            done = working => done,
+        };
         let was_under_way = kept_place.as_ref().is_some_and(|place| place.is_outcome_unknown);
         let holds_back =
             kept_place.is_some_and(|place| place.holds_back_later_calls()) || matches!(done, Err(Failure::HeldBack));
@@ -145,9 +161,11 @@ impl Dispatch {
         };
 
         let mask = self.chat.engine().pool.mask();
-        let failed = |why: &str| Outcome { holds_back, ..Outcome::failure(format!("{preface}{}", mask.text(why))) };
+        let failed =
+            |why: &str| CallOutcome { holds_back, ..CallOutcome::failure(format!("{preface}{}", mask.text(why))) };
         let (state, outcome, error) = match done {
-            Ok(outcome) => (if outcome.told.is_error { CallState::Failed } else { CallState::Done }, outcome, None),
+            Ok(outcome) if outcome.told.is_error => (CallState::Failed, outcome, None),
+            Ok(outcome) => (CallState::Done, outcome, None),
             Err(Failure::Refused(why)) => (CallState::Refused, failed(&why), None),
             Err(Failure::HeldBack) => (CallState::Refused, failed(AFTER_UNKNOWN_WRITE), None),
             Err(Failure::Mistake(why)) => (CallState::Failed, failed(&why), None),
@@ -162,15 +180,17 @@ impl Dispatch {
             Err(Failure::Cancelled) => (CallState::Cancelled, failed(CANCELLED_BEFORE_IT_RAN), None),
         };
         self.calls.lock()[index].1 = outcome.source.as_ref().map(|source| source.whole.clone());
-        ledger.finish(state, &outcome.told.text[preface.len().min(outcome.told.text.len())..], error, &mask);
+        let without_preface = outcome.told.text.get(preface.len()..).unwrap_or_default();
+        ledger.finish(state, without_preface, error, &mask);
+        tracing::debug!(server, reply = self.reply_id, ?state, holds_back, "a model's call has ended");
         outcome
     }
 
-    /// By table, and through tool search's `call` to the real tool.
-    fn route(&self, call: &ModelCall) -> Result<Target, String> {
-        let found = match &self.offer.list.search {
+    /// Finds the call's tool, also if it is called through tool search. `Err` is a message for the model.
+    fn route(&self, call: &ModelCall) -> Result<CallTarget, String> {
+        let (tool, arguments) = match &self.offer.list.search {
             Some([finder, _]) if call.name == search::SEARCH_TOOL => {
-                return finder.arguments(&call.arguments).map(Target::Search);
+                return finder.arguments(&call.arguments).map(CallTarget::Search);
             }
             Some([_, caller]) if call.name == search::CALL_TOOL => {
                 let (name, arguments) = search::read_call(&caller.arguments(&call.arguments)?);
@@ -178,11 +198,11 @@ impl Dispatch {
             }
             _ => (self.offer.listed_tool(&call.name)?, call.arguments.clone()),
         };
-        Ok(Target::Tool(found.0.clone(), found.1))
+        Ok(CallTarget::Tool(tool.clone(), arguments))
     }
 
     fn effect_of<'a>(&self, tool: &'a OfferedTool) -> Effect<'a> {
-        // The list may be older than the server's own word on the tool.
+        // A pinned list may call a tool read-only that the server no longer does.
         let still_reads = |server: Arc<Server>| {
             server.known_tools().is_some_and(|tools| tools.tool(tool.tool.name()).is_some_and(Tool::is_read_only))
         };
@@ -195,12 +215,13 @@ impl Dispatch {
         }
     }
 
-    fn record_of(&self, call: &ModelCall, target: Option<&Target>) -> CallRecord {
+    fn record_of(&self, call: &ModelCall, target: Option<&CallTarget>) -> CallRecord {
         let (tool, arguments) = match target {
-            Some(Target::Tool(tool, arguments)) => (Some(tool), arguments),
+            Some(CallTarget::Tool(tool, arguments)) => (Some(tool), arguments),
             _ => (None, &call.arguments),
         };
-        let (roster, mask) = (self.chat.engine().pool.roster(), self.chat.engine().pool.mask());
+        let roster = self.chat.engine().pool.roster();
+        let mask = self.chat.engine().pool.mask();
         let title = |tool: &OfferedTool| {
             name_to_keep(roster.by_id(&tool.server_id).map_or(&*tool.server, |item| item.listed.title()), &mask)
         };
@@ -224,18 +245,18 @@ impl Dispatch {
     /// Finds only what could be called now.
     async fn search(&self, arguments: &Json) -> Result<ToolResult, Failure> {
         let (query, limit) = search::read_search(arguments);
-        let mut rows: HashMap<_, _> = self
-            .chat
-            .servers()?
-            .iter()
-            .map(|server| server.listed())
-            .map(|listed| (listed.id.clone(), listed))
-            .collect();
-        rows.retain(|id, _| self.only.as_ref().is_none_or(|only| only == id));
+        let mut rows = HashMap::new();
+        for server in self.chat.servers()? {
+            let listed = server.listed();
+            if self.only.as_ref().is_none_or(|only| *only == listed.id) {
+                rows.insert(listed.id.clone(), listed);
+            }
+        }
         let in_reach =
             move |tool: &OfferedTool| rows.get(&tool.server_id).is_some_and(|row| row.allows_tool(tool.tool.name()));
-        let (tools, max_bytes, mask) =
-            (self.offer.searchable.clone(), self.max_result_bytes, self.chat.engine().pool.mask());
+        let tools = self.offer.searchable.clone();
+        let max_bytes = self.max_result_bytes;
+        let mask = self.chat.engine().pool.mask();
         let is_quick = tools.is_quick_to_search(&query);
         let found =
             in_place_if(is_quick, move || search::found(&tools.find(&query, limit, in_reach), max_bytes, &mask))

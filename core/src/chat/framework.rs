@@ -1,4 +1,4 @@
-//! Callable tools, for a framework that owns the loop.
+//! `Chat::tools` and `Chat::call_tool`, for apps whose framework runs the loop with the model.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -8,7 +8,7 @@ use super::{Chat, ReplyOptions};
 use crate::model::shape;
 use crate::operation::blocking;
 use crate::provider::{Definition, ModelCall, result_messages};
-use crate::{Error, Format, Json, Operation, Result, ToolResult};
+use crate::{Format, Json, Operation, Result, ToolResult, words};
 
 /// A tool under its safe name and with its repaired schema. Call it with [`Chat::call_tool`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -68,10 +68,8 @@ impl Chat {
 
     fn dispatch_for_framework(&self) -> Result<Dispatch> {
         self.check_process()?;
-        self.0.queue.refuse_own_handler()?;
-        let offer = self.0.handed_out.lock().clone();
-        let offer = offer
-            .ok_or_else(|| Error::invalid("this chat has handed out no tools").with_hint("Call `tools` first."))?;
+        self.0.order.refuse_own_handler()?;
+        let offer = self.0.handed_out.lock().clone().ok_or_else(words::chat::no_tools_handed_out)?;
         Ok(Dispatch::new(self.clone(), offer, Format::Mcp, &ReplyOptions::default()))
     }
 }

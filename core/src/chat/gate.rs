@@ -1,4 +1,4 @@
-//! Trust in action: whether a model's call may run, asking the person if need be.
+//! Decides whether a model's call may run, asks the person if need be, and keeps the answers. `Attempt` calls it.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -15,14 +15,14 @@ use crate::pool::Server;
 use crate::provider::clipped;
 use crate::settings::{Listed, Scope};
 use crate::timing::locks::SharedLock;
-use crate::{Answer, Json, Question};
+use crate::{Answer, Json, Question, words};
 
 const LONGEST_REASON: usize = 2000;
 
 /// What the person has said in one chat.
 pub(super) struct Gate {
     has_approver: bool,
-    /// Each with its tool, or with none if it is for the whole server.
+    /// What is allowed for the rest of the chat: one tool of a server, or with `None` all of them.
     grants: Mutex<HashSet<(Grantee, Option<String>)>>,
     /// Held from before a prompt until its answer is in force, so that the answer covers the calls that wait.
     pub(super) approval_turn: tokio::sync::Mutex<()>,
@@ -40,7 +40,8 @@ pub(super) struct Grantee {
 
 impl Grantee {
     fn of(server: &Server) -> Option<Self> {
-        let (listed, identity) = (server.listed(), server.known_identity()?);
+        let listed = server.listed();
+        let identity = server.known_identity()?;
         Some(Self { server_id: listed.id.clone(), trust_period: listed.trust_period, identity })
     }
 }
@@ -81,7 +82,7 @@ impl Dispatch {
     }
 
     /// By the settings and answers as they are now. `allowed_once` is whom this very call was allowed for. Stored
-    /// answers count only with `live`, the tool as the running server lists it.
+    /// answers count only with `live_fingerprint`, that of the tool as the running server lists it.
     pub(super) fn judge(
         &self,
         server: &Server,
@@ -91,7 +92,9 @@ impl Dispatch {
     ) -> Verdict {
         let listed = server.listed();
         let mut consent = Consent::default();
-        if let Some(grantee) = needs_consent(server, tool).then(|| Grantee::of(server)).flatten() {
+        if needs_consent(server, tool)
+            && let Some(grantee) = Grantee::of(server)
+        {
             let engine = self.chat.engine();
             if let Some(live) = live_fingerprint {
                 if engine.store.learn_identity(&listed, &grantee.identity) {
@@ -111,9 +114,7 @@ impl Dispatch {
         if self.chat.0.gate.has_approver {
             return Ok(());
         }
-        let phrase =
-            "a call was refused because the chat has no approver; give it one, or set the server's trust to `always`";
-        self.notice(Notice::about(NoticeKind::Approval, &tool.server, phrase));
+        self.notice(Notice::about(NoticeKind::Approval, &tool.server, words::chat::no_approver()));
         Err(Failure::Refused("This call needs the user's approval, and nobody can be asked.".into()))
     }
 
@@ -127,7 +128,9 @@ impl Dispatch {
         reason: Option<&str>,
         waiter: &Waiter,
     ) -> Result<Option<Grantee>, Failure> {
-        let (listed, grantee, name) = (server.listed(), Grantee::of(server), tool.tool.name());
+        let listed = server.listed();
+        let grantee = Grantee::of(server);
+        let name = tool.tool.name();
         // A stored answer covers what was listed when the person was asked.
         let catalog = server.known_tools();
         let current = catalog.as_ref().and_then(|catalog| catalog.tool(name)).unwrap_or(&tool.tool).clone();
@@ -141,14 +144,16 @@ impl Dispatch {
                 .map(visible_json),
             reason: reason.map(Into::into),
         };
+        tracing::debug!(server = %listed.name, reason, "the person is asked about a call");
         let asking = waiter.ask(&listed.name, listed.title(), question, server.context.options.prompt_timeout);
         let answer = server.context.stopped.run_until_cancelled(asking).await;
         // A cancellation from before the answer must win, and it is only noticed between polls.
         tokio::task::yield_now().await;
 
         let is_same_server = Arc::ptr_eq(&self.server_for(tool)?, server);
-        let Some(answer) = answer.filter(|_| is_same_server) else {
-            return Err(Failure::Refused("The server's settings changed while the user was asked.".into()));
+        let answer = match answer {
+            Some(answer) if is_same_server => answer,
+            _ => return Err(Failure::Refused("The server's settings changed while the user was asked.".into())),
         };
         let (only_tool, is_stored) = match answer {
             Answer::Once => return Ok(grantee),
@@ -162,22 +167,23 @@ impl Dispatch {
             }
             _ => return Err(Failure::Refused("The user did not allow this call.".into())),
         };
-        let Some(grantee) = grantee.filter(|grantee| Grantee::of(server).as_ref() == Some(grantee)) else {
+        let Some(grantee) = grantee else { return Ok(None) };
+        if Grantee::of(server).as_ref() != Some(&grantee) {
+            tracing::debug!(server = %listed.name, "an answer is void, because the server changed while it was given");
             return Ok(None);
-        };
-        if let Some(catalog) = catalog.filter(|_| is_stored) {
-            let (engine, identity, is_for_tool) =
-                (self.chat.engine().clone(), grantee.identity.clone(), only_tool.is_some());
+        }
+        if is_stored && let Some(catalog) = catalog {
+            let engine = self.chat.engine().clone();
+            let identity = grantee.identity.clone();
+            let is_for_tool = only_tool.is_some();
             let stored = blocking(move || {
                 let scope = if is_for_tool { Scope::Tool(&current) } else { Scope::Server(&catalog) };
                 engine.remember(&listed, &identity, scope)
             });
             let Err(error) = stored.await else { return Ok(Some(grantee)) };
-            self.notice(Notice::about(
-                NoticeKind::Approval,
-                &tool.server,
-                format!("the answer holds for this chat only: {error}"),
-            ));
+            tracing::debug!(server = %tool.server, %error, "an answer could not be stored");
+            let phrase = words::chat::answer_not_stored(&error);
+            self.notice(Notice::about(NoticeKind::Approval, &tool.server, phrase).caused_by(&error));
         }
         self.chat.0.gate.grants.lock().insert((grantee.clone(), only_tool));
         Ok(Some(grantee))

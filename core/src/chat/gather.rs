@@ -1,4 +1,4 @@
-//! Gathering the tools of a reply's servers, with a notice for whatever is missing.
+//! Collects the tools of a reply's servers for `Chat::offer`, with a notice for whatever is missing.
 
 use std::sync::Arc;
 
@@ -9,9 +9,9 @@ use crate::catalog::{Catalog, OfferedTool};
 use crate::policy::{ToolPatterns, nearest};
 use crate::pool::Server;
 use crate::settings::Listed;
-use crate::{Error, ErrorKind, Format, Result, Tool};
+use crate::{Error, Format, Result, Tool, words};
 
-/// Waits for the cold catalogs side by side.
+/// Waits, side by side, for the servers whose tools are not known yet.
 pub(super) async fn warm(servers: &[Arc<Server>]) {
     join_all(servers.iter().filter(|server| server.is_worth_waiting_for()).map(Server::warm_up)).await;
 }
@@ -32,8 +32,10 @@ pub(super) fn gather(
 ) -> Result<Gathered> {
     let mut gathered = Gathered::default();
     for server in servers {
-        let (listed, catalog) = (server.listed(), server.warm_tools());
+        let listed = server.listed();
+        let catalog = server.warm_tools();
         if let Some((kind, error)) = trouble(server, catalog.is_some()) {
+            tracing::debug!(server = %listed.name, %error, "a server of a reply is late or has failed");
             if catalog.is_none() && kind == NoticeKind::Failed {
                 server.retry_in_background();
             }
@@ -47,12 +49,12 @@ pub(super) fn gather(
         gathered.known_servers += 1;
         gathered.tools.extend(rendered.tools.iter().filter(|offered| listed.allows_tool(offered.tool.name())).cloned());
         let remarks = rendered.remarks.iter().filter(|(tool, _)| listed.allows_tool(tool));
-        let phrases = remarks
-            .map(|(tool, remark)| format!("its tool `{tool}` {remark}"))
-            .chain(catalog.notices().iter().cloned());
-        notices.extend(
-            phrases.map(|phrase| Notice::about(NoticeKind::Withheld, &listed.name, server.context.excerpt(&phrase))),
-        );
+        let about_tools = remarks.map(|(tool, remark)| words::chat::tool_withheld(tool, remark));
+        let about_catalog = catalog.notices().iter().map(words::chat::catalog_incomplete);
+        for phrase in about_tools.chain(about_catalog) {
+            let phrase = phrase.masked(|text| server.context.excerpt(text));
+            notices.push(Notice::about(NoticeKind::Withheld, &listed.name, phrase));
+        }
         notices.extend(unmatched_entries(&listed, &catalog));
     }
     Ok(gathered)
@@ -64,31 +66,29 @@ fn trouble(server: &Server, has_catalog: bool) -> Option<(NoticeKind, Error)> {
         None if has_catalog => None,
         None => {
             let limit = server.context.options.warm_timeout;
-            let late = Error::new(
-                ErrorKind::Timeout,
-                format!("it did not list its tools within {limit:?}, so they are missing here"),
-            )
-            .with_hint("It is still starting; wait, or raise `warm_timeout`.");
+            let late = words::chat::tools_late(format!("{limit:?}"));
             Some((NoticeKind::Late, late.about(&server.context.name)))
         }
     }
 }
 
+fn matches_any(entry: &String, catalog: &Catalog) -> bool {
+    if !entry.contains('*') {
+        return catalog.tool(entry).is_some();
+    }
+    let pattern = ToolPatterns::new([entry]);
+    catalog.iter().any(|tool| pattern.matches(tool.name()))
+}
+
 /// A mistyped entry in `disabled_tools` would leave the tool on offer without a word.
 fn unmatched_entries(listed: &Listed, catalog: &Catalog) -> impl Iterator<Item = Notice> {
-    let is_matched = |entry: &String| {
-        catalog.tool(entry).is_some()
-            || entry.contains('*') && {
-                let pattern = ToolPatterns::new([entry]);
-                catalog.iter().any(|tool| pattern.matches(tool.name()))
-            }
-    };
-    listed.tool_entries().filter(move |(_, entry)| !is_matched(entry)).map(|(field, entry)| {
+    listed.tool_entries().filter(move |(_, entry)| !matches_any(entry, catalog)).map(|(field, entry)| {
         // People also write the name that the model sees.
         let own_name = entry.split_once("__").map_or(entry.as_str(), |(_, tool)| tool);
-        let advice =
-            nearest(own_name, catalog.iter().map(Tool::name)).map(|likely| format!(" Did you mean `{likely}`?"));
-        let phrase = format!("`{entry}` in `{field}` matches none of its tools.{}", advice.unwrap_or_default());
+        let phrase = match nearest(own_name, catalog.iter().map(Tool::name)) {
+            Some(nearest) => words::chat::mistyped_entry(entry, field, nearest),
+            None => words::chat::unmatched_entry(entry, field),
+        };
         Notice::about(NoticeKind::Unmatched, &listed.name, phrase)
     })
 }

@@ -1,4 +1,4 @@
-//! Keeping a call's record, and telling the app of each change.
+//! Keeps each call's record, masked and within limits, and tells the app of each change. `Dispatch` calls it.
 
 use std::sync::Arc;
 
@@ -33,15 +33,24 @@ pub(super) fn name_to_keep(name: &str, mask: &ModelMask) -> String {
     visible_name(&mask.excerpt(name, LONGEST_NAME)).into()
 }
 
-/// Apps pair calls by it, and some gateways put a model's whole signature in it.
+/// The limit is generous, because apps pair calls by the id and some gateways put a model's whole signature in it.
 pub(super) fn id_to_keep(id: &str, mask: &ModelMask) -> String {
     mask.start(id, LONGEST_ARGUMENTS).0.into()
 }
 
-/// A record may be older than the knowledge of a credential.
+/// Masks the record again, because a credential may have become known since it was made.
 pub(super) fn record_to_save(record: CallRecord, mask: &ModelMask) -> CallRecord {
     let outcome = record.outcome.as_deref().map(|outcome| mask.text(outcome).into());
-    CallRecord { arguments: mask.json(&record.arguments), outcome, ..record }
+    let error = record.error.map(|error| {
+        let data = error.data().map(|data| mask.json(data));
+        masked_error(error, data, mask)
+    });
+    CallRecord { arguments: mask.json(&record.arguments), outcome, error, ..record }
+}
+
+/// Masks the cause and the parameters. `data` is masked already.
+fn masked_error(error: Error, data: Option<Json>, mask: &ModelMask) -> Error {
+    error.with_data(data).masked(|text| mask.text(text).into())
 }
 
 fn json_to_keep(json: &Json, limit: usize, mask: &ModelMask) -> Json {
@@ -52,9 +61,9 @@ fn json_to_keep(json: &Json, limit: usize, mask: &ModelMask) -> Json {
 }
 
 /// A record that its chat and its reply share.
-pub(super) struct Entry(Mutex<CallRecord>);
+pub(super) struct SharedRecord(Mutex<CallRecord>);
 
-impl Entry {
+impl SharedRecord {
     pub(super) fn new(record: CallRecord) -> Arc<Self> {
         Arc::new(Self(Mutex::new(record)))
     }
@@ -70,9 +79,10 @@ impl Entry {
     }
 }
 
+/// Changes a record, and tells the app.
 #[derive(Clone)]
 struct Reporter {
-    entry: Arc<Entry>,
+    shared: Arc<SharedRecord>,
     waiter: Waiter,
     events: Arc<Events>,
 }
@@ -80,7 +90,7 @@ struct Reporter {
 impl Reporter {
     /// Nothing changes after a final state.
     fn change(&self, change: impl FnOnce(&mut CallRecord)) {
-        let mut record = self.entry.0.lock();
+        let mut record = self.shared.0.lock();
         if !record.state.is_final() {
             change(&mut record);
             self.waiter.post(Update::Record(Box::new(record.clone())));
@@ -97,8 +107,8 @@ pub(super) struct Ledger {
 }
 
 impl Ledger {
-    pub(super) fn new(entry: Arc<Entry>, waiter: Waiter, events: Arc<Events>) -> Self {
-        Self { reporter: Reporter { entry, waiter, events }, announced: None, running_since: None }
+    pub(super) fn new(shared: Arc<SharedRecord>, waiter: Waiter, events: Arc<Events>) -> Self {
+        Self { reporter: Reporter { shared, waiter, events }, announced: None, running_since: None }
     }
 
     pub(super) fn enter(&mut self, state: CallState) {
@@ -108,9 +118,9 @@ impl Ledger {
         }
     }
 
-    /// Those that the server would get. The next change tells the app.
+    /// Records the arguments as the server would get them. The app hears of it with the next change of state.
     pub(super) fn set_arguments(&self, arguments: &Json, mask: &ModelMask) {
-        self.reporter.entry.0.lock().arguments = arguments_to_keep(arguments, mask);
+        self.reporter.shared.0.lock().arguments = arguments_to_keep(arguments, mask);
     }
 
     pub(super) fn progress_sink(&self) -> ProgressSink {
@@ -121,7 +131,7 @@ impl Ledger {
     pub(super) fn finish(&self, state: CallState, told: &str, error: Option<Error>, mask: &ModelMask) {
         let error = error.map(|error| {
             let data = error.data().map(|data| json_to_keep(data, LONGEST_ERROR_DATA, mask));
-            error.with_data(data).map_cause(|cause| mask.text(cause).into())
+            masked_error(error, data, mask)
         });
         self.end(state, Some(mask.excerpt(told, LONGEST_OUTCOME)), error);
     }
@@ -129,7 +139,9 @@ impl Ledger {
     fn end(&self, state: CallState, outcome: Option<String>, error: Option<Error>) {
         self.reporter.change(|record| {
             record.duration = self.running_since.map(|since| since.elapsed().as_secs_f64());
-            (record.state, record.outcome, record.error) = (state, outcome, error);
+            record.state = state;
+            record.outcome = outcome;
+            record.error = error;
         });
     }
 }

@@ -1,25 +1,28 @@
 //! The tools that one reply offers: those in its list, and those that the model can search for.
+//! `Chat` makes an offer, and `Dispatch` looks the model's calls up in it.
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use crate::catalog::OfferedTool;
 use crate::policy::nearest;
-use crate::provider::{Definition, Index, clipped, search, tool_list};
+use crate::provider::{Definition, SearchIndex, clipped, search, tool_list};
 use crate::{Format, Json};
 
 const LONGEST_QUOTED_NAME: usize = 300;
 const MOST_SUGGESTIONS: usize = 3;
+/// In tools times bytes of the query. A larger search goes to a blocking thread.
+const LARGEST_QUICK_SEARCH: usize = 200_000;
 
 #[derive(Clone)]
 pub(super) struct Offer {
-    pub(super) list: Arc<List>,
+    pub(super) list: Arc<ToolList>,
     /// Empty unless the list has the search tools.
     pub(super) searchable: Arc<ToolSet>,
 }
 
 /// What the provider gets.
-pub(super) struct List {
+pub(super) struct ToolList {
     pub(super) tools: Arc<ToolSet>,
     pub(super) search: Option<[Definition; 2]>,
     /// The servers that the search tools name.
@@ -27,16 +30,17 @@ pub(super) struct List {
     pub(super) json: Json,
 }
 
+/// Tools, with tables for finding them that are built on first use.
 #[derive(Default)]
 pub(super) struct ToolSet {
     pub(super) all: Vec<Arc<OfferedTool>>,
     places: OnceLock<HashMap<String, usize>>,
-    index: OnceLock<Index>,
+    index: OnceLock<SearchIndex>,
 }
 
 impl Offer {
     pub(super) fn empty(format: Format) -> Self {
-        Self { list: Arc::new(List::new(format, Arc::default(), Vec::new())), searchable: Arc::default() }
+        Self { list: Arc::new(ToolList::new(format, Arc::default(), Vec::new())), searchable: Arc::default() }
     }
 
     /// For a call by name. Models also call what they found that way. `Err` is a message for the model.
@@ -46,7 +50,10 @@ impl Offer {
 
     /// For a call through tool search, which shows a tool as it is now and not as a pinned list has it.
     pub(super) fn found_tool(&self, name: &str) -> Result<&Arc<OfferedTool>, String> {
-        self.searchable.get(name).map_or_else(|| self.listed_tool(name), Ok)
+        match self.searchable.get(name) {
+            Some(tool) => Ok(tool),
+            None => self.listed_tool(name),
+        }
     }
 
     fn unknown(&self, name: &str) -> String {
@@ -71,7 +78,7 @@ impl Offer {
     }
 }
 
-impl List {
+impl ToolList {
     /// It has the search tools if there are `searched_servers`.
     pub(super) fn new(format: Format, tools: Arc<ToolSet>, searched_servers: Vec<String>) -> Self {
         let search = (!searched_servers.is_empty()).then(|| search::definitions(format, &searched_servers));
@@ -101,12 +108,12 @@ impl ToolSet {
     }
 
     pub(super) fn is_quick_to_search(&self, query: &str) -> bool {
-        self.index.get().is_some() && self.all.len() * query.len() <= 200_000
+        self.index.get().is_some() && self.all.len() * query.len() <= LARGEST_QUICK_SEARCH
     }
 
     /// The best matches that `accept` lets through. The first search builds the index, so it blocks.
     pub(super) fn find(&self, query: &str, limit: usize, accept: impl Fn(&OfferedTool) -> bool) -> Vec<&Definition> {
-        let index = self.index.get_or_init(|| Index::new(self.all.iter().map(|tool| &tool.definition)));
+        let index = self.index.get_or_init(|| SearchIndex::new(self.all.iter().map(|tool| &tool.definition)));
         let ranked = index.find(query, self.all.len()).into_iter().map(|place| &self.all[place]);
         ranked.filter(|tool| accept(tool)).take(limit).map(|tool| &tool.definition).collect()
     }

@@ -1,12 +1,12 @@
-//! Which list of tools each reply gets: a fresh one, or the one that the chat is bound to.
+//! Chooses the list of tools for each reply of a `Chat`: a fresh one, or the one that the chat has pinned.
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-use super::offer::{List, Offer, ToolSet};
+use super::offer::{Offer, ToolList, ToolSet};
 use super::{Notice, NoticeKind, ReplyOptions};
 use crate::catalog::OfferedTool;
-use crate::{Format, HostOptions};
+use crate::{Format, HostOptions, words};
 
 /// When a chat begins to keep its list.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,20 +27,20 @@ impl Pinning {
     }
 }
 
-/// A chat's lists.
-pub(super) struct Lists {
+/// The lists of tools that a chat remembers from one reply to the next.
+pub(super) struct RememberedLists {
     format: Format,
     pinning: Pinning,
-    pinned: Option<Arc<List>>,
-    /// The list of the latest reply, until its last answer has been seen.
-    unseen: Option<Arc<List>>,
-    /// The next reply takes these over if nothing has changed, with all that has been built on them.
+    pinned: Option<Arc<ToolList>>,
+    /// The list of the latest reply, until its last answer has been seen. That answer may bind the chat to it.
+    unseen: Option<Arc<ToolList>>,
+    /// The next reply reuses these two if no tool has changed, which saves building the text and the search index.
     last_tools: Arc<ToolSet>,
-    last_list: Option<Arc<List>>,
+    last_list: Option<Arc<ToolList>>,
 }
 
 /// What there is to make a reply's list from.
-pub(super) struct Stock<'a> {
+pub(super) struct AvailableTools<'a> {
     pub(super) tools: Vec<Arc<OfferedTool>>,
     /// The names of all the chat's servers, if the tools of some are not among these.
     pub(super) incomplete: Option<Vec<String>>,
@@ -48,14 +48,14 @@ pub(super) struct Stock<'a> {
     pub(super) host: &'a HostOptions,
 }
 
-impl Lists {
-    pub(super) fn new(format: Format, pinning: Pinning, pinned: Option<Arc<List>>) -> Self {
-        let pinned = pinned.filter(|_| pinning != Pinning::Never);
+impl RememberedLists {
+    pub(super) fn new(format: Format, pinning: Pinning, pinned: Option<Arc<ToolList>>) -> Self {
+        let pinned = if pinning == Pinning::Never { None } else { pinned };
         Self { format, pinning, pinned, unseen: None, last_tools: Arc::default(), last_list: None }
     }
 
     /// The list that the next reply would have to keep.
-    pub(super) fn kept(&self) -> Option<&Arc<List>> {
+    pub(super) fn kept(&self) -> Option<&Arc<ToolList>> {
         self.pinned.as_ref().or(self.unseen.as_ref())
     }
 
@@ -65,34 +65,35 @@ impl Lists {
     }
 
     /// An answer to `list` holds reasoning, or was not seen whole.
-    pub(super) fn bind_to(&mut self, list: &Arc<List>) {
-        if self.pinning != Pinning::Never {
-            self.pinned.get_or_insert_with(|| list.clone());
+    pub(super) fn bind_to(&mut self, list: &Arc<ToolList>) {
+        if self.pinning != Pinning::Never && self.pinned.is_none() {
+            tracing::debug!(tools = list.tools.all.len(), "a chat keeps its list of tools from now on");
+            self.pinned = Some(list.clone());
         }
     }
 
     /// A reply has had its last answer.
-    pub(super) fn saw_last_answer(&mut self, list: &Arc<List>) {
+    pub(super) fn saw_last_answer(&mut self, list: &Arc<ToolList>) {
         self.unseen.take_if(|unseen| Arc::ptr_eq(unseen, list));
     }
 
-    pub(super) fn offer(&mut self, stock: Stock, notices: &mut Vec<Notice>) -> Offer {
-        if !self.last_tools.is_same_as(&stock.tools) {
-            self.last_tools = ToolSet::new(stock.tools.clone());
+    pub(super) fn offer(&mut self, available: AvailableTools, notices: &mut Vec<Notice>) -> Offer {
+        if !self.last_tools.is_same_as(&available.tools) {
+            self.last_tools = ToolSet::new(available.tools.clone());
         }
         let list = match self.kept() {
             Some(kept) => kept.clone(),
-            None => self.fresh_list(&stock),
+            None => self.fresh_list(&available),
         };
         if list.search.is_none() && !Arc::ptr_eq(&list.tools, &self.last_tools) {
-            notices.extend(waiting_changes(&list, &stock.tools));
+            notices.extend(waiting_changes(&list, &available.tools));
         }
         let searchable = if list.search.is_some() { self.last_tools.clone() } else { Arc::default() };
         Offer { list, searchable }
     }
 
     /// A reply has begun with `list`.
-    pub(super) fn hand_out(&mut self, list: &Arc<List>) {
+    pub(super) fn hand_out(&mut self, list: &Arc<ToolList>) {
         if self.is_pinned() {
             self.bind_to(list);
         } else if self.pinning == Pinning::OnceBound {
@@ -100,27 +101,33 @@ impl Lists {
         }
     }
 
-    fn fresh_list(&mut self, stock: &Stock) -> Arc<List> {
-        // Through search, what such a list lacks stays within reach of later messages.
-        let mut searched = stock.incomplete.clone().filter(|_| self.pinning != Pinning::Never).unwrap_or_default();
-        let is_too_large = stock.is_too_large(self.format, !searched.is_empty());
+    fn fresh_list(&mut self, available: &AvailableTools) -> Arc<ToolList> {
+        // A list that may be pinned while tools are missing gets tool search, so that later messages can reach them.
+        let mut searched = match &available.incomplete {
+            Some(servers) if self.pinning != Pinning::Never => servers.clone(),
+            _ => Vec::new(),
+        };
+        let is_too_large = available.is_too_large(self.format, !searched.is_empty());
         if is_too_large && searched.is_empty() {
-            let servers: BTreeSet<_> = stock.tools.iter().map(|tool| &tool.server).collect();
+            let servers: BTreeSet<_> = available.tools.iter().map(|tool| &tool.server).collect();
             searched.extend(servers.into_iter().cloned());
         }
-        let is_unchanged = |last: &Arc<List>| {
-            last.searched_servers == searched
-                && if is_too_large { last.tools.all.is_empty() } else { Arc::ptr_eq(&last.tools, &self.last_tools) }
-        };
-        let list = self.last_list.take().filter(is_unchanged).unwrap_or_else(|| {
-            let listed = if is_too_large { Arc::default() } else { self.last_tools.clone() };
-            Arc::new(List::new(self.format, listed, searched))
-        });
-        self.last_list.insert(list).clone()
+        if let Some(last) = &self.last_list {
+            let has_same_tools =
+                if is_too_large { last.tools.all.is_empty() } else { Arc::ptr_eq(&last.tools, &self.last_tools) };
+            if has_same_tools && last.searched_servers == searched {
+                return last.clone();
+            }
+        }
+        tracing::debug!(tools = available.tools.len(), is_too_large, "a new list of tools is made");
+        let listed = if is_too_large { Arc::default() } else { self.last_tools.clone() };
+        let list = Arc::new(ToolList::new(self.format, listed, searched));
+        self.last_list = Some(list.clone());
+        list
     }
 }
 
-impl Stock<'_> {
+impl AvailableTools<'_> {
     /// Whether the provider or the app's budget cannot take the whole list.
     fn is_too_large(&self, format: Format, has_search: bool) -> bool {
         let count = self.tools.len() + self.options.app_tools.len() + if has_search { 2 } else { 0 };
@@ -131,13 +138,13 @@ impl Stock<'_> {
     }
 }
 
-fn waiting_changes(pinned: &List, current: &[Arc<OfferedTool>]) -> Vec<Notice> {
+/// A notice for each server with tools that the pinned list lacks.
+fn waiting_changes(pinned: &ToolList, current: &[Arc<OfferedTool>]) -> Vec<Notice> {
     if pinned.tools.is_same_as(current) {
         return Vec::new();
     }
     let known: HashSet<_> = pinned.tools.all.iter().map(|tool| &tool.definition.json).collect();
     let changed = current.iter().filter(|tool| !known.contains(&tool.definition.json));
     let servers: BTreeSet<_> = changed.map(|tool| tool.server.as_str()).collect();
-    let phrase = "its new or changed tools wait for a new chat, because this one has to keep its list";
-    servers.into_iter().map(|server| Notice::about(NoticeKind::Pinned, server, phrase)).collect()
+    servers.into_iter().map(|server| Notice::about(NoticeKind::Pinned, server, words::chat::changes_wait())).collect()
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::conversation::Addressed;
 use super::dispatch::Dispatch;
+use super::mention::AddressedMessage;
 use super::offer::Offer;
 use super::round::Rounds;
 use super::{Chat, Notice, ReplyOptions};
@@ -17,9 +17,10 @@ const CANCELLED: &str = "The reply was cancelled.";
 
 /// Everything between a person's message and the model's last word on it.
 #[derive(Clone)]
-pub struct Reply(pub(super) Arc<Exchange>);
+pub struct Reply(pub(super) Arc<ReplyState>);
 
-pub(super) struct Exchange {
+pub(super) struct ReplyState {
+    /// The person's text with its `@name`.
     typed: String,
     message: String,
     pub(super) dispatch: Dispatch,
@@ -27,7 +28,7 @@ pub(super) struct Exchange {
     pub(super) max_rounds: usize,
     pub(super) rounds: Mutex<Rounds>,
     /// Rounds run one after another.
-    pub(super) turn: tokio::sync::Mutex<()>,
+    pub(super) round_lock: tokio::sync::Mutex<()>,
 }
 
 impl Reply {
@@ -37,20 +38,21 @@ impl Reply {
 
     pub(super) fn new(
         chat: Chat,
-        Addressed { typed, message, server_id: only }: Addressed,
+        AddressedMessage { typed, message, server_id: only }: AddressedMessage,
         offer: Offer,
         notices: Vec<Notice>,
         options: ReplyOptions,
     ) -> Self {
-        let (host, format) = (chat.engine().options.clone(), chat.0.format);
-        Self(Arc::new(Exchange {
+        let host = chat.engine().options.clone();
+        let format = chat.0.format;
+        Self(Arc::new(ReplyState {
             typed,
             message,
             dispatch: Dispatch { only, notices: Mutex::new(notices), ..Dispatch::new(chat, offer, format, &options) },
             max_rounds: options.max_rounds.unwrap_or(host.max_rounds),
             rounds: Mutex::new(Rounds::new(options.max_reply_bytes.unwrap_or(host.max_reply_bytes))),
             app_tools: options.app_tools,
-            turn: tokio::sync::Mutex::default(),
+            round_lock: tokio::sync::Mutex::default(),
         }))
     }
 
@@ -98,13 +100,13 @@ impl Reply {
 
     /// Its calls so far, in the model's order.
     pub fn records(&self) -> Vec<CallRecord> {
-        self.0.dispatch.calls.lock().iter().map(|(entry, _)| entry.record()).collect()
+        self.0.dispatch.calls.lock().iter().map(|(shared, _)| shared.record()).collect()
     }
 
     /// The whole result of a call, by its record's `id` or `call_id`, however little of it the model got.
     pub fn result(&self, id: &str) -> Option<ToolResult> {
         let matches = |record: CallRecord| record.id == id || record.call_id == id;
-        self.0.dispatch.calls.lock().iter().rfind(|(entry, _)| matches(entry.record()))?.1.clone()
+        self.0.dispatch.calls.lock().iter().rfind(|(shared, _)| matches(shared.record()))?.1.clone()
     }
 
     /// Stops the reply: its calls are cancelled and its prompts withdrawn. `run` still gives every call a result.

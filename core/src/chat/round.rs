@@ -1,53 +1,22 @@
-//! One round: the model's calls take effect in its order, and each gets exactly one result.
+//! The methods of `Reply` that run one answer of the model. Its calls take effect in order, and each gets one result.
 
 use futures_util::future::join_all;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use scopeguard::ScopeGuard;
 
-use super::Reply;
-use super::dispatch::{Accepted, refusal_for_mask};
+use super::dispatch::{AcceptedCall, refusal_for_mask};
 use super::ledger::arguments_to_show;
-use super::outcome::{AFTER_UNKNOWN_WRITE, CANCELLED_BEFORE_IT_RAN, Outcome};
+use super::outcome::{AFTER_UNKNOWN_WRITE, CANCELLED_BEFORE_IT_RAN, CallOutcome};
+use super::{AppResult, Call, Reply};
 use crate::model::digest::fresh_id;
 use crate::operation::{Waiter, sized};
-use crate::provider::{Ending, ModelCall, ModelResult, Turn, history, read_turn};
-use crate::{Error, Format, Json, Operation, Result};
+use crate::provider::{ModelCall, ModelResult, ModelTurn, TurnEnding, history, read_turn};
+use crate::secrets::ModelMask;
+use crate::{Format, Json, Operation, Result, words};
 
 const AFTER_APP_CALL: &str = "This call did not run, because it had to wait for an earlier call of yours, whose result \
     you get only now. Send it again.";
 
-/// A call in no provider's format.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Call {
-    /// The provider's id, if it gave one.
-    #[serde(default)]
-    pub id: Option<String>,
-    /// The tool's name as the model sees it.
-    pub name: String,
-    /// An object, or a string that holds the model's text.
-    #[serde(default)]
-    pub arguments: Option<Json>,
-}
-
-/// What one of the app's own tools gave. In JSON, a string alone will do.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "a string, or an object with `error` or `item`")]
-#[non_exhaustive]
-pub enum AppResult {
-    /// It worked.
-    Text(String),
-    /// It failed.
-    Failure {
-        /// What to tell the model.
-        error: String,
-    },
-    /// For a call of OpenAI's Responses whose output is not text, such as `computer_call`.
-    Item {
-        /// The whole output item, which is sent as it is.
-        item: serde_json::Value,
-    },
-}
-
+/// How far a reply has come, and how much of its limits is left.
 pub(super) struct Rounds {
     pub(super) done: bool,
     pub(super) stopped: Option<String>,
@@ -58,7 +27,7 @@ pub(super) struct Rounds {
 
 #[derive(Default)]
 struct Round {
-    turn: Turn,
+    turn: ModelTurn,
     /// One for each call. A call to one of the app's tools has none yet.
     results: Vec<Option<ModelResult>>,
 }
@@ -81,12 +50,14 @@ impl Rounds {
     }
 
     /// Counts the answer, and says why its calls must not run.
-    fn begin(&mut self, turn: &Turn, max_rounds: usize) -> Option<String> {
-        if let Ending::Stopped(why) = &turn.ending {
+    fn begin(&mut self, turn: &ModelTurn, max_rounds: usize) -> Option<String> {
+        if let TurnEnding::Stopped(why) = &turn.ending {
             self.stopped.get_or_insert_with(|| why.clone());
         }
-        // A provider could pause without end too.
-        self.count += usize::from(!is_last(turn));
+        // A pause counts as a round, since a provider could pause without end.
+        if !is_last(turn) {
+            self.count += 1;
+        }
         if self.count > max_rounds {
             let why =
                 format!("The reply was stopped because it reached its limit of {max_rounds} rounds of tool calls.");
@@ -103,24 +74,15 @@ impl Rounds {
     }
 }
 
-fn is_last(turn: &Turn) -> bool {
-    turn.calls.is_empty() && turn.ending != Ending::Paused
+fn is_last(turn: &ModelTurn) -> bool {
+    turn.calls.is_empty() && turn.ending != TurnEnding::Paused
 }
 
 /// Who answers a call.
 enum Answerer {
-    Host(Box<Accepted>),
+    Host(Box<AcceptedCall>),
     /// With the reason, if it must not run.
     App(Option<String>),
-}
-
-/// Cancels the reply if a round is dropped halfway, since its calls must not be run a second time.
-struct Unfinished<'a>(Option<&'a Reply>);
-
-impl Drop for Unfinished<'_> {
-    fn drop(&mut self) {
-        self.0.inspect(|reply| reply.cancel());
-    }
 }
 
 impl Reply {
@@ -141,8 +103,8 @@ impl Reply {
             arguments: arguments.as_ref().map(Json::as_text).unwrap_or_default(),
             app_kind: None,
         });
-        // The rest of the answer is out of sight.
-        self.start_round(Turn { calls: calls.collect(), has_reasoning: true, ..Turn::default() })
+        // We do not see the rest of the answer, so it may hold reasoning.
+        self.start_round(ModelTurn { calls: calls.collect(), has_reasoning: true, ..ModelTurn::default() })
     }
 
     /// The calls of the last round that are to the app's own tools, and so have no result yet.
@@ -164,62 +126,53 @@ impl Reply {
     /// Takes a result for each of [`app_calls`](Self::app_calls), in order. Gives the round's messages again, now
     /// whole: append these in place of what `run` gave.
     pub fn complete(&self, results: Vec<AppResult>) -> Result<Vec<Json>> {
-        let (format, mask) = (self.0.dispatch.format, self.0.dispatch.chat.engine().pool.mask());
+        let format = self.0.dispatch.format;
+        let mask = self.0.dispatch.chat.engine().pool.mask();
         let round = &mut self.0.rounds.lock().last;
         let open: Vec<_> = round.results.iter_mut().filter(|result| result.is_none()).collect();
         if open.len() != results.len() {
-            return Err(Error::invalid(format!("{} results were given for {} calls", results.len(), open.len()))
-                .with_hint("Give one for each of `app_calls`, in order."));
+            return Err(words::chat::wrong_result_count(results.len(), open.len()));
         }
-        let words = |text: &str| {
-            if text.trim().is_empty() { "The result is empty.".into() } else { mask.text(text).into_owned() }
-        };
-        let told = results.into_iter().map(|result| match result {
-            AppResult::Text(text) => Ok(ModelResult::success(words(&text))),
-            AppResult::Failure { error } => Ok(ModelResult::failure(words(&error))),
-            AppResult::Item { item } if format == Format::OpenAiResponses => {
-                Ok(ModelResult { item: Some(mask.json(&item.into()).decode()?), ..ModelResult::success(words("")) })
-            }
-            AppResult::Item { .. } => {
-                Err(Error::invalid("only the format `openai-responses` takes an `item`").with_hint("Give text."))
-            }
-        });
+        let told = results.into_iter().map(|result| app_result_for_model(result, format, &mask));
         for (place, result) in open.into_iter().zip(told.collect::<Result<Vec<_>>>()?) {
             *place = Some(result);
         }
         Ok(round.messages(format))
     }
 
-    fn start_round(&self, turn: Turn) -> Operation<Vec<Json>> {
-        let (reply, chat) = (self.clone(), &self.0.dispatch.chat);
-        if let Err(error) = chat.check_process().and_then(|()| chat.0.queue.refuse_own_handler()) {
+    fn start_round(&self, turn: ModelTurn) -> Operation<Vec<Json>> {
+        let chat = &self.0.dispatch.chat;
+        if let Err(error) = chat.check_process().and_then(|()| chat.0.order.refuse_own_handler()) {
             return Operation::ready(Err(error));
         }
         if turn.has_reasoning && self.0.dispatch.format.binds_reasoning_to_tools() {
             chat.0.lists.lock().bind_to(&self.0.dispatch.offer.list);
         }
+        let reply = self.clone();
         chat.start(|waiter| async move { reply.round(turn, &waiter).await })
     }
 
-    async fn round(&self, turn: Turn, waiter: &Waiter) -> Result<Vec<Json>> {
-        let (_turn, dispatch) = (self.0.turn.lock().await, &self.0.dispatch);
-        let mut unfinished = Unfinished(Some(self));
+    async fn round(&self, turn: ModelTurn, waiter: &Waiter) -> Result<Vec<Json>> {
+        let _one_at_a_time = self.0.round_lock.lock().await;
+        let dispatch = &self.0.dispatch;
+        // The calls of a round that is dropped halfway must not be run a second time.
+        let cancel_if_dropped = scopeguard::guard(self, |reply| {
+            tracing::debug!(reply = reply.id(), "a round did not finish, so its reply is cancelled");
+            reply.cancel();
+        });
         let refusal = self.0.rounds.lock().begin(&turn, self.0.max_rounds);
         let answer = |answerer| async move {
             match answerer {
                 Answerer::Host(accepted) => Some(dispatch.carry_out(*accepted).await),
-                Answerer::App(refusal) => refusal.map(Outcome::failure),
+                Answerer::App(refusal) => refusal.map(CallOutcome::failure),
             }
         };
         let mut outcomes = join_all(self.assign(&turn.calls, refusal, waiter).into_iter().map(answer)).await;
-        let close = |outcomes: &mut [Option<Outcome>], why| {
-            outcomes.iter_mut().for_each(|open| _ = open.get_or_insert_with(|| Outcome::failure(why)));
-        };
         if dispatch.cancelled.is_cancelled() {
-            close(&mut outcomes, CANCELLED_BEFORE_IT_RAN);
+            fail_unanswered(&mut outcomes, CANCELLED_BEFORE_IT_RAN);
         }
         if let Some(first) = outcomes.iter().position(|outcome| outcome.as_ref().is_some_and(|done| done.holds_back)) {
-            close(&mut outcomes[first..], AFTER_UNKNOWN_WRITE);
+            fail_unanswered(&mut outcomes[first..], AFTER_UNKNOWN_WRITE);
         }
         for outcome in outcomes.iter_mut().flatten() {
             dispatch.show_images(outcome).await?;
@@ -231,16 +184,19 @@ impl Reply {
         let round = Round { turn, results: outcomes.into_iter().map(|outcome| Some(outcome?.told)).collect() };
         let format = dispatch.format;
         let (messages, round) = sized(round.image_bytes(), move || (round.messages(format), round)).await?;
-        unfinished.0 = None;
+        ScopeGuard::into_inner(cancel_if_dropped);
         let mut rounds = self.0.rounds.lock();
-        (rounds.bytes_left, rounds.done, rounds.last) = (bytes_left, is_done, round);
+        rounds.bytes_left = bytes_left;
+        rounds.done = is_done;
+        rounds.last = round;
         if is_done || rounds.stopped.is_some() {
             dispatch.chat.0.lists.lock().saw_last_answer(&dispatch.offer.list);
         }
         Ok(messages)
     }
 
-    /// The app runs its own calls only after the round, so nothing that follows one of them can run now.
+    /// Says who answers each call. The app runs its own calls only after the round, so nothing that follows one of
+    /// them can run now.
     fn assign(&self, calls: &[ModelCall], mut refusal: Option<String>, waiter: &Waiter) -> Vec<Answerer> {
         let mut follows_app_call = false;
         let assign = |call: &ModelCall| {
@@ -255,6 +211,26 @@ impl Reply {
             Answerer::Host(Box::new(self.0.dispatch.accept(call, refusal.as_deref(), waiter)))
         };
         calls.iter().map(assign).collect()
+    }
+}
+
+/// Answers the calls that were left for the app.
+fn fail_unanswered(outcomes: &mut [Option<CallOutcome>], why: &str) {
+    for outcome in outcomes {
+        outcome.get_or_insert_with(|| CallOutcome::failure(why));
+    }
+}
+
+fn app_result_for_model(result: AppResult, format: Format, mask: &ModelMask) -> Result<ModelResult> {
+    const EMPTY: &str = "The result is empty.";
+    let masked = |text: &str| if text.trim().is_empty() { EMPTY.into() } else { mask.text(text).into_owned() };
+    match result {
+        AppResult::Text(text) => Ok(ModelResult::success(masked(&text))),
+        AppResult::Failure { error } => Ok(ModelResult::failure(masked(&error))),
+        AppResult::Item { item } if format == Format::OpenAiResponses => {
+            Ok(ModelResult { item: Some(mask.json(&Json::of(&item)).decode()?), ..ModelResult::success(EMPTY) })
+        }
+        AppResult::Item { .. } => Err(words::chat::item_in_other_format()),
     }
 }
 

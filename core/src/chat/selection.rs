@@ -1,9 +1,8 @@
-//! A chat's set of servers.
+//! Which servers a `Chat` has, by its assistant or by its mode and links, and the notices about those that it lacks.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{ChatOptions, Notice, NoticeKind};
@@ -11,18 +10,9 @@ use crate::host::Engine;
 use crate::policy::{is_valid_name, mention};
 use crate::pool::{Roster, RosterItem, Server};
 use crate::settings::Listed;
-use crate::{Error, ErrorKind, Mode, Result, Trust};
+use crate::{Error, Mode, Result, Trust, words};
 
-/// What a leading `@name` would do to a message.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Mention {
-    /// The only server whose tools the message gets.
-    pub server: Option<String>,
-    /// The message as the model gets it.
-    pub message: String,
-}
-
+/// How the app chose the servers. It is saved with the chat.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Selection {
@@ -31,7 +21,7 @@ pub(super) enum Selection {
 }
 
 /// A selection as it stands at one moment.
-pub(super) struct Chosen {
+pub(super) struct ChosenServers {
     mode: Mode,
     links: Vec<String>,
     roster: Arc<Roster>,
@@ -43,8 +33,11 @@ impl Selection {
         let roster = engine.roster()?;
         Ok(Some(match (&options.assistant, options.mode, &options.servers) {
             (None, None, None) => return Ok(None),
-            (Some(id), None, None) => engine.store.settings().assistant(id).map(|_| Self::Assistant(id.clone()))?,
-            (Some(_), ..) => return Err(Error::invalid("a chat takes either `assistant`, or `mode` and `servers`")),
+            (Some(id), None, None) => {
+                engine.store.settings().assistant(id)?;
+                Self::Assistant(id.clone())
+            }
+            (Some(_), ..) => return Err(words::chat::assistant_and_servers()),
             (None, mode, names) => {
                 let ids = names.iter().flatten().map(|name| roster.find(name).map(|item| item.listed.id.clone()));
                 Self::Direct { mode: mode.unwrap_or_default(), links: ids.collect::<Result<_>>()? }
@@ -52,7 +45,7 @@ impl Selection {
         }))
     }
 
-    pub(super) fn now(&self, engine: &Engine) -> Result<Chosen> {
+    pub(super) fn now(&self, engine: &Engine) -> Result<ChosenServers> {
         let roster = engine.roster()?;
         let (mode, links) = match self {
             Self::Direct { mode, links } => (*mode, links.clone()),
@@ -63,11 +56,11 @@ impl Selection {
                 (assistant.mode.unwrap_or_default(), assistant.servers.clone())
             }
         };
-        Ok(Chosen { mode, links, roster })
+        Ok(ChosenServers { mode, links, roster })
     }
 }
 
-impl Chosen {
+impl ChosenServers {
     fn includes(&self, item: &RosterItem) -> bool {
         self.mode.includes(self.links.contains(&item.listed.id))
     }
@@ -81,7 +74,7 @@ impl Chosen {
         servers
     }
 
-    /// Those of [`servers`](Self::servers), and of the rows that would be among them but for a problem. In order.
+    /// The sorted names of [`servers`](Self::servers), and of the rows that would be among them but for a problem.
     pub(super) fn expected_names(&self) -> Vec<String> {
         let is_expected = |listed: &&Arc<Listed>| listed.row.enabled && listed.row.trust != Trust::Never;
         let rows = self.roster.items.iter().filter(|item| self.includes(item)).map(|item| &item.listed);
@@ -113,31 +106,39 @@ impl Chosen {
     /// For a message that is addressed to this server, if it cannot be used.
     pub(super) fn why_unusable(&self, id: &str) -> Option<Notice> {
         let item = self.roster.by_id(id)?;
-        let why = match &item.server {
-            Err(error) => error.cause(),
-            Ok(_) if item.listed.row.trust == Trust::Never => "its trust is `never`",
-            Ok(_) => return None,
-        };
-        let phrase = format!("the message is addressed to it, but {why}, so no tool can be used");
-        Some(Notice::about(NoticeKind::NoTools, &item.listed.name, phrase))
+        let notice = |phrase| Notice::about(NoticeKind::NoTools, &item.listed.name, phrase);
+        match &item.server {
+            Err(error) => Some(notice(words::chat::addressed_server_unusable(error.cause())).caused_by(error)),
+            Ok(_) if item.listed.row.trust == Trust::Never => Some(notice(words::chat::addressed_server_untrusted())),
+            Ok(_) => None,
+        }
     }
 
     /// `Err` says why the chat cannot use the server now.
     pub(super) fn server(&self, id: &str) -> Result<Arc<Server>> {
         let item = self.roster.by_id(id).filter(|item| self.includes(item));
-        item.ok_or_else(|| Error::new(ErrorKind::Disabled, "its server is no longer part of this chat"))?.server.clone()
+        item.ok_or_else(words::chat::server_left_chat)?.server.clone()
     }
 
     /// Why there are fewer servers than the person may expect.
     pub(super) fn notices(&self) -> Vec<Notice> {
-        let off = || self.roster.off.as_ref().map(|off| format!("No tools are offered: {off}"));
-        if let Some(message) = self.mode.why_empty(!self.links.is_empty()).map(String::from).or_else(off) {
-            return vec![Notice { kind: NoticeKind::NoTools, server: None, message }];
+        if let Some(notice) = self.why_no_servers() {
+            return vec![notice];
         }
         let expected =
             |item: &&RosterItem| self.includes(item) && (item.listed.row.enabled || self.mode == Mode::Manual);
         let skipped = self.roster.items.iter().filter(expected).filter_map(|item| item.server.as_ref().err());
         skipped.cloned().chain(self.lost_links()).map(|why| Notice::of_error(NoticeKind::Skipped, &why)).collect()
+    }
+
+    fn why_no_servers(&self) -> Option<Notice> {
+        let notice = |sentence| Notice::new(NoticeKind::NoTools, sentence);
+        match (self.mode, &self.roster.off) {
+            (Mode::Disabled, _) => Some(notice(words::chat::tools_disabled())),
+            (Mode::Manual, _) if self.links.is_empty() => Some(notice(words::chat::no_linked_servers())),
+            (_, Some(off)) => Some(notice(words::chat::no_tools_offered(off)).caused_by(off)),
+            (_, None) => None,
+        }
     }
 
     pub(super) fn is_switched_off(&self) -> bool {
@@ -146,7 +147,7 @@ impl Chosen {
 
     fn lost_links(&self) -> impl Iterator<Item = Error> {
         let lost = self.links.iter().filter(|id| self.mode == Mode::Manual && self.roster.by_id(id).is_none());
-        lost.map(|id| Error::new(ErrorKind::NotFound, "it is linked, but no longer in the list").about(id))
+        lost.map(|id| words::chat::linked_server_missing().about(id))
     }
 
     /// A server that should be there and is not, for a strict reply.

@@ -1,4 +1,4 @@
-//! Saving a chat, and reopening it.
+//! The stored form of a chat, which `Chat::state` writes and `Host::chat` reads.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -7,18 +7,19 @@ use serde::{Deserialize, Serialize};
 
 use super::Chat;
 use super::ledger::record_to_save;
-use super::offer::{List, ToolSet};
+use super::offer::{ToolList, ToolSet};
 use super::selection::Selection;
 use crate::catalog::OfferedTool;
 use crate::model::digest::fresh_id;
 use crate::provider::SentImages;
-use crate::{CallRecord, Error, Format, Json, Mode, Result, Tool};
+use crate::{CallRecord, Format, Json, Mode, Result, Tool, words};
 
 const VERSION: u64 = 2;
 
-/// Grants are left out on purpose: they lapse. The fields with a default came with format 2.
+/// What the person allowed for the chat is left out on purpose, so that it lapses.
+/// The fields with a default came with format 2.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Saved {
+pub(super) struct SavedChat {
     version: u64,
     pub(super) id: String,
     pub(super) format: Format,
@@ -26,7 +27,7 @@ pub(super) struct Saved {
     pub(super) pin_tools: Option<bool>,
     #[serde(default)]
     pub(super) parallel: bool,
-    pinned: Option<Pinned>,
+    pinned: Option<PinnedList>,
     pub(super) records: Vec<CallRecord>,
     #[serde(default)]
     pub(super) images: SentImages,
@@ -36,7 +37,7 @@ pub(super) struct Saved {
 
 /// JSON is held in strings here, so that no app's own encoder can change a byte of it.
 #[derive(Serialize, Deserialize)]
-struct Pinned {
+struct PinnedList {
     list: String,
     /// Those in the list.
     tools: Vec<PinnedTool>,
@@ -66,14 +67,14 @@ impl Chat {
         };
         let mask = self.engine().pool.mask();
         let kept = self.0.lists.lock().kept().cloned();
-        Json::of(&Saved {
+        Json::of(&SavedChat {
             version: VERSION,
             id: self.0.id.clone(),
             format: self.0.format,
             selection: self.0.selection.clone(),
             pin_tools: self.0.pin_tools,
             parallel: self.0.is_parallel,
-            pinned: kept.map(|list| Pinned {
+            pinned: kept.map(|list| PinnedList {
                 list: list.json.to_string(),
                 by_search: false,
                 tools: list.tools.all.iter().map(tool).collect(),
@@ -86,7 +87,7 @@ impl Chat {
     }
 }
 
-impl Saved {
+impl SavedChat {
     /// That of a new chat.
     pub(super) fn blank() -> Self {
         Self {
@@ -104,37 +105,49 @@ impl Saved {
     }
 
     pub(super) fn read(state: &Json) -> Result<Self> {
-        if state
-            .get("version")
-            .and_then(|version| version.decode::<u64>().ok())
-            .is_some_and(|version| version > VERSION)
-        {
-            return Err(Error::invalid("this chat was saved by a newer version").with_hint("Update the app."));
+        let version = state.get("version").and_then(|version| version.decode::<u64>().ok());
+        if version.is_some_and(|version| version > VERSION) {
+            return Err(words::chat::state_too_new());
         }
-        state
-            .decode()
-            .map_err(|error| error.map_cause(|cause| format!("`state` is not what `chat.state()` gave: {cause}")))
+        state.decode().map_err(|error| error.within(|cause| words::chat::state_unreadable(cause)))
     }
 
     /// `None` also if the chat goes on with another provider, to which the old list means nothing.
-    pub(super) fn pinned_list(&self, format: Format) -> Option<Arc<List>> {
-        let pinned = self.pinned.as_ref().filter(|_| format == self.format)?;
+    pub(super) fn pinned_list(&self, format: Format) -> Option<Arc<ToolList>> {
+        if format != self.format {
+            return None;
+        }
+        let pinned = self.pinned.as_ref()?;
         let tool = |saved: &PinnedTool| {
-            let tool = Tool::read(Json::parse(saved.definition.as_str()).ok()?.object()?)?;
-            OfferedTool::new(format, &saved.name, &saved.server_id, &saved.server, &tool, 1).ok()
+            let tool = saved.restore(format);
+            if tool.is_none() {
+                tracing::warn!(server = %saved.server, "a pinned tool of a saved chat could not be restored");
+            }
+            tool
         };
         let mut list = if pinned.by_search {
             let servers: BTreeSet<_> = pinned.tools.iter().map(|tool| tool.server.clone()).collect();
-            List::new(format, Arc::default(), servers.into_iter().collect())
+            ToolList::new(format, Arc::default(), servers.into_iter().collect())
         } else {
-            List::new(
+            ToolList::new(
                 format,
                 ToolSet::new(pinned.tools.iter().filter_map(tool).collect()),
                 pinned.searched_servers.clone(),
             )
         };
         // As it was sent, even if this version would render it otherwise.
-        list.json = Json::parse(pinned.list.as_str()).ok()?;
+        let Ok(json) = Json::parse(pinned.list.as_str()) else {
+            tracing::warn!(chat = self.id, "the pinned list of a saved chat is not JSON, so it gets a new one");
+            return None;
+        };
+        list.json = json;
         Some(Arc::new(list))
+    }
+}
+
+impl PinnedTool {
+    fn restore(&self, format: Format) -> Option<Arc<OfferedTool>> {
+        let tool = Tool::read(Json::parse(self.definition.as_str()).ok()?.object()?)?;
+        OfferedTool::new(format, &self.name, &self.server_id, &self.server, &tool, 1).ok()
     }
 }

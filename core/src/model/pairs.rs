@@ -1,10 +1,10 @@
-//! Arguments that a person typed as text, given the types that the tool's schema asks for.
+//! Gives arguments that a person typed as text the types that the tool's schema asks for, for `Host::arguments_from`.
 
 use indexmap::IndexMap;
-use serde_json::Value;
 
 use super::{Json, Tool};
-use crate::{Error, Result};
+use crate::model::ordered::Value;
+use crate::{Result, words};
 
 /// Ends the walk through a schema that refers to itself.
 const MOST_ALTERNATIVES: usize = 256;
@@ -22,7 +22,9 @@ impl Tool {
             shape.get("additionalProperties").or(shape.get("patternProperties")).is_some_and(|more| *more != false)
         };
         let mut given = IndexMap::<_, Vec<_>>::new();
-        pairs.iter().for_each(|(key, text)| given.entry(key.as_str()).or_default().push(text.as_str()));
+        for (key, text) in pairs {
+            given.entry(key.as_str()).or_default().push(text.as_str());
+        }
 
         let mut arguments = IndexMap::new();
         for (key, texts) in given {
@@ -30,31 +32,40 @@ impl Tool {
             // Most servers would ignore a mistyped key without a word.
             if schemas.is_empty() && !known.is_empty() && !shapes.iter().any(is_open) {
                 let names: Vec<_> = known.iter().map(|(name, _)| name.as_str()).collect();
-                return Err(Error::invalid(format!("`{}` has no argument `{key}`", self.name()))
-                    .with_hint(format!("It takes `{}`.", names.join("`, `"))));
+                return Err(words::provider::unknown_argument(self.name(), key, format!("`{}`", names.join("`, `"))));
             }
-            let allowed = types(&schemas);
-            let single = if let [text] = texts[..] { typed(text, &allowed) } else { None };
-            let list = || {
-                let items = types(&alternatives(&root, schemas.iter().filter_map(|schema| schema.get("items"))));
-                let values: Option<Vec<_>> = texts.iter().map(|text| typed(text, &items)).collect();
-                values.filter(|_| allowed.is_empty() || allowed.contains(&"array")).map(|values| Json::array(&values))
+            let Some(value) = value_of(&texts, &root, &schemas) else {
+                return Err(words::provider::wrong_argument_type(key, types(&schemas).join(" or ")));
             };
-            let value = single.or_else(list).ok_or_else(|| {
-                Error::invalid(format!("`{key}` takes one value of type {}", allowed.join(" or ")))
-                    .with_hint("Write anything but a string as in JSON, such as 3, true, [1, 2] or {\"a\": 1}.")
-            })?;
             arguments.insert(key, value);
         }
         Json::encode(&arguments)
     }
 }
 
+/// The one text as a type that the schemas allow, or else a list of all the texts.
+fn value_of<'a>(texts: &[&str], root: &'a Value, schemas: &[&'a Value]) -> Option<Json> {
+    let allowed = types(schemas);
+    if let [text] = texts
+        && let Some(single) = typed(text, &allowed)
+    {
+        return Some(single);
+    }
+    if !allowed.is_empty() && !allowed.contains(&"array") {
+        return None;
+    }
+    let item_types = types(&alternatives(root, schemas.iter().filter_map(|schema| schema.get("items"))));
+    let items: Vec<_> = texts.iter().map(|text| typed(text, &item_types)).collect::<Option<_>>()?;
+    Some(Json::array(&items))
+}
+
 /// The schemas, and all that they refer to or combine.
 fn alternatives<'a>(root: &'a Value, schemas: impl IntoIterator<Item = &'a Value>) -> Vec<&'a Value> {
     let mut found: Vec<_> = schemas.into_iter().collect();
     let mut next = 0;
-    while let Some(&schema) = found.get(next).filter(|_| next < MOST_ALTERNATIVES) {
+    while next < MOST_ALTERNATIVES
+        && let Some(&schema) = found.get(next)
+    {
         found.extend(schema["$ref"].as_str().and_then(|target| root.pointer(target.strip_prefix('#')?)));
         found.extend(["anyOf", "oneOf", "allOf"].iter().filter_map(|key| schema[key].as_array()).flatten());
         next += 1;

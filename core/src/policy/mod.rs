@@ -1,4 +1,4 @@
-//! Decisions, as pure functions.
+//! Decisions about names, modes and trust, as pure functions. `chat`, `settings` and `import` call them.
 
 mod names;
 mod patterns;

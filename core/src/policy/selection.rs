@@ -21,17 +21,6 @@ impl Mode {
     pub(crate) fn includes(self, linked: bool) -> bool {
         self == Self::Auto || self == Self::Manual && linked
     }
-
-    /// Why the set is empty whatever servers there are.
-    pub(crate) fn why_empty(self, has_links: bool) -> Option<&'static str> {
-        match (self, has_links) {
-            (Self::Disabled, _) => Some("Tools are disabled for this chat."),
-            (Self::Manual, false) => {
-                Some("This chat has no tools because no server is linked to it; link one, or use the mode `auto`.")
-            }
-            _ => None,
-        }
-    }
 }
 
 /// If `message` begins with `@` and one of `names`: that name's index, and the rest of the message.

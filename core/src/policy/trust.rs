@@ -1,4 +1,4 @@
-//! Whether a model's call may run.
+//! Whether a model's call may run, by the settings and the person's answers. `chat` asks for each call.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -1,4 +1,4 @@
-//! Text from a server or a model, spelled so that a person sees what it is.
+//! Escapes invisible characters in a server's or a model's text, before a prompt, record or notice shows it.
 
 use std::borrow::Cow;
 use std::fmt::Write;
@@ -21,7 +21,9 @@ fn escaped(text: &str, is_escaped: impl Fn(char) -> bool) -> Cow<'_, str> {
     let mut shown = String::new();
     for character in text.chars() {
         if is_escaped(character) {
-            character.encode_utf16(&mut [0; 2]).iter().for_each(|unit| _ = write!(shown, "\\u{unit:04x}"));
+            for unit in character.encode_utf16(&mut [0; 2]) {
+                _ = write!(shown, "\\u{unit:04x}");
+            }
         } else {
             shown.push(character);
         }

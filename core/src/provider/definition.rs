@@ -38,7 +38,7 @@ pub(crate) fn define_among(
     description: &str,
     schema: &Json,
 ) -> Result<Definition, String> {
-    let (repaired, renames) = repair(schema, sharing)?;
+    let (repaired, renames) = repair(schema, sharing).map_err(|why| why.text)?;
     // Some endpoints refuse a tool without a description.
     let description = if description.trim().is_empty() { name } else { description };
     let is_description_cut = description.len() > LONGEST_DESCRIPTION;
@@ -97,7 +97,8 @@ impl Definition {
         let retyped = restore::types(checker.schema(), &self.renames, named.clone());
         let mended = restore::without_stray_nulls(checker.schema(), retyped);
         refuse_flaws(&mended)?;
-        match if mended == named { verdict } else { checker.check(&mended) } {
+        let verdict = if mended == named { verdict } else { checker.check(&mended) };
+        match verdict {
             Some(Err(faults)) => Err(self.explain(&faults)),
             _ => Ok(visible_json(mended)),
         }

@@ -4,7 +4,7 @@ use super::text::clipped;
 use crate::policy::visible_name;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Ending {
+pub(crate) enum TurnEnding {
     #[default]
     Normal,
     /// The provider wants the turn sent back, and goes on from there.
@@ -13,7 +13,7 @@ pub(crate) enum Ending {
     Stopped(String),
 }
 
-impl Ending {
+impl TurnEnding {
     /// For one of a provider's reasons that means trouble.
     pub(super) fn stopped(reason: &str) -> Self {
         let what = match reason.to_ascii_lowercase().as_str() {

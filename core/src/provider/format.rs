@@ -1,15 +1,14 @@
-//! The formats, and which provider's code writes each thing.
+//! The public `Format`, and the functions through which `chat` reaches each provider's module.
 
 use std::fmt;
 use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
-use super::splice::object;
-use super::{ModelCall, ModelResult, Turn, anthropic, gemini, mcp, openai, responses};
-use crate::{Error, Json, Result};
+use super::{ModelCall, ModelResult, ModelTurn, anthropic, gemini, mcp, openai, responses};
+use crate::model::ordered::json;
+use crate::{Error, Json, Result, words};
 
 /// The shape of the tools, calls and results that a chat exchanges with its model.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -78,8 +77,7 @@ impl FromStr for Format {
     fn from_str(name: &str) -> Result<Self> {
         Self::ALL.into_iter().find(|format| <&str>::from(*format) == name).ok_or_else(|| {
             let names = Self::ALL.map(<&str>::from).join("`, `");
-            Error::invalid(format!("there is no format {name:?}"))
-                .with_hint(format!("Use one of `{names}`. OpenRouter, Ollama and compatible endpoints take `openai`."))
+            words::provider::unknown_format(format!("{name:?}"), format!("`{names}`"))
         })
     }
 }
@@ -110,7 +108,7 @@ pub(crate) fn tool_list<'a>(format: Format, definitions: impl Iterator<Item = &'
     match format {
         Format::None => Json::array([]),
         Format::Gemini if definitions.peek().is_some() => {
-            Json::array([&object([("functionDeclarations", &Json::array(definitions))])])
+            Json::array([&Json::object_of([("functionDeclarations", &Json::array(definitions))])])
         }
         _ => Json::array(definitions),
     }
@@ -118,20 +116,20 @@ pub(crate) fn tool_list<'a>(format: Format, definitions: impl Iterator<Item = &'
 
 /// A request's fields for `tools`. Providers refuse an empty list.
 pub(crate) fn request_fields(tools: &Json) -> Json {
-    if tools.as_str() == "[]" { Json::EMPTY_OBJECT } else { object([("tools", tools)]) }
+    if tools.as_str() == "[]" { Json::EMPTY_OBJECT } else { Json::object_of([("tools", tools)]) }
 }
 
 /// `typed` stands in for a `text` of which nothing is left, where the provider refuses an empty message.
 pub(crate) fn user_message(format: Format, text: &str, typed: &str) -> Json {
     let text = if text.is_empty() && matches!(format, Format::Anthropic | Format::Gemini) { typed } else { text };
-    Json::from(match format {
+    Json::of(&match format {
         Format::Gemini => json!({"role": "user", "parts": [{"text": text}]}),
         _ => json!({"role": "user", "content": text}),
     })
 }
 
 /// The model's turn as it must be replayed, and then its results.
-pub(crate) fn history(format: Format, turn: &Turn, results: &[(&ModelCall, &ModelResult)]) -> Vec<Json> {
+pub(crate) fn history(format: Format, turn: &ModelTurn, results: &[(&ModelCall, &ModelResult)]) -> Vec<Json> {
     match format {
         Format::OpenAi => openai::history(turn, results),
         _ => turn.replay.iter().cloned().chain(result_messages(format, results)).collect(),
@@ -148,5 +146,5 @@ pub(crate) fn result_messages(format: Format, results: &[(&ModelCall, &ModelResu
         Format::Gemini => vec![gemini::results(results)],
         Format::Mcp | Format::None => mcp::results(results),
     };
-    messages.into_iter().map(Json::from).collect()
+    messages.iter().map(Json::of).collect()
 }

@@ -1,17 +1,15 @@
 //! Fitting an image to what its provider takes, now and later in the chat. Every request repeats the earlier images,
 //! so one that is refused once fails the rest of the chat.
 
-use std::io::Cursor;
 use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use image::codecs::jpeg::JpegEncoder;
-use image::imageops::FilterType;
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbImage};
 use serde::{Deserialize, Serialize};
 
 use super::Format;
+#[cfg(feature = "images")]
+use super::picture::fit;
 use crate::Json;
 
 const MB: usize = 1_000_000;
@@ -21,17 +19,11 @@ const ROOM_FOR_TEXT: usize = 4 * MB;
 const ASSURED_IMAGES: usize = 100;
 /// Nothing can be made out in less.
 const SMALLEST_ALLOWANCE: usize = 10_000;
-/// Decoding takes up to eight bytes for each.
-const MOST_PIXELS: u64 = 50_000_000;
-/// The better way to scale takes sixteen more bytes for each.
-const MOST_FILTERED_PIXELS: u64 = 15_000_000;
-const JPEG_QUALITIES: [u8; 2] = [85, 60];
-const MOST_TRIES: usize = 4;
 
 /// Width and height, in pixels.
-type Size = (u32, u32);
+pub(super) type Size = (u32, u32);
 
-fn pixels((width, height): Size) -> u64 {
+pub(super) fn pixels((width, height): Size) -> u64 {
     u64::from(width) * u64::from(height)
 }
 
@@ -100,6 +92,19 @@ impl Image {
     }
 }
 
+/// An [`Image`] before it is put in base64.
+pub(super) struct Fitted {
+    pub bytes: Vec<u8>,
+    pub media_type: &'static str,
+    pub scaled: Option<(Size, Size)>,
+}
+
+/// Without a decoder there is no telling whether the provider would refuse an image, so none is sent.
+#[cfg(not(feature = "images"))]
+fn fit(_: Vec<u8>, _: usize, _: bool, _: impl Fn(Size) -> f64) -> Result<Fitted, String> {
+    Err("this app cannot pass images on".into())
+}
+
 impl SentImages {
     /// Counts the image in, made smaller if need be. `data` is a JSON string of base64, and `Err` says why the image
     /// is left out. This can take a second.
@@ -111,20 +116,11 @@ impl SentImages {
         let allowance =
             self.allowance(&rules).ok_or("this chat holds as many images as its provider takes")?.min(max_bytes);
         let bytes = data.base64().ok_or("its data is not base64")?;
-        let (picture, kind) = decode(&bytes)?;
-        let size = (picture.width(), picture.height());
-        let scale = rules.scale_for(size);
-        let is_taken = scale == 1.0 && bytes.len() <= allowance && (kind != ImageFormat::Gif || rules.takes_gif);
-        let too_large = || format!("it cannot be made to fit in {allowance} bytes");
-        let (bytes, kind, sent_size) = if is_taken {
-            (bytes, kind, size)
-        } else {
-            shrink(&picture, kind, scale, allowance).ok_or_else(too_large)?
-        };
+        let Fitted { bytes, media_type, scaled } =
+            fit(bytes, allowance, rules.takes_gif, |size| rules.scale_for(size))?;
         self.count += 1;
         self.bytes += bytes.len();
-        let scaled = (sent_size != size).then_some((size, sent_size));
-        Ok(Image { media_type: kind.to_mime_type(), base64: STANDARD.encode(bytes).into(), scaled })
+        Ok(Image { media_type, base64: STANDARD.encode(bytes).into(), scaled })
     }
 
     /// The most bytes that the next image may have. `None` if there is no room for one.
@@ -135,76 +131,4 @@ impl SentImages {
         let allowance = room.saturating_sub(self.bytes).saturating_sub(assured);
         (self.count < rules.most_images && allowance >= SMALLEST_ALLOWANCE).then_some(allowance)
     }
-}
-
-/// Even an image that needs no change is decoded, because a provider refuses one that is damaged.
-fn decode(bytes: &[u8]) -> Result<(DynamicImage, ImageFormat), String> {
-    let kind = image::guess_format(bytes).ok().filter(ImageFormat::reading_enabled);
-    let kind = kind.ok_or("its data is not of a type that this model takes")?;
-    // The decoder fills in what a JPEG lacks, so a cut shows only in the missing end mark.
-    if kind == ImageFormat::Jpeg && memchr::memmem::rfind(bytes, b"\xff\xd9").is_none() {
-        return Err("its data is damaged".into());
-    }
-    let damaged = |_| "its data is damaged".to_owned();
-    let mut header = ImageReader::with_format(Cursor::new(bytes), kind).into_decoder().map_err(damaged)?;
-    if !(1..=MOST_PIXELS).contains(&pixels(header.dimensions())) {
-        return Err(format!("it has no pixels, or more than the limit of {MOST_PIXELS}"));
-    }
-    let mut picture = image::load_from_memory_with_format(bytes, kind).map_err(damaged)?;
-    header.orientation().into_iter().for_each(|orientation| picture.apply_orientation(orientation));
-    Ok((picture, kind))
-}
-
-/// Gives up quality before size, since a model that clicks reads its coordinates off the image.
-fn shrink(
-    picture: &DynamicImage,
-    kind: ImageFormat,
-    mut scale: f64,
-    allowance: usize,
-) -> Option<(Vec<u8>, ImageFormat, Size)> {
-    for attempt in 0..MOST_TRIES {
-        let side = |length: u32| ((f64::from(length) * scale).round() as u32).max(1);
-        let size = (side(picture.width()), side(picture.height()));
-        let resized = (scale < 1.0).then(|| resize(picture, size));
-        let resized = resized.as_ref().unwrap_or(picture);
-        // A PNG that only had too many bytes would come out much the same.
-        if attempt == 0 && kind != ImageFormat::Jpeg && (scale < 1.0 || kind == ImageFormat::Gif) {
-            let mut png = Vec::new();
-            if resized.write_to(Cursor::new(&mut png), ImageFormat::Png).is_ok() && png.len() <= allowance {
-                return Some((png, ImageFormat::Png, size));
-            }
-        }
-        let (opaque, mut jpeg) = (on_white(resized), Vec::new());
-        for quality in &JPEG_QUALITIES[attempt.min(1)..] {
-            jpeg.clear();
-            opaque.write_with_encoder(JpegEncoder::new_with_quality(&mut jpeg, *quality)).ok()?;
-            if jpeg.len() <= allowance {
-                return Some((jpeg, ImageFormat::Jpeg, size));
-            }
-        }
-        // The bytes fall a little slower than the pixels do.
-        scale *= 0.9 * (allowance as f64 / jpeg.len() as f64).sqrt();
-    }
-    None
-}
-
-fn resize(picture: &DynamicImage, (width, height): Size) -> DynamicImage {
-    if pixels((picture.width(), picture.height())) > MOST_FILTERED_PIXELS {
-        picture.thumbnail_exact(width, height)
-    } else {
-        picture.resize_exact(width, height, FilterType::Triangle)
-    }
-}
-
-/// JPEG has no transparency, and dark lines on a clear ground would turn all black.
-fn on_white(picture: &DynamicImage) -> RgbImage {
-    let mut opaque = picture.to_rgb8();
-    if picture.color().has_alpha() {
-        let clear = picture.to_rgba8();
-        for (pixel, source) in opaque.pixels_mut().zip(clear.pixels()).filter(|(_, source)| source[3] < u8::MAX) {
-            let alpha = u16::from(source[3]);
-            pixel.0 = pixel.0.map(|shade| ((u16::from(shade) * alpha) / 255 + 255 - alpha) as u8);
-        }
-    }
-    opaque
 }

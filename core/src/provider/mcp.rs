@@ -1,26 +1,25 @@
 //! MCP's own shapes, for apps that bring their own provider or framework.
 
-use serde_json::{Value, json};
-
-use super::splice::{object, patched};
-use super::turn::{Arguments, Calls, Reading, all_objects, changes};
+use super::splice::patched;
+use super::turn::{CallCollector, ParsedAnswer, SentArguments, all_objects, changes};
 use super::{ModelCall, ModelResult};
+use crate::model::ordered::{Value, json};
 use crate::{Json, Object, Result};
 
 pub(super) fn tool(name: &Json, description: &Json, schema: &Json) -> Json {
-    object([("name", name), ("description", description), ("inputSchema", schema)])
+    Json::object_of([("name", name), ("description", description), ("inputSchema", schema)])
 }
 
-pub(super) fn read(response: &Json, calls: &mut Calls) -> Result<Option<Reading>> {
+pub(super) fn read(response: &Json, calls: &mut CallCollector) -> Result<Option<ParsedAnswer>> {
     let sent = response.object().map(|call| vec![call]).or_else(|| all_objects(response));
     let Some(sent) = sent.filter(|sent| sent.iter().all(|call| call.raw("name").is_some())) else { return Ok(None) };
     let read_call = |call: &Object| {
         // An id that is a number pairs by its digits.
         let given = call.string("id").or_else(|| call.raw("id").map(str::to_owned));
-        let id = calls.add(given, call.string("name"), &Arguments(call.get("arguments")));
+        let id = calls.add(given, call.string("name"), &SentArguments(call.get("arguments")));
         patched(call, changes([("id", id)]))
     };
-    Ok(Some(Reading { replay: sent.iter().map(read_call).collect(), ..Reading::default() }))
+    Ok(Some(ParsedAnswer { replay: sent.iter().map(read_call).collect(), ..ParsedAnswer::default() }))
 }
 
 pub(super) fn results(results: &[(&ModelCall, &ModelResult)]) -> Vec<Value> {

@@ -1,10 +1,9 @@
 //! OpenAI's Chat Completions, and the endpoints that imitate it.
 
-use serde_json::{Value, json};
-
-use super::splice::{object, patched, without};
-use super::turn::{Arguments, Calls, Reading, changes, refuse_failure};
-use super::{Ending, ModelCall, ModelResult, Turn};
+use super::splice::{patched, without};
+use super::turn::{CallCollector, ParsedAnswer, SentArguments, changes, refuse_failure};
+use super::{ModelCall, ModelResult, ModelTurn, TurnEnding};
+use crate::model::ordered::{Value, json};
 use crate::{Json, Object, Result};
 
 /// The finish reasons that mean trouble. Endpoints have too many words for a normal end to list those.
@@ -34,11 +33,11 @@ fn is_trouble(reason: &str) -> bool {
 }
 
 pub(super) fn tool(name: &Json, description: &Json, schema: &Json) -> Json {
-    let function = object([("name", name), ("description", description), ("parameters", schema)]);
-    object([("type", &Json::of("function")), ("function", &function)])
+    let function = Json::object_of([("name", name), ("description", description), ("parameters", schema)]);
+    Json::object_of([("type", &Json::of("function")), ("function", &function)])
 }
 
-pub(super) fn read(response: &Json, calls: &mut Calls) -> Result<Option<Reading>> {
+pub(super) fn read(response: &Json, calls: &mut CallCollector) -> Result<Option<ParsedAnswer>> {
     let choice = match response.get("choices") {
         Some(choices) => choices.objects().into_iter().flatten().next(),
         None => response.object(),
@@ -49,14 +48,17 @@ pub(super) fn read(response: &Json, calls: &mut Calls) -> Result<Option<Reading>
     let reason = choice.string("finish_reason").or_else(|| choice.string("done_reason"));
     let message = without(&choice.get("message").and_then(|message| message.object()).unwrap_or(choice), "parsed");
     let ending = match reason.filter(|reason| is_trouble(reason)) {
-        Some(trouble) => Ending::stopped(&trouble),
-        None if message.string("refusal").is_some_and(|words| !words.is_empty()) => Ending::stopped("refusal"),
-        None => Ending::Normal,
+        Some(trouble) => TurnEnding::stopped(&trouble),
+        None if message.string("refusal").is_some_and(|words| !words.is_empty()) => TurnEnding::stopped("refusal"),
+        None => TurnEnding::Normal,
     };
     let sent = message.get("tool_calls");
     let role = message.string("role");
-    if role.as_ref().map_or(sent.is_none(), |role| role != "assistant") || sent.as_ref().is_some_and(|s| !s.is_array())
-    {
+    let is_from_model = match &role {
+        Some(role) => role == "assistant",
+        None => sent.is_some(),
+    };
+    if !is_from_model || sent.as_ref().is_some_and(|sent| !sent.is_array()) {
         return Ok(None);
     }
     let mended = sent.and_then(|sent| {
@@ -68,20 +70,21 @@ pub(super) fn read(response: &Json, calls: &mut Calls) -> Result<Option<Reading>
     let has_anything =
         ["content", "tool_calls", "refusal", "audio", "function_call"].iter().any(|key| message.raw(key).is_some());
     let replay = has_anything.then(|| patched(&message, changes([("role", role), ("tool_calls", mended)])));
-    Ok(Some(Reading { replay: replay.into_iter().collect(), ending, is_ollama, ..Reading::default() }))
+    Ok(Some(ParsedAnswer { replay: replay.into_iter().collect(), ending, is_ollama, ..ParsedAnswer::default() }))
 }
 
-fn read_call(call: &Object, is_ollama: bool, calls: &mut Calls) -> Json {
+fn read_call(call: &Object, is_ollama: bool, calls: &mut CallCollector) -> Json {
     let part = |key| call.get(key)?.object();
     // The input of a custom tool is free text, so there is nothing to mend.
     if let Some(custom) = part("custom") {
-        let id = calls.add_for_app("custom", call.string("id"), custom.string("name"), &Arguments(custom.get("input")));
+        let id =
+            calls.add_for_app("custom", call.string("id"), custom.string("name"), &SentArguments(custom.get("input")));
         return patched(call, changes([("id", id)]));
     }
     // llama.cpp has sent the name and arguments without their wrapper.
     let wrapper = part("function");
     let function = wrapper.as_ref().unwrap_or(call);
-    let arguments = Arguments(function.get("arguments"));
+    let arguments = SentArguments(function.get("arguments"));
     let id = calls.add(call.string("id"), function.string("name"), &arguments);
     let mended = if is_ollama { arguments.mended_object() } else { arguments.mended_string() };
     let function = match &wrapper {
@@ -89,7 +92,7 @@ fn read_call(call: &Object, is_ollama: bool, calls: &mut Calls) -> Json {
             let replayed = patched(&without(wrapper, "parsed_arguments"), changes([("arguments", mended)]));
             (replayed != *wrapper.json()).then_some(replayed)
         }
-        None => Some(object([
+        None => Some(Json::object_of([
             ("name", &Json::of(&call.string("name").unwrap_or_default())),
             ("arguments", &mended.unwrap_or_else(|| Json::of(&arguments.text()))),
         ])),
@@ -116,13 +119,14 @@ pub(super) fn results(results: &[(&ModelCall, &ModelResult)]) -> Vec<Value> {
 }
 
 /// The turn and its results. A turn with more calls than a request may repeat is told as several.
-pub(super) fn history(turn: &Turn, results: &[(&ModelCall, &ModelResult)]) -> Vec<Json> {
+pub(super) fn history(turn: &ModelTurn, results: &[(&ModelCall, &ModelResult)]) -> Vec<Json> {
     let write = |results: &[_]| {
         let messages = if turn.is_ollama { ollama_results(results) } else { self::results(results) };
-        messages.into_iter().map(Json::from)
+        messages.into_iter().map(|message| Json::of(&message))
     };
     let is_too_long = turn.calls.len() > MOST_CALLS_IN_A_MESSAGE && results.len() == turn.calls.len();
-    let Some(message) = turn.replay.first().filter(|_| is_too_long).and_then(Json::object) else {
+    let message_to_split = if is_too_long { turn.replay.first().and_then(Json::object) } else { None };
+    let Some(message) = message_to_split else {
         return turn.replay.iter().cloned().chain(write(results)).collect();
     };
     let calls = message.get("tool_calls").map(|calls| calls.elements()).unwrap_or_default();
@@ -132,7 +136,7 @@ pub(super) fn history(turn: &Turn, results: &[(&ModelCall, &ModelResult)]) -> Ve
         history.push(if history.is_empty() {
             patched(&message, [("tool_calls", calls)])
         } else {
-            object([("role", &Json::of("assistant")), ("tool_calls", &calls)])
+            Json::object_of([("role", &Json::of("assistant")), ("tool_calls", &calls)])
         });
         history.extend(write(results));
     }

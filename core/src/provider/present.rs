@@ -1,12 +1,11 @@
-//! What the model gets of a tool's result.
+//! Turns a tool's result into the masked text and the images that the model gets. `chat` calls it for each result.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use serde_json::Value;
-
-use super::text::Budgeted;
+use super::text::BudgetedText;
 use super::{Format, Image};
+use crate::model::ordered::Value;
 use crate::secrets::ModelMask;
 use crate::{Content, Json, ToolResult};
 
@@ -63,7 +62,7 @@ impl Presenter {
         // After the text, because a cut must not take these away.
         let sizes = scaling_notes(images);
         let budget = self.max_text_bytes.saturating_sub(sizes.len() + if is_marked { ERROR_MARK.len() } else { 0 });
-        let mut page = Page {
+        let mut page = ResultWriter {
             mask: &self.mask,
             whereabouts: match self.format {
                 Format::OpenAi => "It follows in the next user message.",
@@ -71,22 +70,25 @@ impl Presenter {
                 _ => "It is attached.",
             },
             images,
-            text: Budgeted::new(budget, &self.mask),
+            text: BudgetedText::new(budget, &self.mask),
             image_data: Vec::new(),
             texts: Vec::new(),
             binaries: Vec::new(),
         };
         result.for_each_block(|block| page.add(&block));
         // Once the text is cut nothing more would show, and comparing would mean decoding it all.
-        if let Some(structured) = result.structured().filter(|_| !page.text.is_cut())
+        if !page.text.is_cut()
+            && let Some(structured) = result.structured()
             && !is_carried(&structured, &page.texts)
         {
             page.text.line(&without_binaries(&structured, &page.binaries));
         }
-        let text = match (page.text.is_blank(), is_error) {
-            (false, _) => page.text.finish(),
-            (true, false) => "[The result is empty.]".into(),
-            (true, true) => "[The tool gave no details.]".into(),
+        let text = if !page.text.is_blank() {
+            page.text.finish()
+        } else if is_error {
+            "[The tool gave no details.]".into()
+        } else {
+            "[The result is empty.]".into()
         };
         let images = images.iter().flatten().cloned().collect();
         (ModelResult { text: text + &sizes, images, is_error, item: None }, page.image_data)
@@ -106,23 +108,25 @@ fn scaling_notes(images: &[Result<Image, String>]) -> String {
     images.iter().flatten().enumerate().filter_map(note).collect()
 }
 
-struct Page<'a> {
+/// The text for one result, while its blocks are added.
+struct ResultWriter<'a> {
     mask: &'a ModelMask,
     /// Where the model finds an image.
     whereabouts: &'static str,
     images: &'a [Result<Image, String>],
-    text: Budgeted<'a>,
+    text: BudgetedText<'a>,
     image_data: Vec<Json>,
     /// The strings of text and of base64 seen so far, which the structured part may repeat.
     texts: Vec<Json>,
     binaries: Vec<Json>,
 }
 
-impl Page<'_> {
+impl ResultWriter<'_> {
     fn add(&mut self, block: &Content) {
         let string = |key| block.get(key).filter(Json::is_string);
         match (block.kind().as_str(), string("text"), string("data")) {
-            ("text", text, _) => text.into_iter().for_each(|text| self.add_text(text)),
+            ("text", Some(text), _) => self.add_text(text),
+            ("text", None, _) => {}
             ("image", _, Some(data)) => self.add_binary(&self.label("Image", [string("mimeType")]), data, true),
             ("audio", _, Some(data)) => self.add_binary(&self.label("Audio", [string("mimeType")]), data, false),
             ("resource_link", ..) => {
@@ -136,7 +140,9 @@ impl Page<'_> {
 
     fn add_text(&mut self, text: Json) {
         self.text.json_line(&text);
-        self.texts.extend((!self.text.is_cut()).then_some(text));
+        if !self.text.is_cut() {
+            self.texts.push(text);
+        }
     }
 
     fn add_resource(&mut self, block: &Content) {
@@ -148,7 +154,9 @@ impl Page<'_> {
             return self.add_binary(&label, blob, is_image);
         }
         self.text.line(&format!("[{label}]"));
-        string("text").into_iter().for_each(|text| self.add_text(text));
+        if let Some(text) = string("text") {
+            self.add_text(text);
+        }
     }
 
     fn add_binary(&mut self, label: &str, data: Json, is_image: bool) {
@@ -167,7 +175,9 @@ impl Page<'_> {
             }
         };
         self.text.line(&line);
-        self.binaries.extend((!self.text.is_cut()).then_some(data));
+        if !self.text.is_cut() {
+            self.binaries.push(data);
+        }
     }
 
     fn label<const N: usize>(&self, kind: &str, details: [Option<Json>; N]) -> String {
@@ -209,5 +219,5 @@ fn without_binaries<'a>(structured: &'a Json, binaries: &[Json]) -> Cow<'a, str>
         return structured.as_str().into();
     }
     let pieces = structured.as_str().split('"').map(|piece| if digits.contains(piece) { "[see above]" } else { piece });
-    pieces.flat_map(|piece| ["\"", piece]).skip(1).collect::<String>().into()
+    pieces.collect::<Vec<_>>().join("\"").into()
 }

@@ -14,7 +14,7 @@ const LONGEST_QUERY: usize = 1000;
 const SATURATION: f32 = 1.2;
 const LENGTH_WEIGHT: f32 = 0.75;
 
-pub(crate) struct Index {
+pub(crate) struct SearchIndex {
     /// For each stem, the places of the tools that have it, and how often each does.
     postings: IndexMap<String, Vec<(usize, f32)>>,
     /// Each tool's name and number of words.
@@ -22,9 +22,10 @@ pub(crate) struct Index {
     average_length: f32,
 }
 
-impl Index {
+impl SearchIndex {
     pub fn new<'a>(definitions: impl Iterator<Item = &'a Definition>) -> Self {
-        let (mut postings, mut tools) = (IndexMap::<_, Vec<(usize, f32)>>::new(), Vec::new());
+        let mut postings = IndexMap::<_, Vec<(usize, f32)>>::new();
+        let mut tools = Vec::new();
         // A catalog has few different words, and stemming is most of the work.
         let mut known_words: HashMap<_, _> =
             stop_words::get("en").iter().map(|word| ((*word).to_owned(), None)).collect();
@@ -51,7 +52,7 @@ impl Index {
         Self { postings, tools, average_length }
     }
 
-    /// The places of the best matches among the tools given to [`Index::new`]. Of equals the earlier comes first.
+    /// The places of the best matches among the tools given to [`new`](Self::new). Of equals the earlier comes first.
     pub fn find(&self, query: &str, limit: usize) -> Vec<usize> {
         let mut scores = vec![0.0; self.tools.len()];
         for word in spaced(&clipped(query, LONGEST_QUERY)).unicode_words() {

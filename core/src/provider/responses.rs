@@ -2,12 +2,11 @@
 
 use std::collections::HashSet;
 
-use serde_json::{Value, json};
-
-use super::splice::{object, patched, without, without_in_list};
-use super::turn::{Arguments, Calls, Reading, all_objects, changes, no_answer};
-use super::{Ending, ModelCall, ModelResult};
-use crate::{Json, Object, Result};
+use super::splice::{patched, without, without_in_list};
+use super::turn::{CallCollector, ParsedAnswer, SentArguments, all_objects, changes};
+use super::{ModelCall, ModelResult, TurnEnding};
+use crate::model::ordered::{Value, json};
+use crate::{Json, Object, Result, words};
 
 /// The calls that the app must answer, besides those to functions. Each has the key under which its input stands.
 const APP_CALLS: [(&str, &str); 7] = [
@@ -22,7 +21,7 @@ const APP_CALLS: [(&str, &str); 7] = [
 
 /// Without `"strict": false` the API makes optional fields required.
 pub(super) fn tool(name: &Json, description: &Json, schema: &Json) -> Json {
-    object([
+    Json::object_of([
         ("type", &Json::of("function")),
         ("name", name),
         ("description", description),
@@ -31,7 +30,7 @@ pub(super) fn tool(name: &Json, description: &Json, schema: &Json) -> Json {
     ])
 }
 
-pub(super) fn read(response: &Json, calls: &mut Calls) -> Result<Option<Reading>> {
+pub(super) fn read(response: &Json, calls: &mut CallCollector) -> Result<Option<ParsedAnswer>> {
     let body = response.object();
     let output = body.as_ref().and_then(|body| body.get("output"));
     let items = all_objects(output.as_ref().unwrap_or(response));
@@ -43,10 +42,10 @@ pub(super) fn read(response: &Json, calls: &mut Calls) -> Result<Option<Reading>
     let is_output = |item: &&Object| item.string("type").is_some_and(|kind| kind.ends_with("_output"));
     let answered: HashSet<_> = items.iter().filter(is_output).filter_map(|item| item.string("call_id")).collect();
     let replay = items.iter().map(|item| read_item(item, &answered, calls)).collect();
-    Ok(Some(Reading { replay, ending, ..Reading::default() }))
+    Ok(Some(ParsedAnswer { replay, ending, ..ParsedAnswer::default() }))
 }
 
-fn ending(body: Option<&Object>, items: &[Object]) -> Result<Ending> {
+fn ending(body: Option<&Object>, items: &[Object]) -> Result<TurnEnding> {
     let detail = |key, field| body?.get(key)?.object()?.string(field);
     let is_unfinished = |item: &Object| match item.string("status").as_deref() {
         Some("in_progress") => item.raw("type") == Some("\"function_call\""),
@@ -57,28 +56,34 @@ fn ending(body: Option<&Object>, items: &[Object]) -> Result<Ending> {
         parts.iter().flatten().any(|part| part.raw("type") == Some("\"refusal\""))
     };
     Ok(match body.and_then(|body| body.string("status")).as_deref() {
-        Some("queued" | "in_progress") => return Err(no_answer("the response has not finished yet")),
-        Some("incomplete") => Ending::stopped(&detail("incomplete_details", "reason").unwrap_or("incomplete".into())),
-        Some("failed") => Ending::stopped(&detail("error", "message").unwrap_or("failed".into())),
-        Some("cancelled") => Ending::stopped("cancelled"),
-        _ if items.iter().any(is_unfinished) => Ending::stopped("incomplete"),
-        _ if items.iter().any(is_refusal) => Ending::stopped("refusal"),
-        _ => Ending::Normal,
+        Some("queued" | "in_progress") => {
+            return Err(words::provider::response_unfinished().advise(words::provider::ask_again()));
+        }
+        Some("incomplete") => {
+            TurnEnding::stopped(&detail("incomplete_details", "reason").unwrap_or("incomplete".into()))
+        }
+        Some("failed") => TurnEnding::stopped(&detail("error", "message").unwrap_or("failed".into())),
+        Some("cancelled") => TurnEnding::stopped("cancelled"),
+        _ if items.iter().any(is_unfinished) => TurnEnding::stopped("incomplete"),
+        _ if items.iter().any(is_refusal) => TurnEnding::stopped("refusal"),
+        _ => TurnEnding::Normal,
     })
 }
 
-fn read_item(item: &Object, answered: &HashSet<String>, calls: &mut Calls) -> Json {
+fn read_item(item: &Object, answered: &HashSet<String>, calls: &mut CallCollector) -> Json {
     let kind = item.string("type").unwrap_or_default();
     if kind == "function_call" {
-        let (item, arguments) = (without(item, "parsed_arguments"), Arguments(item.get("arguments")));
+        let (item, arguments) = (without(item, "parsed_arguments"), SentArguments(item.get("arguments")));
         let id = calls.add(item.string("call_id"), item.string("name"), &arguments);
         return patched(&item, changes([("call_id", id), ("arguments", arguments.mended_string())]));
     }
     let id = item.string("call_id").or_else(|| item.string("id"));
     let is_open = item.raw("execution") != Some("\"server\"") && id.as_ref().is_some_and(|id| !answered.contains(id));
     if let Some((kind, input)) = APP_CALLS.into_iter().find(|(known, _)| *known == kind && is_open) {
-        let name = item.string("name").filter(|_| kind == "custom_tool_call").unwrap_or(kind.into());
-        let id = calls.add_for_app(kind, id, Some(name), &Arguments(item.get(input).or_else(|| item.get("actions"))));
+        let own_name = if kind == "custom_tool_call" { item.string("name") } else { None };
+        let name = own_name.unwrap_or(kind.into());
+        let id =
+            calls.add_for_app(kind, id, Some(name), &SentArguments(item.get(input).or_else(|| item.get("actions"))));
         return patched(item, changes([("call_id", id)]));
     }
     patched(item, changes([("content", item.get("content").and_then(|parts| without_in_list(&parts, "parsed")))]))

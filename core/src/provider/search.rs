@@ -1,11 +1,10 @@
 //! Tool search: two fixed tools through which a model reaches the tools that its list lacks.
 
-use serde_json::json;
-
-use super::text::Budgeted;
-use super::turn::Arguments;
+use super::text::BudgetedText;
+use super::turn::SentArguments;
 use super::{Definition, Format, define, mcp};
 use crate::Json;
+use crate::model::ordered::json;
 use crate::secrets::ModelMask;
 
 // A server's tools have `__` in their names or end in a digest, so these two are always free.
@@ -44,7 +43,7 @@ pub(crate) fn definitions(format: Format, servers: &[String]) -> [Definition; 2]
     });
     [(SEARCH_TOOL, search, search_schema), (CALL_TOOL, format!("Runs a tool that {SEARCH_TOOL} found."), call_schema)]
         .map(|(name, description, schema)| {
-            define(format, name, &description, &schema.into()).expect("these schemas describe small objects")
+            define(format, name, &description, &Json::of(&schema)).expect("these schemas describe small objects")
         })
 }
 
@@ -58,12 +57,12 @@ pub(crate) fn read_search(arguments: &Json) -> (String, usize) {
 /// The real tool's name, and its argument text.
 pub(crate) fn read_call(arguments: &Json) -> (String, String) {
     let name = arguments.object().and_then(|arguments| arguments.string("name"));
-    (name.unwrap_or_default(), Arguments(arguments.get("arguments")).text())
+    (name.unwrap_or_default(), SentArguments(arguments.get("arguments")).text())
 }
 
 /// One definition on each line, best first, for as long as they fit whole.
 pub(crate) fn found(tools: &[&Definition], max_text_bytes: usize, mask: &ModelMask) -> String {
-    let mut text = Budgeted::new(max_text_bytes, mask);
+    let mut text = BudgetedText::new(max_text_bytes, mask);
     let left_out = |count: usize| format!("[{count} more did not fit. Search with narrower words to see them.]");
     let mut used = 0;
     for (place, tool) in tools.iter().enumerate() {

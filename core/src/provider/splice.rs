@@ -1,20 +1,10 @@
-//! Puts JSON together from raw pieces, which keep their every byte.
+//! Changes members of a provider's answer for its replay. Everything else keeps its bytes.
 
 use std::borrow::Cow;
 
 use indexmap::IndexMap;
 
 use crate::{Json, Object};
-
-pub(super) fn object<'a>(members: impl IntoIterator<Item = (&'a str, &'a Json)>) -> Json {
-    let mut text = String::from("{");
-    for (key, value) in members {
-        let comma = if text.len() > 1 { "," } else { "" };
-        text.extend([comma, Json::of(key).as_str(), ":", value.as_str()]);
-    }
-    text.push('}');
-    Json::assembled(text)
-}
 
 /// `original` with some members set. Without changes it is the very same text.
 pub(super) fn patched<'a>(original: &'a Object, changes: impl IntoIterator<Item = (&'a str, Json)>) -> Json {
@@ -23,7 +13,7 @@ pub(super) fn patched<'a>(original: &'a Object, changes: impl IntoIterator<Item 
         return original.json().clone();
     }
     let members: IndexMap<_, _> = original.members().chain(changes).collect();
-    object(members.iter().map(|(key, value)| (&**key, value)))
+    Json::object_of(members.iter().map(|(key, value)| (&**key, value)))
 }
 
 /// `original` without a member, such as one that an SDK's helper added and its API refuses.
@@ -32,13 +22,15 @@ pub(super) fn without(original: &Object, key: &str) -> Object {
     if kept.len() == original.members().count() {
         return original.clone();
     }
-    object(kept.iter().map(|(name, value)| (&**name, value))).object().expect("it was just made an object")
+    Json::object_of(kept.iter().map(|(name, value)| (&**name, value))).object().expect("it was just made an object")
 }
 
 /// The list with that member gone from each element. `None` if none has it.
 pub(super) fn without_in_list(list: &Json, key: &str) -> Option<Json> {
-    let strip =
-        |element: &Json| element.object().map_or(element.clone(), |element| without(&element, key).json().clone());
+    let strip = |element: &Json| match element.object() {
+        Some(object) => without(&object, key).json().clone(),
+        None => element.clone(),
+    };
     let elements = list.elements();
     let stripped: Vec<_> = elements.iter().map(strip).collect();
     (stripped != elements).then(|| Json::array(&stripped))

@@ -1,4 +1,4 @@
-//! Text under a budget of bytes.
+//! Cuts text for the model to a budget of bytes, masking it first. Results and tool search use it.
 
 use std::borrow::Cow;
 
@@ -11,14 +11,14 @@ pub(crate) fn clipped(text: &str, limit: usize) -> Cow<'_, str> {
 }
 
 /// Lines of text, masked before they are cut. What passes the budget is counted, but neither decoded nor kept.
-pub(super) struct Budgeted<'a> {
+pub(super) struct BudgetedText<'a> {
     mask: &'a ModelMask,
     kept: String,
     budget: usize,
     total: usize,
 }
 
-impl<'a> Budgeted<'a> {
+impl<'a> BudgetedText<'a> {
     pub fn new(budget: usize, mask: &'a ModelMask) -> Self {
         Self { mask, kept: String::new(), budget, total: 0 }
     }
@@ -40,8 +40,9 @@ impl<'a> Budgeted<'a> {
     pub fn json_line(&mut self, string: &Json) {
         self.start_line();
         let escaped = &string.as_str()[1..string.as_str().len() - 1];
-        let (end, length) =
-            measure(escaped, if self.room() == 0 { 0 } else { self.room().saturating_add(self.mask.reach()) });
+        // A credential that begins within the room has to be read to its end.
+        let wanted = if self.room() == 0 { 0 } else { self.room().saturating_add(self.mask.reach()) };
+        let (end, length) = measure(escaped, wanted);
         let start = Json::assembled(format!("\"{}\"", &escaped[..end]));
         self.append(&start.string().unwrap_or_default(), length);
     }

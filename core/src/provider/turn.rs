@@ -2,11 +2,10 @@
 
 use std::collections::HashSet;
 
-use serde_json::json;
-
 use super::text::clipped;
-use super::{Ending, Format, anthropic, gemini, mcp, openai, responses};
-use crate::{Error, Flaw, Json, Object, Result};
+use super::{Format, TurnEnding, anthropic, gemini, mcp, openai, responses};
+use crate::model::ordered::json;
+use crate::{Flaw, Json, Object, Result, words};
 
 /// A call, as the model made it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -34,11 +33,11 @@ impl ModelCall {
 
 /// One answer of the model.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Turn {
+pub(crate) struct ModelTurn {
     /// What goes into the history ahead of the results.
     pub replay: Vec<Json>,
     pub calls: Vec<ModelCall>,
-    pub ending: Ending,
+    pub ending: TurnEnding,
     /// Whether it holds, or may hold, reasoning that the provider binds to the list of tools.
     pub has_reasoning: bool,
     /// Whether it came from Ollama's own API, which spells some things its own way.
@@ -46,7 +45,7 @@ pub(crate) struct Turn {
 }
 
 /// Reads a whole response, or just its message, output or content.
-pub(crate) fn read_turn(format: Format, response: &Json, mut mint_id: impl FnMut() -> String) -> Result<Turn> {
+pub(crate) fn read_turn(format: Format, response: &Json, mut mint_id: impl FnMut() -> String) -> Result<ModelTurn> {
     let read = match format {
         Format::OpenAi => openai::read,
         Format::OpenAiResponses => responses::read,
@@ -57,41 +56,37 @@ pub(crate) fn read_turn(format: Format, response: &Json, mut mint_id: impl FnMut
     };
     let top = response.object().or_else(|| response.objects().into_iter().next()?);
     // A response of OpenAI's that failed is still an answer, and may have output.
-    let is_error_body = |top: &&Object| top.raw("status") != Some("\"failed\"") || top.raw("output").is_none();
-    top.as_ref().filter(is_error_body).map_or(Ok(()), refuse_failure)?;
-    if let Some(other) = evident_format(response).filter(|other| *other != format) {
-        return Err(Error::invalid(format!("this response is in the format `{other}`, but the chat's is `{format}`"))
-            .with_hint(format!("Open the chat with the format `{other}`.")));
+    if let Some(top) = top {
+        let is_failed_answer = top.raw("status") == Some("\"failed\"") && top.raw("output").is_some();
+        if !is_failed_answer {
+            refuse_failure(&top)?;
+        }
     }
-    let mut calls = Calls { list: Vec::new(), ids: HashSet::new(), mint_id: &mut mint_id };
-    let answer = read(response, &mut calls)?.ok_or_else(|| {
-        let start = clipped(response.as_str(), 120);
-        Error::invalid(format!("this is not a model's answer in the format `{format}`: {start}")).with_hint(
-            "Pass the provider's whole response. If you decode a stream yourself, pass its calls to `run_calls`.",
-        )
-    })?;
-    let Reading { replay, ending, has_reasoning, is_ollama } = answer;
-    Ok(Turn { replay, calls: calls.list, ending, has_reasoning, is_ollama })
+    if let Some(other) = evident_format(response)
+        && other != format
+    {
+        return Err(words::provider::other_format(other, format));
+    }
+    let mut calls = CallCollector { list: Vec::new(), ids: HashSet::new(), mint_id: &mut mint_id };
+    let Some(ParsedAnswer { replay, ending, has_reasoning, is_ollama }) = read(response, &mut calls)? else {
+        return Err(words::provider::not_an_answer(format, clipped(response.as_str(), 120)));
+    };
+    Ok(ModelTurn { replay, calls: calls.list, ending, has_reasoning, is_ollama })
 }
 
-fn without_calls(response: &Json) -> Turn {
+fn without_calls(response: &Json) -> ModelTurn {
     let message = match response.string() {
-        Some(text) => Some(json!({"role": "assistant", "content": text}).into()),
+        Some(text) => Some(Json::of(&json!({"role": "assistant", "content": text}))),
         None => response.get("role").map(|_| response.clone()),
     };
-    Turn { replay: message.into_iter().collect(), ..Turn::default() }
+    ModelTurn { replay: message.into_iter().collect(), ..ModelTurn::default() }
 }
 
 /// Every provider reports a failure under `error`.
 pub(super) fn refuse_failure(body: &Object) -> Result<()> {
     let Some(error) = body.get("error") else { return Ok(()) };
     let message = error.get("message").unwrap_or(error);
-    Err(no_answer(&format!("it sent the error {}", clipped(message.as_str(), 500))))
-}
-
-pub(super) fn no_answer(why: &str) -> Error {
-    Error::invalid(format!("the provider gave no answer: {why}"))
-        .with_hint("Deal with that cause, ask the model again and pass on its new response.")
+    Err(words::provider::sent_error(clipped(message.as_str(), 500)).advise(words::provider::ask_again()))
 }
 
 /// Read in the wrong format, an answer could seem to have no calls. These marks belong to one format each.
@@ -120,23 +115,23 @@ fn evident_format(response: &Json) -> Option<Format> {
 
 /// What a provider's reader finds besides the calls. It gives `None` for a response of another shape.
 #[derive(Default)]
-pub(super) struct Reading {
+pub(super) struct ParsedAnswer {
     pub replay: Vec<Json>,
-    pub ending: Ending,
+    pub ending: TurnEnding,
     pub has_reasoning: bool,
     pub is_ollama: bool,
 }
 
 /// Collects a turn's calls, and gives each an id of its own.
-pub(super) struct Calls<'a> {
+pub(super) struct CallCollector<'a> {
     list: Vec<ModelCall>,
     ids: HashSet<String>,
     mint_id: &'a mut dyn FnMut() -> String,
 }
 
-impl Calls<'_> {
+impl CallCollector<'_> {
     /// Returns the id to write into the replay, if the given one is missing or taken.
-    pub fn add(&mut self, id: Option<String>, name: Option<String>, arguments: &Arguments) -> Option<Json> {
+    pub fn add(&mut self, id: Option<String>, name: Option<String>, arguments: &SentArguments) -> Option<Json> {
         let given = id.filter(|id| !id.is_empty() && !self.ids.contains(id));
         let is_minted = given.is_none();
         let id = given.unwrap_or_else(&mut self.mint_id);
@@ -152,35 +147,39 @@ impl Calls<'_> {
         kind: &'static str,
         id: Option<String>,
         name: Option<String>,
-        input: &Arguments,
+        input: &SentArguments,
     ) -> Option<Json> {
         let minted = self.add(id, name, input);
-        self.list.last_mut().into_iter().for_each(|call| call.app_kind = Some(kind));
+        if let Some(call) = self.list.last_mut() {
+            call.app_kind = Some(kind);
+        }
         minted
     }
 
     /// For a call that is paired with its result by position.
-    pub fn add_without_id(&mut self, name: Option<String>, arguments: &Arguments) {
+    pub fn add_without_id(&mut self, name: Option<String>, arguments: &SentArguments) {
         self.push(String::new(), name, arguments);
     }
 
-    fn push(&mut self, id: String, name: Option<String>, arguments: &Arguments) {
+    fn push(&mut self, id: String, name: Option<String>, arguments: &SentArguments) {
         self.list.push(ModelCall { id, name: name.unwrap_or_default(), arguments: arguments.text(), app_kind: None });
     }
 }
 
 /// A call's arguments as sent: an object, JSON in a string, something broken or nothing.
-pub(super) struct Arguments(pub Option<Json>);
+pub(super) struct SentArguments(pub Option<Json>);
 
-impl Arguments {
+impl SentArguments {
     pub fn text(&self) -> String {
         self.0.as_ref().map(Json::as_text).unwrap_or_default()
     }
 
     /// What to replay instead, if the provider wants an object and would refuse what was sent.
     pub fn mended_object(&self) -> Option<Json> {
-        let is_fine = self.0.as_ref().is_some_and(is_replayable);
-        (!is_fine).then(|| self.parsed().unwrap_or(Json::EMPTY_OBJECT))
+        if self.0.as_ref().is_some_and(is_replayable) {
+            return None;
+        }
+        Some(self.parsed().unwrap_or(Json::EMPTY_OBJECT))
     }
 
     /// What to replay instead, if the provider wants an object in a string and would refuse what was sent.
@@ -203,7 +202,7 @@ fn is_replayable(arguments: &Json) -> bool {
 
 /// The elements of an array, if all are objects.
 pub(super) fn all_objects(list: &Json) -> Option<Vec<Object>> {
-    list.is_array().then(|| list.objects().into_iter().collect())?
+    if list.is_array() { list.objects().into_iter().collect() } else { None }
 }
 
 /// The changes that have a value, for [`patched`](super::splice::patched).

@@ -1,8 +1,7 @@
-//! Exact rewrites of portable schemas.
-
-use serde_json::{Value, json};
+//! Merges and splits portable schemas without changing what they allow, for `portable` and `root`.
 
 use super::Schema;
+use crate::model::ordered::{Value, json};
 
 /// Keywords that describe and do not constrain.
 pub(super) const ANNOTATIONS: [&str; 8] =

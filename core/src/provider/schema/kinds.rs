@@ -1,11 +1,11 @@
-//! Which kinds of value a schema can take at all.
+//! Which kinds of JSON value a schema can take at all. `restore` asks before it changes a value's type.
 
 use std::collections::HashMap;
 
-use serde_json::Value;
-
 use super::references::References;
 use super::{DEEPEST, elements};
+use crate::Json;
+use crate::model::ordered::Value;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Kind {
@@ -52,7 +52,7 @@ impl Kind {
 pub(super) struct Kinds(HashMap<(*const Value, Kind), bool>);
 
 impl Kinds {
-    /// In doubt it does, so that the value stays as it is.
+    /// Whether `schema` takes any value of this kind. In doubt it does, so that the value stays as it is.
     pub(super) fn takes<'a>(
         &mut self,
         references: &References<'a>,
@@ -67,13 +67,17 @@ impl Kinds {
         if let Some(known) = self.0.get(&key) {
             return *known;
         }
+        // The answer for a reference that leads back here.
         self.0.insert(key, true);
-        let is_of_kind = |value: &Value| Kind::of(&value.to_string()) == kind;
+        let is_of_kind = |value: &Value| Kind::of(Json::of(value).as_str()) == kind;
         let mut takes = |part: &'a Value| self.takes(references, part, kind, depth + 1);
-        let answer = schema.get("type").is_none_or(|names| match names {
-            Value::Array(names) => names.iter().any(|name| kind.is_named(name)),
-            name => kind.is_named(name),
-        }) && schema.get("const").is_none_or(is_of_kind)
+        let has_type = match schema.get("type") {
+            None => true,
+            Some(Value::Array(names)) => names.iter().any(|name| kind.is_named(name)),
+            Some(name) => kind.is_named(name),
+        };
+        let answer = has_type
+            && schema.get("const").is_none_or(is_of_kind)
             && schema["enum"].as_array().is_none_or(|values| values.iter().any(is_of_kind))
             && elements(schema.get("allOf")).iter().chain(references.target(schema)).all(&mut takes)
             && ["anyOf", "oneOf"].iter().all(|key| schema[key].as_array().is_none_or(|any| any.iter().any(&mut takes)));

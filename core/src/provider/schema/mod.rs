@@ -11,16 +11,18 @@ mod portable;
 mod references;
 pub(super) mod restore;
 mod root;
-
-use serde_json::Value;
+#[cfg(feature = "schema-checks")]
+mod validator;
 
 pub(super) use check::Checker;
 pub(crate) use check::{check_against, is_quick_to_check};
 pub(super) use names::Renames;
 
 use crate::Json;
+use crate::model::ordered::{Map, Value};
+use crate::words::{self, Phrase};
 
-type Schema = serde_json::Map<String, Value>;
+type Schema = Map<String, Value>;
 
 const LARGEST_SCHEMA: usize = 1024 * 1024;
 /// How many bytes expanded references may add: to one schema, and to all those of one server.
@@ -31,18 +33,18 @@ const DEEPEST: usize = 32;
 
 /// The portable form of a tool's schema. `Err` is a phrase that says why there is none. `sharing` is how many of
 /// its server's tools have references.
-pub(super) fn repair(schema: &Json, sharing: usize) -> Result<(Json, Renames), String> {
-    let (size, growth) = (schema.as_str().len(), LARGEST_GROWTH.min(LARGEST_TOTAL_GROWTH / sharing.max(1)));
+pub(super) fn repair(schema: &Json, sharing: usize) -> Result<(Json, Renames), Phrase> {
+    let size = schema.as_str().len();
+    let growth = LARGEST_GROWTH.min(LARGEST_TOTAL_GROWTH / sharing.max(1));
     if size > LARGEST_SCHEMA {
-        return Err(format!("its schema has {size} bytes, and the limit is {LARGEST_SCHEMA}"));
+        return Err(words::provider::schema_too_large(size, LARGEST_SCHEMA));
     }
-    let original = read(schema).map_err(|error| format!("its schema cannot be read ({error})"))?;
+    let original = read(schema).map_err(words::provider::schema_unreadable)?;
     // If expanding every reference takes too much room, expand only those nearer to the top.
     let rewritten =
         [DEEPEST, 4, 2, 1, 0].into_iter().find_map(|reach| portable::rewrite(&original, reach, size + growth));
-    let (portable, renames) =
-        rewritten.ok_or_else(|| format!("the references in its schema add more than the limit of {growth} bytes"))?;
-    let root = root::as_object(portable).ok_or("its schema does not describe an object, as arguments must be")?;
+    let (portable, renames) = rewritten.ok_or_else(|| words::provider::references_too_large(growth))?;
+    let root = root::as_object(portable).ok_or_else(words::provider::schema_not_an_object)?;
     Ok((Json::of(&root), renames))
 }
 

@@ -1,8 +1,7 @@
-//! OpenAPI's `"nullable": true`, which servers made from such descriptions pass on, said as JSON Schema says it.
-
-use serde_json::{Value, json};
+//! Rewrites OpenAPI's `"nullable": true`, which some servers pass on, as JSON Schema says it.
 
 use super::Schema;
+use crate::model::ordered::{Value, json};
 
 /// Keywords whose values are data, and not schemas.
 const DATA: [&str; 5] = ["const", "enum", "default", "examples", "example"];
@@ -20,7 +19,9 @@ pub(super) fn spell_out_nullable(root: &mut Value) {
         };
         for schema in below {
             spell_out_nullable(schema);
-            schema.as_object_mut().into_iter().for_each(allow_null);
+            if let Value::Object(schema) = schema {
+                allow_null(schema);
+            }
         }
     }
 }

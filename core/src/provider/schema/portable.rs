@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use indexmap::IndexSet;
-use serde_json::{Value, json};
 
 use super::combine::{ANNOTATIONS, conjoin, give_items, schema_of, split_types};
 use super::names::{Renames, is_legal, stand_ins};
 use super::references::References;
 use super::{DEEPEST, Schema, elements, members};
+use crate::model::ordered::{Value, json};
 
 const TYPES: [&str; 7] = ["object", "array", "string", "integer", "number", "boolean", "null"];
 
@@ -77,7 +77,7 @@ impl<'a> Rewriter<'a> {
                 self.keyword(source, keyword, value, &mut schema, &mut also)?;
             }
         }
-        if let Some(kinds) = source["type"].as_array().filter(|_| !only_describes) {
+        if !only_describes && let Some(kinds) = source["type"].as_array() {
             self.spend(kinds.len())?;
             let known: IndexSet<_> = kinds.iter().map(|kind| kind.as_str().filter(|k| TYPES.contains(k))).collect();
             match known.into_iter().collect::<Option<Vec<_>>>().as_deref() {
@@ -86,7 +86,9 @@ impl<'a> Rewriter<'a> {
                 Some(several) => split_types(&mut schema, several),
             }
         }
-        also.into_iter().for_each(|other| conjoin(&mut schema, other));
+        for other in also {
+            conjoin(&mut schema, other);
+        }
         give_items(&mut schema);
         Some(schema)
     }
@@ -100,22 +102,7 @@ impl<'a> Rewriter<'a> {
         schema: &mut Schema,
         also: &mut Vec<Schema>,
     ) -> Option<()> {
-        // These would be matched against stand-ins, for which they were not written.
-        let renames = !self.stand_ins.is_empty();
-        let reads_names = match keyword {
-            "patternProperties" | "propertyNames" => true,
-            "additionalProperties" => source.get("patternProperties").is_some(),
-            "const" | "enum" | "default" | "examples" => renames && has_illegal_key(value),
-            _ => false,
-        };
-        let has_foreign_pattern = match keyword {
-            "pattern" => value.as_str().is_some_and(is_foreign_pattern),
-            "patternProperties" | "additionalProperties" => {
-                members(source.get("patternProperties")).any(|(pattern, _)| is_foreign_pattern(pattern))
-            }
-            _ => false,
-        };
-        if renames && reads_names || has_foreign_pattern {
+        if self.must_drop(source, keyword, value) {
             self.loosened += 1;
             return Some(());
         }
@@ -150,7 +137,9 @@ impl<'a> Rewriter<'a> {
                 put(keyword, self.below("[]", value)?);
                 let limits =
                     if self.loosened == before { &["minContains", "maxContains"][..] } else { &["minContains"] };
-                limits.iter().filter(|key| source[key].is_u64()).for_each(|key| put(key, source[key].clone()));
+                for limit in limits.iter().filter(|limit| source[limit].is_u64()) {
+                    put(limit, source[limit].clone());
+                }
             }
             ("$ref", _) => also.push(self.reference(source)?),
             ("allOf", Value::Array(all)) => {
@@ -161,7 +150,11 @@ impl<'a> Rewriter<'a> {
                 let branches = branches.iter().map(|branch| self.schema(branch).map(Value::Object));
                 also.push(schema_of("anyOf", branches.collect::<Option<_>>()?));
             }
-            ("not", _) => self.exactly(value)?.into_iter().for_each(|negated| put(keyword, negated)),
+            ("not", _) => {
+                if let Some(negated) = self.exactly(value)? {
+                    put(keyword, negated);
+                }
+            }
             ("if", _) => {
                 if let Some(condition) = self.exactly(value)? {
                     put(keyword, condition);
@@ -190,6 +183,21 @@ impl<'a> Rewriter<'a> {
         Some(())
     }
 
+    /// Whether the keyword has a pattern that a provider refuses, or would be matched against stand-ins for names.
+    fn must_drop(&self, source: &Value, keyword: &str, value: &Value) -> bool {
+        let has_stand_ins = !self.stand_ins.is_empty();
+        let has_foreign_key = || members(source.get("patternProperties")).any(|(key, _)| is_foreign_pattern(key));
+        match keyword {
+            "pattern" => value.as_str().is_some_and(is_foreign_pattern),
+            "propertyNames" => has_stand_ins,
+            "patternProperties" | "additionalProperties" => {
+                source.get("patternProperties").is_some() && (has_stand_ins || has_foreign_key())
+            }
+            "const" | "enum" | "default" | "examples" => has_stand_ins && has_illegal_key(value),
+            _ => false,
+        }
+    }
+
     fn reference(&mut self, source: &'a Value) -> Option<Schema> {
         self.spend(source["$ref"].as_str().map_or(0, str::len))?;
         let Some(target) = self.references.target(source) else { return Some(self.outline(&Value::Null, None)) };
@@ -200,9 +208,10 @@ impl<'a> Rewriter<'a> {
             self.spend(note.len())?;
             let mut outline = self.outline(target, Some(note));
             // A description beside the `$ref` would win over the note.
-            if source.get("description").is_some() {
-                let note = outline.shift_remove("description");
-                outline.extend(note.map(|note| ("title".to_owned(), note)));
+            if source.get("description").is_some()
+                && let Some(note) = outline.shift_remove("description")
+            {
+                outline.insert("title".into(), note);
             }
             return Some(outline);
         }
@@ -215,7 +224,9 @@ impl<'a> Rewriter<'a> {
         let counts = !(self.is_old_draft && source.get("$ref").is_some());
         let kind = source["type"].as_str().filter(|kind| counts && TYPES.contains(kind));
         let mut outline: Schema = kind.map(|kind| schema_of("type", kind.into())).unwrap_or_default();
-        outline.extend(description.map(|text| ("description".to_owned(), text.into())));
+        if let Some(description) = description {
+            outline.insert("description".into(), description.into());
+        }
         give_items(&mut outline);
         outline
     }
@@ -260,7 +271,8 @@ impl<'a> Rewriter<'a> {
     }
 
     fn copy(&mut self, value: &Value) -> Option<Value> {
-        self.spend(weight(value)).map(|()| value.clone())
+        self.spend(weight(value))?;
+        Some(value.clone())
     }
 
     fn spend(&mut self, bytes: usize) -> Option<()> {

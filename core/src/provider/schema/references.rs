@@ -4,9 +4,9 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use percent_encoding::percent_decode_str;
-use serde_json::Value;
 
 use super::{elements, members};
+use crate::model::ordered::Value;
 
 pub(super) struct References<'a> {
     root: &'a Value,

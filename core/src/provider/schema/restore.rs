@@ -3,13 +3,11 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use serde_json::Value;
-
 use super::kinds::{Kind, Kinds};
 use super::references::{References, element_schemas, member_schemas};
 use super::{Renames, elements, members};
 use crate::Json;
-use crate::provider::splice::object;
+use crate::model::ordered::Value;
 
 /// Gives properties their own names again, but only where the schema has them: a map's keys are data.
 pub(in crate::provider) fn names(schema: &Value, renames: &Renames, arguments: Json) -> Json {
@@ -109,7 +107,7 @@ impl<'a> Walk<'a> {
             }
             restored.push((name, member));
         }
-        is_changed.then(|| object(restored.iter().map(|(name, member)| (&**name, member))))
+        is_changed.then(|| Json::object_of(restored.iter().map(|(name, member)| (&**name, member))))
     }
 
     fn array(&mut self, value: &Json, schemas: &[&'a Value]) -> Option<Json> {

@@ -1,10 +1,11 @@
 //! Gives a portable schema the root that every provider takes: an object with properties and no combinator.
 
 use indexmap::{IndexMap, IndexSet};
-use serde_json::{Value, json};
 
 use super::combine::{conjoin, schema_of};
 use super::{Schema, elements};
+use crate::Json;
+use crate::model::ordered::{Value, json};
 
 /// `None` if no object could meet the schema's type.
 pub(super) fn as_object(mut schema: Schema) -> Option<Schema> {
@@ -57,6 +58,7 @@ impl Shape {
         Some(shape)
     }
 
+    /// Demands `other` too, as `allOf` does.
     fn add(&mut self, other: Self) {
         for (name, property) in other.properties {
             let ours = self.properties.entry(name).or_default();
@@ -70,12 +72,13 @@ impl Shape {
         self.notes.extend(other.notes);
     }
 
+    /// Allows what any branch allows, as `anyOf` does. `None` if there is no branch.
     fn either(mut branches: Vec<Self>) -> Option<Self> {
         if branches.len() < 2 {
             return branches.pop();
         }
         let mut required = branches[0].required.clone();
-        branches.iter().for_each(|branch| required.retain(|name| branch.required.contains(name)));
+        required.retain(|name| branches.iter().all(|branch| branch.required.contains(name)));
         let forms: IndexSet<_> = branches.iter().map(Self::form).collect();
         let forms: Vec<_> = forms.into_iter().collect();
         let note = (forms.len() > 1).then(|| format!("Give one of these sets of arguments: {}.", forms.join(" or ")));
@@ -92,7 +95,9 @@ impl Shape {
         }
         let properties = variants.into_iter().map(|(name, (mut schemas, declared))| {
             // An open branch that does not mention the name allows it any value.
-            schemas.extend((declared < open_branches).then(Schema::new));
+            if declared < open_branches {
+                schemas.insert(Schema::new());
+            }
             (name, any_of(schemas))
         });
         Some(Self {
@@ -109,7 +114,7 @@ impl Shape {
         let describe = |name: &String| {
             let mark = if self.required.contains(name) { "" } else { "optional " };
             match elements(self.properties.get(name).and_then(|property| property.get("enum"))) {
-                [only] => format!("{mark}{name} = {only}"),
+                [only] => format!("{mark}{name} = {}", Json::of(only)),
                 _ => format!("{mark}{name}"),
             }
         };

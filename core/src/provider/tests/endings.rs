@@ -36,11 +36,11 @@ fn every_reason_for_trouble_stops_and_an_empty_turn_is_not_replayed() {
         (Format::Gemini, json!({"candidates": [{"content": null, "finish_reason": "MAX_TOKENS"}]}), "token limit", 0),
     ] {
         let turn = turn(format, &response.clone().into()).unwrap();
-        assert!(matches!(&turn.ending, Ending::Stopped(why) if why.contains(words)), "{response}: {turn:?}");
+        assert!(matches!(&turn.ending, TurnEnding::Stopped(why) if why.contains(words)), "{response}: {turn:?}");
         assert_eq!(turn.replay.len(), replayed, "{response}");
     }
     for reason in ["pause_turn", "compaction"] {
-        assert_eq!(turn(Format::Anthropic, &anthropic(reason).into()).unwrap().ending, Ending::Paused);
+        assert_eq!(turn(Format::Anthropic, &anthropic(reason).into()).unwrap().ending, TurnEnding::Paused);
     }
 }
 

@@ -98,6 +98,11 @@ impl Generator {
     }
 }
 
+/// In the form that `jsonschema` takes.
+fn plain(value: &Value) -> serde_json::Value {
+    serde_json::to_value(value).unwrap()
+}
+
 fn assert_portable(schema: &Value) {
     let Some(keywords) = schema.as_object() else { panic!("{schema} is not an object") };
     assert!(!["$ref", "$defs", "oneOf", "const"].iter().any(|keyword| keywords.contains_key(*keyword)), "{schema}");
@@ -140,17 +145,17 @@ fn any_name_and_schema_give_a_legal_tool_or_a_reason() {
         assert!(raw(definition.json.as_str()).as_str().contains(definition.schema().as_str()));
         assert!(repaired["type"] == "object" && repaired["properties"].is_object(), "seed {seed}");
         assert!(["anyOf", "allOf", "enum", "not"].iter().all(|key| repaired.get(key).is_none()), "seed {seed}");
-        assert!(jsonschema::draft202012::meta::is_valid(&repaired), "seed {seed}: {repaired}");
+        assert!(jsonschema::draft202012::meta::is_valid(&plain(&repaired)), "seed {seed}: {repaired}");
         assert_portable(&repaired);
     }
     assert!(offered > 800, "{offered}");
 }
 
 /// The arguments as a model would write them, given the stand-ins that `repaired` uses.
-fn as_shown(arguments: &Value, repaired: &str) -> Value {
+fn as_shown(arguments: &Value, repaired: &str) -> serde_json::Value {
     let renames = [(r#""$ref""#, r#""_ref""#), (r#""b[]""#, r#""b__""#)];
     let used = renames.into_iter().filter(|(_, shown)| repaired.contains(shown));
-    value(&raw(&used.fold(arguments.to_string(), |text, (original, shown)| text.replace(original, shown))))
+    raw(&used.fold(arguments.to_string(), |text, (original, shown)| text.replace(original, shown))).decode().unwrap()
 }
 
 #[test]
@@ -160,15 +165,15 @@ fn valid_arguments_stay_valid_under_the_repaired_schema() {
         let names = if seed % 2 == 0 { &PLAIN_NAMES } else { &AWKWARD_NAMES };
         let mut generator = Generator { random: Rng::with_seed(seed), names };
         let schema = generator.root();
-        let original = jsonschema::validator_for(&schema).unwrap();
+        let original = jsonschema::validator_for(&plain(&schema)).unwrap();
         let samples = (0..30).map(|_| generator.by_name(|this| this.value(2)));
-        let samples: Vec<_> = samples.filter(|sample| original.is_valid(sample)).collect();
+        let samples: Vec<_> = samples.filter(|sample| original.is_valid(&plain(sample))).collect();
         let Ok(definition) = define(Format::Anthropic, "t", "", &schema.clone().into()) else {
             assert!(samples.is_empty(), "seed {seed}: {schema} was withheld");
             continue;
         };
         let shown = definition.schema();
-        let repaired = jsonschema::validator_for(&value(&shown)).unwrap();
+        let repaired = jsonschema::validator_for(&shown.decode().unwrap()).unwrap();
         for sample in samples {
             valid += 1;
             assert!(repaired.is_valid(&as_shown(&sample, shown.as_str())), "seed {seed}: {sample}\n{schema}\n{shown}");

@@ -9,12 +9,17 @@ mod schemas;
 mod search;
 mod turns;
 
-use serde_json::{Value, json};
-
 use super::*;
 use crate::Json;
+use crate::model::ordered::{Value, json};
 
 const PROVIDERS: [Format; 4] = [Format::OpenAi, Format::OpenAiResponses, Format::Anthropic, Format::Gemini];
+
+impl From<Value> for Json {
+    fn from(value: Value) -> Self {
+        Self::of(&value)
+    }
+}
 
 fn raw(text: &str) -> Json {
     Json::parse(text).unwrap()
@@ -28,7 +33,7 @@ fn tool(schema: Value) -> Definition {
     define(Format::OpenAi, "s__t", "A tool.", &schema.into()).unwrap()
 }
 
-fn turn(format: Format, response: &Json) -> crate::Result<Turn> {
+fn turn(format: Format, response: &Json) -> crate::Result<ModelTurn> {
     let mut minted = 0;
     read_turn(format, response, || {
         minted += 1;

@@ -1,5 +1,5 @@
 use super::*;
-use crate::provider::Index;
+use crate::provider::SearchIndex;
 use crate::provider::search::{definitions, found, read_call, read_search};
 
 fn catalog() -> [Definition; 4] {
@@ -16,7 +16,7 @@ fn catalog() -> [Definition; 4] {
 
 #[test]
 fn tools_are_found_by_name_description_and_properties() {
-    let index = Index::new(catalog().iter());
+    let index = SearchIndex::new(catalog().iter());
     for (query, limit, places) in [
         ("sending messages", 5, &[0][..]),
         ("read a file", 5, &[1, 2]),
@@ -29,14 +29,14 @@ fn tools_are_found_by_name_description_and_properties() {
     ] {
         assert_eq!(index.find(query, limit), places, "{query}");
     }
-    assert!(Index::new([].into_iter()).find("file", 5).is_empty());
+    assert!(SearchIndex::new([].into_iter()).find("file", 5).is_empty());
 }
 
 #[test]
 fn a_tools_own_name_finds_it_first() {
     let tools = [("s__do_all", "Starts the job."), ("s__other", "Like s__do_all, but s__do_all is faster.")];
     let tools = tools.map(|(name, about)| define(Format::Mcp, name, about, &Json::EMPTY_OBJECT).unwrap());
-    assert_eq!(Index::new(tools.iter()).find("s__do_all", 1), [0]);
+    assert_eq!(SearchIndex::new(tools.iter()).find("s__do_all", 1), [0]);
 }
 
 #[test]

@@ -2,11 +2,11 @@ use super::*;
 
 const HUGE: &str = "123456789012345678901234567890";
 
-fn calls(turn: &Turn) -> Vec<[&str; 3]> {
+fn calls(turn: &ModelTurn) -> Vec<[&str; 3]> {
     turn.calls.iter().map(|call| [call.id.as_str(), &call.name, &call.arguments]).collect()
 }
 
-fn replay(turn: &Turn) -> String {
+fn replay(turn: &ModelTurn) -> String {
     turn.replay.iter().map(Json::as_str).collect::<Vec<_>>().join(",")
 }
 
@@ -36,7 +36,7 @@ fn a_turn_is_replayed_as_received_from_the_whole_response_or_its_part() {
             let turn = turn(format, &raw(&wrapper.replace('@', part).replace("HUGE", HUGE))).unwrap();
             assert_eq!(replay(&turn), replayed.replace("HUGE", HUGE));
             assert_eq!(calls(&turn), [["c", "t", &format!(r#"{{"n": {HUGE}}}"#)]]);
-            assert_eq!(turn.ending, Ending::Normal);
+            assert_eq!(turn.ending, TurnEnding::Normal);
         }
     }
 }
