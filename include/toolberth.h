@@ -7,7 +7,8 @@
 // Handles. Each one that you get is yours: release it with `tberth_free`, in any order and from any thread. A freed
 // handle, or one of the wrong kind, gives `TBERTH_INVALID`. Zero is never a handle.
 //
-// Arguments. Strings and JSON are UTF-8, and are not used after the function returns.
+// Arguments. Strings and JSON are UTF-8, and are not used after the function returns. A name such as `ServerRow` is
+// a type of JSON, whose fields are in docs/api.md. What is optional may be NULL or `TBERTH_NONE`.
 //
 // Failure. A function that returns a status writes `*out` only on `TBERTH_OK`, and `*error` only on failure. `error`
 // may be NULL. A function that returns an operation always returns one; its failure comes as its outcome.
@@ -17,7 +18,7 @@
 #ifndef TOOLBERTH_H
 #define TOOLBERTH_H
 
-// Generated from ffi/src by `make header`.
+// Generated from ffi/src by `make api`.
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -35,7 +36,7 @@ typedef enum {
     TBERTH_OK = 0,
     // No message came in time, or the value has no such part. This is no failure, so no error is made.
     TBERTH_EMPTY = 1,
-    // An argument, handle, option or server row is wrong.
+    // An argument, option or server row is wrong.
     TBERTH_INVALID = 2,
     // No server, assistant or prompt has that name.
     TBERTH_NOT_FOUND = 3,
@@ -77,16 +78,18 @@ typedef enum {
     TBERTH_MESSAGE_DONE = 0,
     // The operation failed. This is its last message.
     TBERTH_MESSAGE_FAILED = 1,
-    // A call made progress: `progress`, `total`, `message`.
+    // A call made progress: a `Progress`.
     TBERTH_MESSAGE_PROGRESS = 2,
-    // A model's call changed: `id`, `server`, `tool`, `state` and the rest of its record.
+    // A model's call changed: a `CallRecord`.
     TBERTH_MESSAGE_RECORD = 3,
-    // A person is needed: `server`, and a `kind` of `approval`, `form`, `url` or `sign_in`.
+    // A person is needed: a `Prompt`.
     TBERTH_MESSAGE_PROMPT = 4,
     // A prompt needs no answer any more.
     TBERTH_MESSAGE_WITHDRAWN = 5,
-    // Something happened in the host; `kind` says what.
+    // Something happened in the host: an `Event`.
     TBERTH_MESSAGE_EVENT = 6,
+    // A line for a developer's log, from `tberth_diagnostics`: a `Diagnostic`.
+    TBERTH_MESSAGE_DIAGNOSTIC = 7,
 } tberth_message_kind;
 
 // UTF-8 with a length in bytes. Print it with `"%.*s"`: it need not end in a NUL.
@@ -219,6 +222,11 @@ int64_t tberth_error_code(tberth_error error);
 // Any thread. The text is borrowed from the error.
 tberth_json tberth_error_data(tberth_error error);
 
+// The whole `Error`, with its stable codes and their parameters, or a length of zero.
+//
+// Any thread. The text is borrowed from the error.
+tberth_json tberth_error_json(tberth_error error);
+
 // The value's JSON, without a copy. A tool's result is exactly as the server sent it.
 //
 // Any thread. The text is borrowed from the value.
@@ -315,8 +323,7 @@ tberth_status tberth_inbox_cancel(tberth_inbox inbox, uint64_t id);
 // Any thread. The descriptor is borrowed from the inbox: do not read or close it.
 tberth_status tberth_inbox_descriptor(tberth_inbox inbox, tberth_descriptor *out);
 
-// Opens a host, with one background thread. No server starts yet. `options` may have `servers` (an `mcpServers`
-// map), `config`, `home`, `call_timeout` in seconds, and every other option of a host.
+// Opens a host, with one background thread. No server starts yet. `options`: optional `HostOptions`.
 //
 // Any thread; it may read files. `*out` is yours.
 tberth_status tberth_host_open(tberth_json options, tberth_host *out, tberth_error *error);
@@ -326,13 +333,8 @@ tberth_status tberth_host_open(tberth_json options, tberth_host *out, tberth_err
 // Any thread; it blocks until that is done. `host` is still yours.
 tberth_status tberth_host_close(tberth_host host);
 
-// Lists a server's tools, as an array. Known tools come at once, unless `refresh` is set.
-//
-// Any thread; it does not block. The operation is yours.
-tberth_operation tberth_host_list_tools(tberth_host host, tberth_string server, bool refresh);
-
-// Calls a tool, starting its server if need be. The outcome is the tool's result. `arguments` and `options` (`timeout`
-// in seconds, `check_output`) are optional objects.
+// Calls a tool, starting its server if need be. The outcome is the tool's result. `arguments`: optional object.
+// `options`: optional `CallOptions`.
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_call(tberth_host host,
@@ -341,7 +343,21 @@ tberth_operation tberth_host_call(tberth_host host,
                                   tberth_json arguments,
                                   tberth_json options);
 
-// A tool's arguments from text, typed by its schema. `pairs` is an array such as `[["count", "3"]]`.
+// Subscribes to the diagnostics of every host in this process. `level` is `warn`, `info` or `debug`. Each comes as a
+// `TBERTH_MESSAGE_DIAGNOSTIC`, and the operation ends only when it is cancelled.
+//
+// Any thread; it does not block. The operation is yours.
+tberth_operation tberth_diagnostics(tberth_string level);
+
+// A server's tools. If they are known, this neither waits nor starts the server, unless `refresh` is set. Outcome:
+// array of `Tool`.
+//
+// Any thread; it does not block. The operation is yours.
+tberth_operation tberth_host_list_tools(tberth_host host, tberth_string server, bool refresh);
+
+// A tool's arguments from a form's fields or a command line's `key=value`, typed by the running server's schema. A
+// value is text unless the schema asks for something else, and then it is read as JSON. A list takes a JSON array, or
+// its key once for each item. `pairs`: array of [string, string]. Outcome: object.
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_arguments_from(tberth_host host,
@@ -349,57 +365,56 @@ tberth_operation tberth_host_arguments_from(tberth_host host,
                                             tberth_string tool,
                                             tberth_json pairs);
 
-// Asks what a server says about itself, including its `instructions`. This starts it.
+// What the server says about itself, including its instructions. This starts it. Outcome: `ServerInfo`.
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_server_info(tberth_host host, tberth_string server);
 
-// What a server's tools cost in each request: `tool_count`, `bytes` and `tokens`. `format` may be NULL for MCP's own.
+// What the server's tools cost in each request. This starts the server unless its tools are known. `format`: optional
+// `Format`. Outcome: `ToolCost`.
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_tool_cost(tberth_host host, tberth_string server, tberth_string format);
 
-// Opens a chat. `options` may have `format`, `servers`, `mode`, `assistant`, `pin_tools`, `parallel`, `state`, and
-// `approver`: true if you answer its approval prompts.
+// Opens a chat, and starts its servers in the background. `options`: optional `ChatOptions`. Outcome: `Chat`.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_host_chat(tberth_host host, tberth_json options, tberth_chat *out, tberth_error *error);
 
-// Answers a prompt. An approval takes one of the JSON strings `"once"`, `"chat_tool"`, `"chat"`, `"always_tool"`,
-// `"always"` and `"deny"`, or `{"deny_because": REASON}`. The others take `"accept"`, `"decline"`, `{"accept": VALUES}`
-// or `{"callback": ADDRESS}`. `TBERTH_NONE` dismisses it. A prompt that was answered or withdrawn gives
-// `TBERTH_NOT_FOUND`.
+// Answers a prompt by its id. No answer dismisses it. One that was answered or withdrawn is `not_found`. `answer`:
+// optional `Answer`.
 //
 // Any thread; it does not block. Nothing to free.
 tberth_status tberth_host_answer(tberth_host host, uint64_t prompt, tberth_json answer, tberth_error *error);
 
-// Closes the host. The operation ends when every server is gone.
+// Closes the host, and ends when every server is gone. It can be repeated.
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_shutdown(tberth_host host);
 
-// The switches, and every server's state.
+// The switches, and every server's state. Outcome: `Status`.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_host_status(tberth_host host, tberth_value *out, tberth_error *error);
 
-// The last lines of a server's log, as an array, with its secrets masked.
+// The last lines of a server's log, with its secrets masked. Outcome: array of string.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_host_logs(tberth_host host, tberth_string server, tberth_value *out, tberth_error *error);
 
-// Subscribes to the host's events, and to prompts that belong to no call. The operation ends only by failing:
-// cancelled, closed, or too far behind.
+// Subscribes to the host's events, and to prompts that belong to no call. It ends only by failing: cancelled, closed,
+// or too far behind.
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_events(tberth_host host);
 
-// Replaces the declared servers with an `mcpServers` map. Those that did not change keep running.
+// Replaces the declared servers. Those that did not change keep running. `servers`: `Servers`.
 //
 // Any thread; it does not block. Nothing to free.
 tberth_status tberth_host_set_servers(tberth_host host, tberth_json servers, tberth_error *error);
 
-// Replaces the servers that come from an account with an array of `name`, `url`, `bearer` and so on.
+// Replaces the servers that come from an account. A new bearer alone reconnects nothing. `servers`: array of
+// `ManagedServer`.
 //
 // Any thread; it does not block. Nothing to free.
 tberth_status tberth_host_set_managed_servers(tberth_host host, tberth_json servers, tberth_error *error);
@@ -409,138 +424,83 @@ tberth_status tberth_host_set_managed_servers(tberth_host host, tberth_json serv
 // Any thread; it does not block. Nothing to free.
 tberth_status tberth_host_set_suspended(tberth_host host, bool suspended, tberth_error *error);
 
-// Signs in to a server. The operation raises a prompt with the address to open, and ends when the browser comes back,
-// so read its messages rather than wait for it.
-//
-// Any thread; it does not block. The operation is yours.
-tberth_operation tberth_host_login(tberth_host host, tberth_string server);
-
-// `tberth_host_login` for a row that need not be saved.
-//
-// Any thread; it does not block. The operation is yours.
-tberth_operation tberth_host_login_row(tberth_host host, tberth_json server);
-
-// Forgets a server's tokens, and the tools that were listed with them.
-//
-// Any thread; it does not block. The operation is yours.
-tberth_operation tberth_host_logout(tberth_host host, tberth_string server);
-
-// Lists a server's resources, as an array.
-//
-// Any thread; it does not block. The operation is yours.
-tberth_operation tberth_host_list_resources(tberth_host host, tberth_string server);
-
-// Lists a server's resource templates, as an array.
-//
-// Any thread; it does not block. The operation is yours.
-tberth_operation tberth_host_list_resource_templates(tberth_host host, tberth_string server);
-
-// Reads a resource. The outcome is an object with its `contents`.
-//
-// Any thread; it does not block. The operation is yours.
-tberth_operation tberth_host_read_resource(tberth_host host, tberth_string server, tberth_string uri);
-
-// Asks for an event whenever a resource changes.
-//
-// Any thread; it does not block. The operation is yours.
-tberth_operation tberth_host_subscribe(tberth_host host, tberth_string server, tberth_string uri);
-
-// Ends a subscription to a resource.
-//
-// Any thread; it does not block. The operation is yours.
-tberth_operation tberth_host_unsubscribe(tberth_host host, tberth_string server, tberth_string uri);
-
-// Lists a server's prompts, as an array.
-//
-// Any thread; it does not block. The operation is yours.
-tberth_operation tberth_host_list_prompts(tberth_host host, tberth_string server);
-
-// Fills in a server's prompt from an optional object of strings. The outcome is an object with its `messages`.
-//
-// Any thread; it does not block. The operation is yours.
-tberth_operation tberth_host_get_prompt(tberth_host host,
-                                        tberth_string server,
-                                        tberth_string name,
-                                        tberth_json arguments);
-
-// Suggests values for an argument. `request` has `prompt` or `template`, `argument`, `value` and `context`.
-//
-// Any thread; it does not block. The operation is yours.
-tberth_operation tberth_host_complete(tberth_host host, tberth_string server, tberth_json request);
-
-// Sets the master switch. Off ends every connection, process, call and prompt.
+// Sets the master switch. Off ends every connection, process, call and prompt at once, even if it cannot be saved.
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_set_enabled(tberth_host host, bool enabled);
 
-// The stored rows, as an array, with a marker in place of each secret.
+// The stored rows, in order. `status` has the servers of every source. Outcome: array of `StoredServer`.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_host_servers(tberth_host host, tberth_value *out, tberth_error *error);
 
-// One stored row, by name or id.
+// One stored row, by name or id. Outcome: `StoredServer`.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_host_server(tberth_host host, tberth_string server, tberth_value *out, tberth_error *error);
 
-// The path of the settings file as a string, or `null` for a host without a `home`.
+// The settings file, which need not exist yet. A host without a `home` has none. Outcome: optional path.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_host_settings_path(tberth_host host, tberth_value *out, tberth_error *error);
 
-// The name that a new row with this title would get, as a string.
+// The name that a new row with this title would get. Outcome: string.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_host_preview_name(tberth_host host, tberth_string title, tberth_value *out, tberth_error *error);
 
-// Every problem that the row would have if it were saved, as an array.
+// Every problem that the row would have if it were saved. `row`: `ServerRow`. Outcome: array of `Problem`.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_host_check_server(tberth_host host, tberth_json row, tberth_value *out, tberth_error *error);
 
-// Connects afresh, lists the tools and disconnects. The outcome is as for `tberth_host_server_info`.
+// Connects afresh, lists the tools and disconnects. It stores nothing, and also takes a row that is switched off.
+// Outcome: `ServerInfo`.
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_test_server(tberth_host host, tberth_string server);
 
-// `tberth_host_test_server` for a row that need not be saved.
+// Connects afresh, lists the tools and disconnects. It stores nothing, and also takes a row that is switched off.
+// `server`: `ServerRow`. Outcome: `ServerInfo`.
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_test_server_row(tberth_host host, tberth_json server);
 
-// Adds a row, or replaces the one with its `id`. The outcome is the stored row.
+// Adds a row, or replaces the one with its id. A row with problems is kept too, and skipped. With `keep_secrets`, its
+// secrets follow it to a new address or command. A key in an argument or in the address, as in `--api-key` or
+// `?token=`, moves to `secrets`. `row`: `ServerRow`. Outcome: `StoredServer`.
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_save_server(tberth_host host, tberth_json row);
 
-// Switches one stored row on or off. The outcome is the row.
+// Switches one stored row on or off. Outcome: `StoredServer`.
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_set_server_enabled(tberth_host host, tberth_string server, bool enabled);
 
-// Sets a stored row's trust to `ask`, `always` or `never`. A change, or `ask`, forgets its stored answers. The outcome
-// is the row.
+// Sets a stored row's trust. A change forgets the answers on record, and so does setting it to ask, since they would
+// go on answering for the person. `trust`: `Trust`. Outcome: `StoredServer`.
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_set_trust(tberth_host host, tberth_string server, tberth_string trust);
 
-// Sets a stored row's variable, header, `client_secret` or `${secret:KEY}`. The keys `env.KEY` and `headers.KEY` add
-// one. The outcome is the row.
+// Sets a stored row's variable, header, `client_secret` or `${secret:KEY}`. `env.KEY` and `headers.KEY` add one.
+// Outcome: `StoredServer`.
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_set_secret(tberth_host host, tberth_string server, tberth_string key, tberth_string value);
 
-// Removes a stored row, by name or id, with its secrets, sign-in, answers and links.
+// Removes a stored row, by id or name, with its secrets, sign-in, answers, links and catalog.
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_remove_server(tberth_host host, tberth_string server);
 
-// The stored assistants, as an array.
+// The stored assistants. One that is mistyped is here too, with its problems. Outcome: array of `Assistant`.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_host_assistants(tberth_host host, tberth_value *out, tberth_error *error);
 
-// Adds an assistant, or replaces the one with its `id`. The outcome is the stored assistant.
+// Adds an assistant, or replaces the one with its id. `assistant`: `Assistant`. Outcome: `Assistant`.
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_save_assistant(tberth_host host, tberth_json assistant);
@@ -550,150 +510,218 @@ tberth_operation tberth_host_save_assistant(tberth_host host, tberth_json assist
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_remove_assistant(tberth_host host, tberth_string id);
 
-// The answers `always` and `always_tool` that are on record, as an array with an entry for each server.
+// The answers `always` and `always_tool` that are on record. Outcome: array of `RememberedAnswer`.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_host_answers(tberth_host host, tberth_value *out, tberth_error *error);
 
-// Forgets a server's stored answers, so that it is asked about again.
+// Forgets a server's answers, so that it is asked about again.
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_revoke_answer(tberth_host host, tberth_string server);
 
-// The assistants, for a backup. It holds no server, secret or switch.
+// The assistants, for a backup. It holds no server, secret or switch. Outcome: object.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_host_export_backup(tberth_host host, tberth_value *out, tberth_error *error);
 
-// Adds or replaces the assistants of a backup.
+// Adds or replaces the assistants of a backup, and ignores anything else in it. `backup`: object.
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_restore_backup(tberth_host host, tberth_json backup);
 
-// Finds the server lists of other apps, including those in the folder `project`, which may be NULL.
+// The server lists of other apps on this machine, including those in the folder `project`. `project`: optional path.
+// Outcome: array of `FoundList`.
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_find_imports(tberth_host host, tberth_string project);
 
-// Reports what `tberth_host_import_servers` would do. Nothing is stored.
+// What `import_servers` would do. Nothing is stored. `source`: `ImportSource`. Outcome: `ImportReport`.
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_preview_import(tberth_host host, tberth_json source);
 
-// Stores a list's new servers, all or none. `source` has `path` or `text`, and may have `dialect` and `only`.
+// Stores the list's new servers, all or none. Nothing starts. `source`: `ImportSource`. Outcome: `ImportReport`.
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_import_servers(tberth_host host, tberth_json source);
 
-// The chat's id, as a string. It stays the same when the chat is saved and reopened.
+// Signs in. The operation raises a prompt with the address to open, and ends when the browser comes back. A row that
+// is not yet saved keeps its sign-in when it is.
+//
+// Any thread; it does not block. The operation is yours.
+tberth_operation tberth_host_login(tberth_host host, tberth_string server);
+
+// Signs in. The operation raises a prompt with the address to open, and ends when the browser comes back. A row that
+// is not yet saved keeps its sign-in when it is. `server`: `ServerRow`.
+//
+// Any thread; it does not block. The operation is yours.
+tberth_operation tberth_host_login_row(tberth_host host, tberth_json server);
+
+// Forgets a server's tokens, and the tools that were listed with them.
+//
+// Any thread; it does not block. The operation is yours.
+tberth_operation tberth_host_logout(tberth_host host, tberth_string server);
+
+// All of a server's resources. Outcome: array of `Resource`.
+//
+// Any thread; it does not block. The operation is yours.
+tberth_operation tberth_host_list_resources(tberth_host host, tberth_string server);
+
+// All of a server's resource templates. Outcome: array of `ResourceTemplate`.
+//
+// Any thread; it does not block. The operation is yours.
+tberth_operation tberth_host_list_resource_templates(tberth_host host, tberth_string server);
+
+// An object with the resource's `contents`. Outcome: `ResourceBody`.
+//
+// Any thread; it does not block. The operation is yours.
+tberth_operation tberth_host_read_resource(tberth_host host, tberth_string server, tberth_string uri);
+
+// Asks for an event whenever the resource changes, also after a reconnection or a suspension. The server then never
+// idles.
+//
+// Any thread; it does not block. The operation is yours.
+tberth_operation tberth_host_subscribe(tberth_host host, tberth_string server, tberth_string uri);
+
+// Ends a subscription.
+//
+// Any thread; it does not block. The operation is yours.
+tberth_operation tberth_host_unsubscribe(tberth_host host, tberth_string server, tberth_string uri);
+
+// All of a server's prompts. Outcome: array of `PromptTemplate`.
+//
+// Any thread; it does not block. The operation is yours.
+tberth_operation tberth_host_list_prompts(tberth_host host, tberth_string server);
+
+// An object with the prompt's `messages`. `arguments`: optional object of string. Outcome: `FilledPrompt`.
+//
+// Any thread; it does not block. The operation is yours.
+tberth_operation tberth_host_get_prompt(tberth_host host,
+                                        tberth_string server,
+                                        tberth_string name,
+                                        tberth_json arguments);
+
+// An object whose `completion` has the suggested `values`. `request`: `CompletionRequest`. Outcome: `Completion`.
+//
+// Any thread; it does not block. The operation is yours.
+tberth_operation tberth_host_complete(tberth_host host, tberth_string server, tberth_json request);
+
+// Stays the same when the chat is saved and reopened. Outcome: string.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_chat_id(tberth_chat chat, tberth_value *out, tberth_error *error);
 
-// Begins the reply to a person's message. The outcome is a `tberth_reply`. `options` may have `app_tools`, `strict`,
-// `timeout` and limits such as `max_rounds`.
+// Begins the reply to a person's message, waiting a while for tools that are not yet known. `options`: optional
+// `ReplyOptions`. Outcome: `Reply`.
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_chat_reply(tberth_chat chat, tberth_string message, tberth_json options);
 
-// What a leading `@name` would do to a message: its `server` and `message`.
+// What `@name` would do to a message, for a composer to show. Outcome: `Mention`.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_chat_preview(tberth_chat chat, tberth_string message, tberth_value *out, tberth_error *error);
 
-// Lists the chat's tools as an array, for a framework that owns the loop.
+// The chat's tools, waiting a while for those that are not yet known. Outcome: array of `ChatTool`.
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_chat_tools(tberth_chat chat);
 
-// Calls one of `tberth_chat_tools` for the model, under trust. The outcome is a tool's result, even for a refusal.
+// Calls one of `tools` for the model, under trust and the limit on a result's size. Calls take effect in the order in
+// which they are made. A refusal or a failure is a result that says so. `arguments` is an object, or a string that
+// holds the model's text. `arguments`: optional any JSON. Outcome: `ToolResult`.
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_chat_call_tool(tberth_chat chat, tberth_string name, tberth_json arguments);
 
-// Every call of the chat so far, as an array.
+// Every call of this chat so far, in order. Outcome: array of `CallRecord`.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_chat_records(tberth_chat chat, tberth_value *out, tberth_error *error);
 
-// What reopens this chat, as the option `state`.
+// What reopens this chat with its pinned list and its records. Outcome: object.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_chat_state(tberth_chat chat, tberth_value *out, tberth_error *error);
 
-// The reply's id, as a string.
+// Its records carry this as `reply_id`. Outcome: string.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_reply_id(tberth_reply reply, tberth_value *out, tberth_error *error);
 
-// The person's text less its `@name`, as a string.
+// The person's text, less its `@name`. Outcome: string.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_reply_message(tberth_reply reply, tberth_value *out, tberth_error *error);
 
-// That text as a message in the chat's format.
+// That text as a message in the chat's format. Outcome: any JSON.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_reply_user_message(tberth_reply reply, tberth_value *out, tberth_error *error);
 
-// The provider's `tools`, as an array. It is the same in every round.
+// The provider's `tools`, as a JSON array. It is the same in every round. Outcome: array of any JSON.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_reply_tools(tberth_reply reply, tberth_value *out, tberth_error *error);
 
-// The request's fields for tools: `{"tools": [...]}`, or `{}` when there are none.
+// The request's fields for tools: `{"tools": […]}`, or `{}` when there are none, since providers refuse an empty
+// list. Outcome: object.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_reply_request(tberth_reply reply, tberth_value *out, tberth_error *error);
 
-// Whether the model has had its last word, or the reply has stopped.
+// Whether the model has had its last word, or the reply has stopped. Outcome: boolean.
 //
 // Any thread; it does not block. Nothing to free.
 tberth_status tberth_reply_done(tberth_reply reply, bool *out, tberth_error *error);
 
-// Why the reply ended early, as a string to show, or `null`.
+// Why the reply ended early, as a sentence to show. Outcome: optional string.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_reply_stopped(tberth_reply reply, tberth_value *out, tberth_error *error);
 
-// What a person may want to know, as an array of `kind`, `server` and `message`.
+// What a person may want to know, such as a server that was late. Outcome: array of `Notice`.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_reply_notices(tberth_reply reply, tberth_value *out, tberth_error *error);
 
-// The reply's calls so far, as an array.
+// Its calls so far, in the model's order. Outcome: array of `CallRecord`.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_reply_records(tberth_reply reply, tberth_value *out, tberth_error *error);
 
-// The whole result of a call, by its record's `id` or `call_id`, or `null`.
+// The whole result of a call, by its record's `id` or `call_id`, however little of it the model got. Outcome: optional
+// `ToolResult`.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_reply_result(tberth_reply reply, tberth_string id, tberth_value *out, tberth_error *error);
 
-// Runs the calls in the provider's whole response. The outcome is the array of messages to append: the model's turn,
-// then the results.
+// Takes the provider's whole response and runs its calls. Gives the messages to append: the model's turn as it must be
+// replayed, then the results. It fails only if the response cannot be read or the host closes. `response`: any JSON.
+// Outcome: array of any JSON.
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_reply_run(tberth_reply reply, tberth_json response);
 
-// Runs an array of calls with `id`, `name` and `arguments`. The outcome is the array of result messages.
+// For apps that decode a stream or a provider themselves. Gives only the result messages. `calls`: array of `Call`.
+// Outcome: array of any JSON.
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_reply_run_calls(tberth_reply reply, tberth_json calls);
 
-// The calls of the last round that are to the app's own tools, as an array.
+// The calls of the last round that are to the app's own tools, and so have no result yet. Outcome: array of `Call`.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_reply_app_calls(tberth_reply reply, tberth_value *out, tberth_error *error);
 
-// Takes a string, `{"error": TEXT}` or `{"item": OBJECT}` for each of `tberth_reply_app_calls`, as an array. Gives
-// the round's messages again, now whole.
+// Takes a result for each of `app_calls`, in order. Gives the round's messages again, now whole: append these in place
+// of what `run` gave. `results`: array of `AppResult`. Outcome: array of any JSON.
 //
 // Any thread; it does not block. `*out` is yours.
 tberth_status tberth_reply_complete(tberth_reply reply, tberth_json results, tberth_value *out, tberth_error *error);
 
-// Stops the reply: its calls are cancelled and its prompts withdrawn. A run still gives every call a result.
+// Stops the reply: its calls are cancelled and its prompts withdrawn. `run` still gives every call a result.
 //
 // Any thread; it does not block. Nothing to free.
 tberth_status tberth_reply_cancel(tberth_reply reply, tberth_error *error);

@@ -580,8 +580,8 @@ public:
         return detail::make<Value>(tberth_host_logs, handle(), server);
     }
 
-    // An operation whose updates are the host's events from now on. It also gets any prompt that belongs to no call. It
-    // ends only with an error: cancelled, closed, or too far behind.
+    // Subscribes to the host's events, and to prompts that belong to no call. It ends only by failing: cancelled,
+    // closed, or too far behind.
     Operation<void> events() const {
         return detail::start<void>(tberth_host_events, handle());
     }
@@ -651,8 +651,8 @@ public:
         return detail::start<Value>(tberth_host_set_server_enabled, handle(), server, enabled);
     }
 
-    // Sets a stored row's trust. A change forgets the answers on record, and so does `Ask`, since they would go on
-    // answering for the person.
+    // Sets a stored row's trust. A change forgets the answers on record, and so does setting it to ask, since they
+    // would go on answering for the person.
     Operation<Value> set_trust(const std::string &server, const std::string &trust) const {
         return detail::start<Value>(tberth_host_set_trust, handle(), server, trust);
     }

@@ -3,7 +3,7 @@
 RUST_TESTS := cargo test --locked -p toolberth -p toolberth-tests -p toolberth-cli --test rust -- --ignored
 SEARCH_READY := .tools/search/.ready
 
-.PHONY: test-rust-slow test-keyring test-cli-sign-in test-manual
+.PHONY: test-rust-slow test-keyring test-cli-sign-in test-manual test-crate
 
 # Needs dbus and gnome-keyring. The keyring is a new one in a temporary folder, never the user's.
 test-keyring:
@@ -25,3 +25,10 @@ test-cli-sign-in: fixtures $(PEERS_READY)
 
 test-manual:
 	CARGO_TARGET_DIR=$(TARGET) $(PYTHON) tests/manual/run.py
+
+# The crate as crates.io would get it, and without its optional parts.
+test-crate: fixtures $(VENV_READY)
+	cargo publish --quiet --dry-run --allow-dirty --locked -p toolberth
+	cargo clippy --locked -p toolberth --no-default-features -- -D warnings
+	PATH="$$PATH:$(CURDIR)/$(VENV)/bin" cargo test --locked -p toolberth --no-default-features --doc
+	cargo test --locked -p toolberth --no-default-features --test without_features

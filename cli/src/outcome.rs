@@ -47,7 +47,7 @@ impl Stop {
         ExitCode::from(match self {
             Self::Error(error) => {
                 if as_json {
-                    output::aside(output::block(&format!("{}\n", serde_json::json!({ "error": error }))));
+                    output::aside(output::block(&format!("{}\n", output::object!("error": error))));
                 } else {
                     output::error(&error);
                 }

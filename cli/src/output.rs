@@ -52,6 +52,14 @@ pub fn text(text: &str) -> Outcome {
     if text.is_empty() || text.ends_with('\n') { Ok(()) } else { raw(b"\n") }
 }
 
+/// An object whose keys keep their order, as those of `serde_json::json!` do not.
+macro_rules! object {
+    ($($key:literal: $value:expr),*) => {
+        toolberth::Json::object_of([$(($key, &toolberth::Json::encode(&$value).expect("our values have string keys"))),*])
+    };
+}
+pub(crate) use object;
+
 pub fn json(value: &impl Serialize) -> Outcome {
     // In JSON a raw carriage return can only be white space.
     text(&Json::encode(value)?.as_str().replace('\r', " "))
@@ -93,7 +101,9 @@ pub fn error(error: &Error) {
     if error.may_have_run() {
         note("The call may have run and was not repeated.");
     }
-    error.hint().inspect(|cure| labelled("hint:", Style::new().cyan(), &translated(cure, error.server())));
+    if let Some(hint) = error.hint() {
+        labelled("hint:", Style::new().cyan(), &translated(error.hint_code(), hint, error.server()));
+    }
 }
 
 /// `1 tool`, `2 tools`.

@@ -1,4 +1,32 @@
-//! The MCP host that any app can embed. Start at [`Host`].
+//! The MCP host that any app can embed: the list of servers, their secrets and processes, which tools a chat gets,
+//! approvals and limits.
+//!
+//! ```
+//! use serde_json::json;
+//! use toolberth::{Host, HostOptions, ServerRow};
+//!
+//! let servers = [ServerRow::command("time", "mcp-server-time", ["--local-timezone", "UTC"])].into();
+//! let host = Host::open(HostOptions { servers, ..HostOptions::default() })?;
+//! let result = host.call("time", "get_current_time", json!({ "timezone": "Asia/Tokyo" })).wait()?;
+//! assert!(result.text().contains("+09:00"));
+//! host.close();
+//! # toolberth::Result::Ok(())
+//! ```
+//!
+//! Start at [`Host`]. A [`Chat`] gives a model its tools, and a [`Reply`] runs the model's calls. A method that can
+//! wait returns an [`Operation`], which you await or [`wait`](Operation::wait) for. Diagnostics are `tracing` events.
+//!
+//! # Features
+//!
+//! All are on by default. The API is the same without them.
+//!
+//! | Feature | Without it |
+//! |---|---|
+//! | `images` | A model is told that an image is not shown. The app still gets it. |
+//! | `import` | Another app's list is read only if it is JSON, not TOML or YAML. |
+//! | `schema-checks` | A model's arguments are left for the server to check, and `check_output` fails. |
+//! | `sign-in` | A server that needs OAuth cannot be used. Stored tokens are still masked, and deleted with their row. |
+//! | `system-secrets` | A host with a `home` has to set `secret_store` to a file or to memory before it can keep a secret. |
 
 #![warn(missing_docs)]
 

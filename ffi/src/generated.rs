@@ -114,8 +114,8 @@ pub extern "C" fn tberth_host_logs(
     give(out, error, || handle_of(invoke(bridge::host, host, "logs", &[("server", &server)])?))
 }
 
-/// An operation whose updates are the host's events from now on. It also gets any prompt that belongs to no call. It
-/// ends only with an error: cancelled, closed, or too far behind.
+/// Subscribes to the host's events, and to prompts that belong to no call. It ends only by failing: cancelled, closed,
+/// or too far behind.
 ///
 /// Any thread; it does not block. The operation is yours.
 #[unsafe(no_mangle)]
@@ -271,8 +271,8 @@ pub extern "C" fn tberth_host_set_server_enabled(
     start(|| invoke(bridge::host, host, "set_server_enabled", &[("server", &server), ("enabled", &enabled)]))
 }
 
-/// Sets a stored row's trust. A change forgets the answers on record, and so does `Ask`, since they would go on
-/// answering for the person. `trust`: `Trust`. Outcome: `StoredServer`.
+/// Sets a stored row's trust. A change forgets the answers on record, and so does setting it to ask, since they would
+/// go on answering for the person. `trust`: `Trust`. Outcome: `StoredServer`.
 ///
 /// Any thread; it does not block. The operation is yours.
 #[unsafe(no_mangle)]

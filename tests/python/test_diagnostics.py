@@ -50,7 +50,9 @@ def test_what_a_newer_core_adds_is_kept():
     assert (type(event.error), event.error.kind, error_from(error).retry_in) == (toolberth.Error, "quota", 3)
 
 
-def test_resources_and_rows_are_dicts_with_attributes(host, wait):
+def test_resources_and_rows_are_dicts_with_attributes(open_host, wait, tmp_path):
+    host = open_host(home=tmp_path / "home", secret_store="file")
+    wait(host.set_enabled(True))
     resource = wait(host.list_resources("fix"))[0]
     assert isinstance(resource, dict) and resource.uri == resource["uri"]
     assert wait(host.read_resource("fix", resource.uri)).contents[0].uri == resource.uri

@@ -29,4 +29,5 @@ mod stored_formats;
 mod subscriptions;
 mod support;
 mod trust;
+mod wire_trace;
 mod writes;

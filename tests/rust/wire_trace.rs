@@ -125,7 +125,6 @@ async fn what_cannot_be_used_is_shown_too() {
 async fn the_credentials_of_another_server_are_masked() {
     let ((trace, _listening), fixture) = (Trace::start(), Fixture::raw(""));
     let host = traced([fixture.row("a"), with_secret(fixture.row("b"))]);
-    pid_of(&host, "b").await;
     text_of(&host, "a", "echo", json!({ "text": SECRET })).await;
     assert!(trace.shows("[secret]") && !trace.shows(SECRET));
 }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use anyhow::Result;
-use regex::Regex;
+use heck::ToSnakeCase;
+use regex::{Captures, Regex};
 use syn::{Expr, ExprLit, ImplItem, ImplItemFn, Item, ItemImpl, Lit, Visibility};
 use xshell::Shell;
 
@@ -46,9 +47,12 @@ fn comment_of(method: &ImplItemFn) -> String {
     lines.collect::<Vec<_>>().join("\n")
 }
 
-/// A comment of Rust's as one paragraph for any language: without links.
+/// A comment of Rust's as one paragraph for any language: without links, and with cases spelled as in JSON.
 pub fn neutral(comment: &str) -> String {
     static LINK: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[`(?:\w+::)*(\w+)`\](\([\w:]+\))?").unwrap());
-    let paragraph = comment.split_whitespace().collect::<Vec<_>>().join(" ");
-    LINK.replace_all(&paragraph, "`$1`").replace("`None`", "`null`")
+    static CASE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(^| )`((?:[A-Z][a-z]+)+)`").unwrap());
+    let paragraph = comment.split_whitespace().collect::<Vec<_>>().join(" ").replace("`None`", "`null`");
+    let paragraph =
+        CASE.replace_all(&paragraph, |found: &Captures| format!("{}`{}`", &found[1], found[2].to_snake_case()));
+    LINK.replace_all(&paragraph, "`$1`").into()
 }

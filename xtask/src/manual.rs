@@ -40,6 +40,9 @@ fn method(method: &Method) -> String {
 
 fn definition(Definition { name, comment, form, fields, cases, .. }: &Definition) -> String {
     let mut page = format!("\n### {name}\n\n{comment}\n");
+    if *form == Form::Edited {
+        page += "\nAny field may be left out, and further keys are kept.\n";
+    }
     if !fields.is_empty() {
         page += "\n| Field | Type | Meaning |\n|---|---|---|\n";
         page += &each(fields, |field| {
@@ -97,6 +100,7 @@ pub fn in_words(kind: &Type) -> String {
 pub fn messages() -> String {
     let rows = joined(toolberth::bridge::templates(), "\n", |template| {
         let words = template.words.replace('|', "\\|").replace('<', "\\<").replace('\n', " ");
+        let words = words.replace("{{", "{").replace("}}", "}");
         format!("| `{}` | {words} |", template.code)
     });
     formatdoc! {"
@@ -105,7 +109,8 @@ pub fn messages() -> String {
 
         An error has a `cause_code`, a `hint_code` and `parameters`, and a notice has a `code` and `parameters`. Match on the
         codes, or translate by them: they and their parameters are stable, while the words may change. `{{name}}` stands for
-        a parameter. Where one message wraps another, the parameter `root_code` has the code of the innermost.
+        a parameter. Where one message wraps another, the parameter `root_code` has the code of the innermost. A notice of
+        an error has that error's `cause_code` as its `code`, and its `hint_code` as a parameter.
 
         | Code | Words |
         |---|---|

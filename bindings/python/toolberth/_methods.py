@@ -133,8 +133,8 @@ class HostMethods(Object):
 
     @waits
     def set_trust(self, server: str, trust: Literal["ask", "always", "never"]) -> StoredServer:
-        """Sets a stored row's trust. A change forgets the answers on record, and so does `Ask`, since they would go on
-        answering for the person."""
+        """Sets a stored row's trust. A change forgets the answers on record, and so does setting it to ask, since they
+        would go on answering for the person."""
         return self._later("set_trust", StoredServer, server=server, trust=trust)
 
     @waits

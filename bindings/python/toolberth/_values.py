@@ -247,6 +247,10 @@ class Notice(Sentence):
     """The name of the server concerned."""
     message: str
     """The sentence."""
+    code: str
+    """The stable code of the words, such as `chat.no_approver`. `docs/messages.md` lists the codes."""
+    parameters: dict[str, str]
+    """The values in the words, by name."""
 
 
 class OAuth(View):
@@ -270,10 +274,10 @@ class Prompt(View):
     """A question that an operation waits on. Answer it by `id`."""
 
     kind: Literal["approval", "form", "url", "sign_in"]
-    """Attributes of other kinds are `None`. `approval`: May the model's call run? Answer `Once`, one of the wider ways
-    to say yes, or `Deny`. `form`: The server wants a form filled in. Answer `Accept` with the values, or `Decline`.
-    `url`: The server wants a page visited. Answer `Accept` once the person agrees to open it, or `Decline`. `sign_in`:
-    Open this address to sign in. No answer is needed, except `Callback` for a redirect address of your own."""
+    """Attributes of other kinds are `None`. `approval`: May the model's call run? Answer `once`, one of the wider ways
+    to say yes, or `deny`. `form`: The server wants a form filled in. Answer `accept` with the values, or `decline`.
+    `url`: The server wants a page visited. Answer `accept` once the person agrees to open it, or `decline`. `sign_in`:
+    Open this address to sign in. No answer is needed, except `callback` for a redirect address of your own."""
     id: int
     """Unique in this process."""
     server: str
@@ -467,7 +471,7 @@ class StoredServer(Document):
     """Whether the model's calls need approval."""
     tool_trust: dict[str, Literal["ask", "always", "never"]] | None
     """The trust of single tools, by name or `*` pattern. The strictest match replaces `trust`, unless that is
-    `Never`."""
+    `never`."""
     enabled_tools: list[str] | None
     """If given, the only tools that the model gets, by name or `*` pattern."""
     disabled_tools: list[str] | None

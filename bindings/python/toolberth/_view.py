@@ -54,7 +54,7 @@ class Sentence(View):
         return str(self._fields["message"])
 
 
-class Document(dict[str, "Any"], View):  # type: ignore[misc]
+class Document(dict[str, "Any"], View):
     """A dict that can be edited and passed on, and whose known keys are also attributes to read."""
 
     @property

@@ -2,7 +2,6 @@
 
 use console::Style;
 use serde::Serialize;
-use serde_json::json;
 use toolberth::{Error, ErrorKind, ServerInfo};
 
 use super::Context;
@@ -45,7 +44,7 @@ impl Context<'_> {
             findings.push(Finding { name: server.name, enabled: server.enabled, info, error });
         }
         if self.global.json {
-            output::json(&json!({ "servers": findings }))?;
+            output::json(&output::object!("servers": findings))?;
         } else {
             table::print(["NAME", "RESULT", "DETAIL"], findings.iter().map(row))?;
             for error in findings.iter().flat_map(|finding| &finding.error) {

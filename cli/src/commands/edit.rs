@@ -1,18 +1,18 @@
 //! `enable`, `disable`, `trust`, `secret` and `remove`
 
-use serde_json::json;
 use toolberth::Trust;
 
 use super::Context;
 use crate::input;
 use crate::outcome::Outcome;
+use crate::output;
 
 impl Context<'_> {
     pub(super) fn switch(&self, name: Option<&str>, enabled: bool) -> Outcome {
         let state = if enabled { "on" } else { "off" };
         let Some(name) = name else {
             self.host.set_enabled(enabled).wait()?;
-            return self.done(format!("The master switch is {state}."), &json!({ "enabled": enabled }));
+            return self.done(format!("The master switch is {state}."), &output::object!("enabled": enabled));
         };
         self.save(self.host.set_server_enabled(name, enabled), |name| format!("`{name}` is {state}."))?;
         if enabled { self.note_if_off() } else { Ok(()) }
@@ -37,6 +37,6 @@ impl Context<'_> {
         let row = self.host.server(name)?.row;
         let name = row.name.unwrap_or_default();
         self.host.remove_server(&row.id.unwrap_or_default()).wait()?;
-        self.done(format!("Removed `{name}` and its secrets."), &json!({ "removed": name }))
+        self.done(format!("Removed `{name}` and its secrets."), &output::object!("removed": name))
     }
 }

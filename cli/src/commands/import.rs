@@ -1,7 +1,6 @@
 //! `import`
 
 use console::Style;
-use serde_json::json;
 use toolberth::{FoundList, HostOptions, ImportAction, ImportReport, ImportSource};
 
 use super::Context;
@@ -58,7 +57,7 @@ impl Context<'_> {
             if self.global.json {
                 let (app, path) = (&list.app, list.path.to_string_lossy());
                 reports.push(
-                    json!({ "app": app, "path": path, "report": report.as_ref().ok(), "error": report.as_ref().err() }),
+                    output::object!("app": app, "path": path, "report": report.as_ref().ok(), "error": report.as_ref().err()),
                 );
                 continue;
             }
@@ -78,7 +77,7 @@ impl Context<'_> {
             output::raw(b"\n")?;
         }
         if self.global.json {
-            output::json(&json!({ "lists": reports }))?;
+            output::json(&output::object!("lists": reports))?;
         }
         if lists.is_empty() {
             output::say("Found no other app's servers. Name a file, or pipe a snippet to `toolberth import -`.");

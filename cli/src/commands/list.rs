@@ -28,7 +28,8 @@ impl Context<'_> {
         table::print(["NAME", "STATE", "TRUST", "COMMAND OR ADDRESS"], rows)?;
         for server in &status.servers {
             for problem in &server.problems {
-                output::note(&format!("`{}`: {}", server.name, translated(&problem.message, Some(&server.name))));
+                let message = translated(Some(&problem.code), &problem.message, Some(&server.name));
+                output::note(&format!("`{}`: {message}", server.name));
             }
             remarks(server).for_each(|remark| output::note(&format!("`{}`: {remark}", server.name)));
         }

@@ -118,7 +118,9 @@ impl Context<'_> {
         let saved = change.wait()?;
         let name = saved.row.name.as_deref().unwrap_or_default();
         self.done(sentence(name), &saved)?;
-        saved.problems.iter().for_each(|problem| output::note(&translated(&problem.message, Some(name))));
+        for problem in &saved.problems {
+            output::note(&translated(Some(&problem.code), &problem.message, Some(name)));
+        }
         Ok(())
     }
 

@@ -1,6 +1,5 @@
 //! `login` and `logout`
 
-use serde_json::json;
 use toolberth::{Prompt, Question, Update};
 
 use super::Context;
@@ -18,11 +17,11 @@ impl Context<'_> {
                 }
             }
         })??;
-        self.done(format!("Signed in to `{name}`."), &json!({ "name": name, "signed_in": true }))
+        self.done(format!("Signed in to `{name}`."), &output::object!("name": name, "signed_in": true))
     }
 
     pub(super) fn logout(&self, name: &str) -> Outcome {
         waiting::wait(&format!("Signing out of {name}"), self.host.logout(name))??;
-        self.done(format!("Signed out of `{name}`."), &json!({ "name": name, "signed_in": false }))
+        self.done(format!("Signed out of `{name}`."), &output::object!("name": name, "signed_in": false))
     }
 }

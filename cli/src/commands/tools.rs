@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use serde_json::json;
 use toolberth::{Catalog, ChatOptions, Format, Json, Notice, NoticeKind, Operation, Tool, ToolCost};
 
 use super::Context;
@@ -41,7 +40,10 @@ impl Context<'_> {
         let reply = waiting::wait("Listing the tools", self.host.chat(options)?.reply(""))??;
         output::json(reply.tools())?;
         let notices = reply.notices();
-        notices.iter().for_each(|notice| output::note(&translated(&notice.message, notice.server.as_deref())));
+        for notice in &notices {
+            let hint_code = notice.parameters.get("hint_code").map(String::as_str);
+            output::note(&translated(hint_code, &notice.message, notice.server.as_deref()));
+        }
         let is_short =
             |notice: &Notice| matches!(notice.kind, NoticeKind::Skipped | NoticeKind::Late | NoticeKind::Failed);
         if notices.iter().any(is_short) || !self.host.status()?.enabled { Err(Stop::Reported) } else { Ok(()) }
@@ -72,9 +74,10 @@ impl Context<'_> {
         })?;
         let servers = names.iter().zip(&costs);
         if self.global.json {
-            let servers = servers
-                .map(|(name, cost)| json!({ "name": name, "cost": cost.as_ref().ok(), "error": cost.as_ref().err() }));
-            output::json(&json!({ "servers": servers.collect::<Vec<_>>() }))?;
+            let servers = servers.map(
+                |(name, cost)| output::object!("name": name, "cost": cost.as_ref().ok(), "error": cost.as_ref().err()),
+            );
+            output::json(&output::object!("servers": servers.collect::<Vec<_>>()))?;
         } else {
             let rows = servers.map(|(name, cost)| match cost {
                 Ok(cost) => [Cell::from(name), cost.tool_count.to_string().into(), format!("~{}", cost.tokens).into()],

@@ -244,3 +244,12 @@ fn tools_shows_what_a_model_gets_and_what_that_costs() {
     [3]
     "#);
 }
+
+#[test]
+fn verbose_says_what_happens_and_twice_shows_the_wire() {
+    let shell = Shell::with_fixtures();
+    let once = shell.run("toolberth -v call fx echo text=personal");
+    assert!(once.contains("\npersonal\n! ") && once.contains("! info pool: ") && !once.contains("wire"), "{once}");
+    let twice = shell.run("toolberth call fx echo text=personal -vv");
+    assert_eq!(twice.lines().filter(|line| line.starts_with("! debug wire: ") && line.contains("personal")).count(), 2);
+}

@@ -96,7 +96,9 @@ impl SignInStore {
     pub(super) fn remove_marker(&self) -> Result<()> {
         let Some(path) = &self.path else { return Ok(()) };
         match fs::remove_file(path) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(files::failure("remove", path, &error)),
+            Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                Err(files::failure(files::Action::Remove, path, &error))
+            }
             _ => Ok(()),
         }
     }
@@ -111,7 +113,7 @@ impl SignInStore {
         let mut marker: Marker = match fs::read(path) {
             Ok(text) => serde_json::from_slice(&text).unwrap_or_default(),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Marker::default(),
-            Err(error) => return Err(files::failure("read", path, &error)),
+            Err(error) => return Err(files::failure(files::Action::Read, path, &error)),
         };
         marker.key = marker.key.filter(|key| key.starts_with(&self.key_prefix()));
         Ok(marker)

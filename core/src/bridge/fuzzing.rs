@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use bytes::Bytes;
-use serde_json::Value;
 
-use crate::connection::envelope::{self, Answer, Envelope};
+use crate::connection::envelope::{self, Envelope, RpcAnswer};
 use crate::connection::event_stream::EventStream;
 use crate::connection::param_headers;
+use crate::model::ordered::Value;
 use crate::provider::{ModelResult, Presenter, check_against, define, history, read_turn};
 use crate::secrets::{Credential, HeldCredentials};
 use crate::settings::reference::{self, Part};
@@ -33,9 +33,9 @@ fn halves(data: &[u8]) -> (String, String) {
 pub fn envelope(data: &[u8]) {
     let mut results = Vec::new();
     envelope::read(&Bytes::copy_from_slice(data), |envelope| match envelope {
-        Envelope::Answer { answer: Answer::Result(result), .. } => results.push(result),
-        Envelope::Answer { answer: Answer::Error(error), .. } => assert_sound(&error),
-        Envelope::Answer { answer: Answer::Broken(_), .. } => {}
+        Envelope::Answer { answer: RpcAnswer::Result(result), .. } => results.push(result),
+        Envelope::Answer { answer: RpcAnswer::Error(error), .. } => assert_sound(&error),
+        Envelope::Answer { answer: RpcAnswer::Broken(_), .. } => {}
         Envelope::Request { params, .. } | Envelope::Notification { params, .. } => {
             params.iter().for_each(|params| assert_sound(params.json()));
         }

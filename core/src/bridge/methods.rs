@@ -36,6 +36,8 @@ methods! {
 
         status() -> Status = now host.status();
         logs(server: String) -> Vec<String> = now host.logs(&server);
+        /// Subscribes to the host's events, and to prompts that belong to no call. It ends only by failing: cancelled,
+        /// closed, or too far behind.
         events() -> () = later host.events();
         set_servers(servers: Servers) -> () = now host.set_servers(servers);
         set_managed_servers(servers: Vec<ManagedServer>) -> () = now host.set_managed_servers(servers);

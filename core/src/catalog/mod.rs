@@ -13,6 +13,7 @@ pub(crate) use rendered::{OfferedTool, Rendered};
 
 use crate::operation::MOST_BYTES_IN_PLACE;
 use crate::secrets::ModelMask;
+use crate::words::Phrase;
 use crate::{Format, Json, Object, Tool, words};
 
 /// A server's tools, in its own order. Clones share one list, which never changes.
@@ -25,7 +26,7 @@ type MaskedRendering = (ModelMask, Arc<Rendered>);
 struct Snapshot {
     tools: Vec<Tool>,
     places: HashMap<String, usize>,
-    notices: Vec<String>,
+    notices: Vec<Phrase>,
     rendered: [Mutex<Option<MaskedRendering>>; Format::COUNT],
 }
 
@@ -42,7 +43,7 @@ impl Catalog {
                 continue;
             };
             if let Some(reason) = objection(&tool) {
-                notices.push(words::pool::tool_left_out(tool.name(), reason).text);
+                notices.push(words::pool::tool_left_out(tool.name(), reason));
             } else if let hash_map::Entry::Vacant(place) = places.entry(tool.name().to_owned()) {
                 // Only the first of a name counts, because a repeated page repeats its tools.
                 place.insert(tools.len());
@@ -50,7 +51,7 @@ impl Catalog {
             }
         }
         if nameless > 0 {
-            notices.push(words::pool::nameless_tools_left_out(nameless).text);
+            notices.push(words::pool::nameless_tools_left_out(nameless));
         }
         Self(Arc::new(Snapshot { tools, places, notices, rendered: Default::default() }))
     }
@@ -70,8 +71,8 @@ impl Catalog {
         Json::array(&self.iter().map(Tool::json_with_schema).collect::<Vec<_>>())
     }
 
-    /// What was left out, as phrases.
-    pub(crate) fn notices(&self) -> &[String] {
+    /// What was left out.
+    pub(crate) fn notices(&self) -> &[Phrase] {
         &self.0.notices
     }
 

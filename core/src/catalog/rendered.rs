@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::policy::model_name;
 use crate::provider::{Definition, define_among};
 use crate::secrets::ModelMask;
+use crate::words::{self, Phrase};
 use crate::{Format, Tool};
 
 /// A tool as the model sees it, and the way back to the real one.
@@ -25,7 +26,7 @@ impl OfferedTool {
         server: &str,
         tool: &Tool,
         sharing: usize,
-    ) -> Result<Arc<Self>, String> {
+    ) -> Result<Arc<Self>, Phrase> {
         let description = tool.description_for_model();
         let definition = define_among(sharing, format, name, &description, &tool.input_schema())?;
         Ok(Arc::new(Self { server_id: server_id.into(), server: server.into(), tool: tool.clone(), definition }))
@@ -37,7 +38,7 @@ pub(crate) struct Rendered {
     /// Sorted by name, because servers do not list in a steady order.
     pub(crate) tools: Vec<Arc<OfferedTool>>,
     /// Each tool that is left out or cut short, and a phrase that says so.
-    pub(crate) remarks: Vec<(String, String)>,
+    pub(crate) remarks: Vec<(String, Phrase)>,
 }
 
 impl Rendered {
@@ -58,11 +59,11 @@ impl Rendered {
             match offered {
                 Ok(offered) => {
                     if offered.definition.is_description_cut() {
-                        rendered.remarks.push((tool.name().into(), "has its description cut short".into()));
+                        rendered.remarks.push((tool.name().into(), words::pool::description_cut(tool.name())));
                     }
                     rendered.tools.push(offered);
                 }
-                Err(why) => rendered.remarks.push((tool.name().into(), format!("is left out: {why}"))),
+                Err(why) => rendered.remarks.push((tool.name().into(), left_out(tool, why))),
             }
         }
         rendered.tools.sort_by(|a, b| a.definition.name.cmp(&b.definition.name));
@@ -70,10 +71,16 @@ impl Rendered {
     }
 }
 
-fn masked(tool: &Tool, mask: &ModelMask) -> Result<Tool, String> {
+fn masked(tool: &Tool, mask: &ModelMask) -> Result<Tool, Phrase> {
     if !mask.finds_any_in(tool.json().as_str()) {
         return Ok(tool.clone());
     }
     let masked = mask.json(tool.json()).object().and_then(Tool::read);
-    masked.filter(|masked| masked.name() == tool.name()).ok_or_else(|| "its name holds a credential".into())
+    masked.filter(|masked| masked.name() == tool.name()).ok_or_else(words::pool::name_holds_credential)
+}
+
+fn left_out(tool: &Tool, why: Phrase) -> Phrase {
+    let mut phrase = words::pool::tool_left_out(tool.name(), &why);
+    phrase.parameters.insert("root_code".into(), why.code);
+    phrase
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-/// What one of the app's own tools gave. In JSON, a string alone will do.
+/// What one of the app's own tools gave. In JSON: a string, `{"error": "…"}`, or `{"item": {…}}`.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "a string, or an object with `error` or `item`")]
 #[non_exhaustive]

@@ -49,10 +49,8 @@ pub(super) fn gather(
         gathered.known_servers += 1;
         gathered.tools.extend(rendered.tools.iter().filter(|offered| listed.allows_tool(offered.tool.name())).cloned());
         let remarks = rendered.remarks.iter().filter(|(tool, _)| listed.allows_tool(tool));
-        let about_tools = remarks.map(|(tool, remark)| words::chat::tool_withheld(tool, remark));
-        let about_catalog = catalog.notices().iter().map(words::chat::catalog_incomplete);
-        for phrase in about_tools.chain(about_catalog) {
-            let phrase = phrase.masked(|text| server.context.excerpt(text));
+        for phrase in remarks.map(|(_, remark)| remark).chain(catalog.notices()) {
+            let phrase = phrase.clone().masked(|text| server.context.excerpt(text));
             notices.push(Notice::about(NoticeKind::Withheld, &listed.name, phrase));
         }
         notices.extend(unmatched_entries(&listed, &catalog));

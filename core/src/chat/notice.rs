@@ -68,11 +68,14 @@ impl Notice {
     }
 
     pub(super) fn of_error(kind: NoticeKind, error: &Error) -> Self {
-        let phrase = Phrase {
+        let mut phrase = Phrase {
             code: error.cause_code().unwrap_or_default().into(),
             parameters: error.parameters().clone(),
             text: error.explanation(),
         };
+        if let Some(code) = error.hint_code() {
+            phrase.parameters.insert("hint_code".into(), code.into());
+        }
         Self::about(kind, error.server().unwrap_or_default(), phrase)
     }
 

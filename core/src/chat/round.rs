@@ -228,7 +228,7 @@ fn app_result_for_model(result: AppResult, format: Format, mask: &ModelMask) -> 
         AppResult::Text(text) => Ok(ModelResult::success(masked(&text))),
         AppResult::Failure { error } => Ok(ModelResult::failure(masked(&error))),
         AppResult::Item { item } if format == Format::OpenAiResponses => {
-            Ok(ModelResult { item: Some(mask.json(&Json::of(&item)).decode()?), ..ModelResult::success(EMPTY) })
+            Ok(ModelResult { item: Some(mask.json(&Json::of(&item)).to_value()?), ..ModelResult::success(EMPTY) })
         }
         AppResult::Item { .. } => Err(words::chat::item_in_other_format()),
     }

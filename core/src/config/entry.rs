@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use super::scalar;
 use crate::model::ordered;
 
-/// The value of a header, an environment variable or a named secret.
+/// The value of a header, an environment variable or a named secret. In JSON: a string, `{"plain": "…"}` for what is
+/// no secret, `{"secret": true}` for a secret that is stored, or `null` to delete one.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Value", into = "Value")]
 #[schemars(with = "crate::Json", !try_from, !into)]

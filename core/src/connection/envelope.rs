@@ -15,12 +15,12 @@ pub(super) const MAX_CONTROL_BYTES: usize = 1 << 20;
 const MOST_IN_A_BATCH: usize = 10_000;
 
 pub(crate) enum Envelope {
-    Answer { id: Option<u64>, answer: Answer },
+    Answer { id: Option<u64>, answer: RpcAnswer },
     Request { id: Json, method: String, params: Option<Object> },
     Notification { method: String, params: Option<Object> },
 }
 
-pub(crate) enum Answer {
+pub(crate) enum RpcAnswer {
     Result(Object),
     Error(Json),
     /// It names a request, but is no answer that anyone could use.
@@ -45,7 +45,7 @@ pub(crate) fn read(text: &Bytes, mut each: impl FnMut(Envelope)) {
                 .with_kind(ErrorKind::Protocol)
                 .advise(common::server_bug()),
         };
-        each(Envelope::Answer { id: Some(id), answer: Answer::Broken(error) });
+        each(Envelope::Answer { id: Some(id), answer: RpcAnswer::Broken(error) });
     }
 }
 
@@ -113,10 +113,10 @@ fn one(text: &Bytes, parser: &mut Jiter) -> Result<Option<Envelope>, JiterError>
         (None, id) => Envelope::Answer {
             id: id.as_ref().and_then(number),
             answer: match (error, result) {
-                (Some(error), _) => Answer::Error(error),
-                (None, Some(result)) if result.is_too_wide() => Answer::Broken(words::answer_too_wide(MOST_LOCATED)),
-                (None, Some(result)) => Answer::Result(result),
-                (None, None) => Answer::Broken(Error::server_bug(words::empty_answer())),
+                (Some(error), _) => RpcAnswer::Error(error),
+                (None, Some(result)) if result.is_too_wide() => RpcAnswer::Broken(words::answer_too_wide(MOST_LOCATED)),
+                (None, Some(result)) => RpcAnswer::Result(result),
+                (None, None) => RpcAnswer::Broken(Error::server_bug(words::empty_answer())),
             },
         },
     }))

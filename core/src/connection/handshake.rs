@@ -10,7 +10,7 @@ use tokio::time::{sleep, timeout};
 
 use super::envelope::check_control_size;
 use super::http::Http;
-use super::link::{Link, Transport};
+use super::link::{Link, OpenTransport};
 use super::outgoing::{Members, Request, Stamp};
 use super::router::Router;
 use super::stdio::Stdio;
@@ -99,11 +99,11 @@ impl Connection {
     async fn open_by(way: Era, surely_modern: bool, endpoint: &Endpoint, context: &Arc<ServerContext>) -> Result<Self> {
         let (router, from_server) = Router::new(context);
         let transport = match endpoint {
-            Endpoint::Process(launch) => Transport::Stdio(Stdio::launch(launch, &router).await?),
-            Endpoint::Address(address) => Transport::Http(Http::new(address, &router).await?),
+            Endpoint::Process(launch) => OpenTransport::Stdio(Stdio::launch(launch, &router).await?),
+            Endpoint::Address(address) => OpenTransport::Http(Http::new(address, &router).await?),
         };
         let link = Link::new(router, transport, from_server);
-        if let (Era::Sse, Transport::Http(http)) = (way, &link.transport) {
+        if let (Era::Sse, OpenTransport::Http(http)) = (way, &link.transport) {
             http.open_sse().await?;
         }
         let greeting = match way {
@@ -123,7 +123,7 @@ impl Connection {
                 if !LEGACY.iter().any(|known| known.as_str() == version) {
                     return Err(no_common_version(&context.excerpt(&version)));
                 }
-                if let Transport::Http(http) = &link.transport {
+                if let OpenTransport::Http(http) = &link.transport {
                     http.begin_session(&version);
                 }
                 link.notify("notifications/initialized").await?;
@@ -200,7 +200,7 @@ async fn discover(link: &Link) -> Result<Option<Greeting>> {
 async fn probe(link: &Link, surely_modern: bool) -> Result<Greeting> {
     let patience = PROBE_PATIENCE.min(link.router.context.options.connect_timeout / 4);
     let silence = async {
-        while matches!(&link.transport, Transport::Stdio(stdio) if stdio.bytes_read() == 0) {
+        while matches!(&link.transport, OpenTransport::Stdio(stdio) if stdio.bytes_read() == 0) {
             sleep(STARTUP_POLL).await;
         }
         sleep(patience).await;

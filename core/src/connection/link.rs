@@ -23,7 +23,7 @@ use crate::{Error, Object, Result};
 const MOST_REPEATS: usize = 5;
 
 #[derive(Clone)]
-pub(super) enum Transport {
+pub(super) enum OpenTransport {
     Stdio(Arc<Stdio>),
     Http(Arc<Http>),
 }
@@ -31,7 +31,7 @@ pub(super) enum Transport {
 /// An open transport. Dropping it closes the transport.
 pub(super) struct Link {
     pub(super) router: Arc<Router>,
-    pub(super) transport: Transport,
+    pub(super) transport: OpenTransport,
 }
 
 impl Drop for Link {
@@ -41,7 +41,7 @@ impl Drop for Link {
 }
 
 impl Link {
-    pub(super) fn new(router: Arc<Router>, transport: Transport, from_server: mpsc::Receiver<FromServer>) -> Self {
+    pub(super) fn new(router: Arc<Router>, transport: OpenTransport, from_server: mpsc::Receiver<FromServer>) -> Self {
         router.context.tasks.spawn(serve(router.clone(), transport.clone(), from_server));
         Self { router, transport }
     }
@@ -55,7 +55,7 @@ impl Link {
             caller.mark_sent();
         }
         match &self.transport {
-            Transport::Stdio(stdio) => {
+            OpenTransport::Stdio(stdio) => {
                 let offset = stdio.send(&request.text(id))?;
                 open.tell_server = true;
                 open.queued = Some(Queued { offset, at: Instant::now(), heard: self.router.messages_heard() });
@@ -63,7 +63,7 @@ impl Link {
                     |error: Error| if stdio.never_read(offset) { error.with_may_have_run(false) } else { error };
                 answer.await.map_err(lost)?.map_err(unread)
             }
-            Transport::Http(http) => {
+            OpenTransport::Http(http) => {
                 let turn_and_pause = async {
                     let turn = if needs_turn(request.method) { Some(http.call_turns.take().await) } else { None };
                     if let Some(until) = self.pause_before(&request) {
@@ -142,14 +142,14 @@ impl Link {
     fn send_and_forget(&self, message: String, headers: HeaderMap) {
         let context = &self.router.context;
         match (&self.transport, tokio::runtime::Handle::try_current()) {
-            (Transport::Stdio(stdio), _) => report_unsent(context, stdio.send(&message).map(drop)),
-            (Transport::Http(http), Ok(runtime)) => {
+            (OpenTransport::Stdio(stdio), _) => report_unsent(context, stdio.send(&message).map(drop)),
+            (OpenTransport::Http(http), Ok(runtime)) => {
                 let http = http.clone();
                 let post = async move { report_unsent(&http.router.context, http.post(None, message, headers).await) };
                 let patience = context.options.close_timeout;
                 context.tasks.spawn_on(async move { timeout(patience, post).await }, &runtime);
             }
-            (Transport::Http(_), Err(_)) => {}
+            (OpenTransport::Http(_), Err(_)) => {}
         }
     }
 }
@@ -165,7 +165,7 @@ fn report_unsent(context: &ServerContext, outcome: Result<()>) {
     }
 }
 
-impl Transport {
+impl OpenTransport {
     async fn send(&self, message: String) -> Result<()> {
         match self {
             Self::Stdio(stdio) => stdio.send(&message).map(drop),
@@ -195,7 +195,7 @@ impl Link {
     /// A process that has neither read nor said anything for long would let every later call time out too. But one
     /// that does a call at a time is just as silent while it works on an earlier one.
     fn retire_if_stuck(&self, id: u64, queued: Queued) {
-        let Transport::Stdio(stdio) = &self.transport else { return };
+        let OpenTransport::Stdio(stdio) = &self.transport else { return };
         let limit = self.router.context.options.call_timeout;
         let mut left_busy_at = stdio.left_busy_at.lock();
         if stdio.bytes_read() > queued.offset {
@@ -215,7 +215,7 @@ impl Drop for OpenRequest<'_> {
         let Self { link, id, request, tell_server, queued } = *self;
         let opening = matches!(request.method, "initialize" | "server/discover");
         // Over HTTP in the 2026 protocol, closing the stream is the cancellation.
-        let closed_stream = request.stamp.is_some() && matches!(link.transport, Transport::Http(_));
+        let closed_stream = request.stamp.is_some() && matches!(link.transport, OpenTransport::Http(_));
         if link.router.abandon(id) && tell_server && !opening && !closed_stream {
             link.send_and_forget(outgoing::cancellation(id), HeaderMap::new());
             if let Some(queued) = queued {
@@ -226,7 +226,7 @@ impl Drop for OpenRequest<'_> {
 }
 
 /// Answers the server's requests until the connection closes, then ends the HTTP session if there is one.
-async fn serve(router: Arc<Router>, transport: Transport, mut from_server: mpsc::Receiver<FromServer>) {
+async fn serve(router: Arc<Router>, transport: OpenTransport, mut from_server: mpsc::Receiver<FromServer>) {
     let (router, context, transport) = (&*router, &router.context, &transport);
     let mut answering = FuturesUnordered::new();
     let mut aborts = HashMap::<_, AbortHandle>::new();
@@ -253,7 +253,7 @@ async fn serve(router: Arc<Router>, transport: Transport, mut from_server: mpsc:
     }
     drop(answering);
     router.close(Error::closed());
-    if let Transport::Http(http) = transport {
+    if let OpenTransport::Http(http) = transport {
         _ = timeout(context.options.close_timeout / 2, http.end_session()).await;
     }
 }

@@ -35,7 +35,7 @@ pub(crate) use credentials::{Bearer, Credentials};
 pub(crate) use features::{FeatureList, FeatureRequest};
 pub(crate) use handshake::{Endpoint, Era};
 pub(crate) use http::Address;
-use link::{Link, Transport};
+use link::{Link, OpenTransport};
 use outgoing::{Members, Request, Stamp};
 use tokio::sync::Notify;
 
@@ -90,12 +90,12 @@ impl Connection {
 
     /// Whether requests carry the headers that mirror their bodies.
     pub(crate) fn mirrors_headers(&self) -> bool {
-        self.stamp.is_some() && matches!(self.link.transport, Transport::Http(_))
+        self.stamp.is_some() && matches!(self.link.transport, OpenTransport::Http(_))
     }
 
     /// Whether what the server remembers ends with this connection: it is a process or a session.
     pub(crate) fn holds_state(&self) -> bool {
-        self.stamp.is_none() || matches!(self.link.transport, Transport::Stdio(_))
+        self.stamp.is_none() || matches!(self.link.transport, OpenTransport::Stdio(_))
     }
 
     pub(crate) fn takes_calls(&self) -> bool {

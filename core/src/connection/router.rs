@@ -11,7 +11,7 @@ use tokio::sync::mpsc::error::TrySendError;
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
-use super::envelope::{self, Answer, Envelope, MAX_CONTROL_BYTES};
+use super::envelope::{self, Envelope, MAX_CONTROL_BYTES, RpcAnswer};
 use super::forms::Candidate;
 use super::overflow::Overflow;
 use super::{Caller, ServerContext, wire_trace};
@@ -182,7 +182,7 @@ impl Router {
     pub(super) fn receive_overflow(&self, overflow: &Overflow) {
         wire_trace::received_too_large(&self.context, overflow.bytes);
         self.messages_heard.fetch_add(1, Relaxed);
-        self.answer(overflow.id(), Answer::Broken(envelope::too_large(self.context.options.max_message_bytes)));
+        self.answer(overflow.id(), RpcAnswer::Broken(envelope::too_large(self.context.options.max_message_bytes)));
     }
 
     fn route(&self, text: &Bytes, within: Option<u64>) {
@@ -229,11 +229,11 @@ impl Router {
         self.requests.lock().waiting.range(..id).any(|(_, request)| request.caller.is_some())
     }
 
-    fn answer(&self, id: Option<u64>, answer: Answer) {
+    fn answer(&self, id: Option<u64>, answer: RpcAnswer) {
         let outcome = match answer {
-            Answer::Result(result) => Ok(result),
-            Answer::Error(error) => Err(server_error(&self.context, &error)),
-            Answer::Broken(error) => Err(error.with_may_have_run(true)),
+            RpcAnswer::Result(result) => Ok(result),
+            RpcAnswer::Error(error) => Err(server_error(&self.context, &error)),
+            RpcAnswer::Broken(error) => Err(error.with_may_have_run(true)),
         };
         let request = id.and_then(|id| self.requests.lock().take(id));
         match (request, outcome) {
@@ -302,7 +302,7 @@ impl Router {
     fn cancelled(&self, id: Json) {
         let listens = |id: &u64| self.requests.lock().waiting.get(id).is_some_and(|request| request.listens);
         match envelope::number(&id).filter(listens) {
-            Some(id) => self.answer(Some(id), Answer::Broken(words::subscription_ended())),
+            Some(id) => self.answer(Some(id), RpcAnswer::Broken(words::subscription_ended())),
             None => self.pass_to_link(FromServer::Cancellation { id }),
         }
     }

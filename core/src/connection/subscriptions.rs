@@ -4,7 +4,7 @@
 use rmcp::model::ErrorCode;
 use tokio::time::{Instant, sleep};
 
-use super::link::Transport;
+use super::link::OpenTransport;
 use super::outgoing::Members;
 use super::router::LISTEN;
 use super::{Connection, Era};
@@ -26,7 +26,7 @@ impl Connection {
         };
         match (self.era, &self.link.transport) {
             (Era::Modern, _) => self.keep_listening().await,
-            (Era::Legacy, Transport::Http(http)) => _ = tokio::join!(http.keep_standing_stream(), renew),
+            (Era::Legacy, OpenTransport::Http(http)) => _ = tokio::join!(http.keep_standing_stream(), renew),
             _ => renew.await,
         }
         std::future::pending().await

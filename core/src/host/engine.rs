@@ -14,6 +14,7 @@ use crate::operation::{Events, Operations, Waiter, blocking};
 use crate::pool::{Pool, Roster, Server, SharedServices};
 use crate::secrets::Vault;
 use crate::settings::{Listed, Scope, Settings, Store, Watch, merge, name_rows};
+use crate::system::files;
 use crate::timing::locks::SharedLock;
 use crate::{
     Error, Event, HostOptions, ImportSource, ManagedServer, Operation, Result, ServerRow, Servers, Source, words,
@@ -147,6 +148,10 @@ impl Engine {
             None
         };
         self.pool.reconcile(self.list(&sources, &sources.followed.rows), off);
+        if self.options.trace_wire {
+            // Learns the credentials that are in memory before any server can repeat one.
+            self.pool.mask();
+        }
         if !sources.closed {
             self.settle_answers();
         }
@@ -241,12 +246,25 @@ impl Engine {
     }
 
     /// Starts an operation on the active server that `key` names.
-    pub(super) fn on_server<T, F>(&self, key: &str, work: impl FnOnce(Arc<Server>, Waiter) -> F) -> Operation<T>
+    pub(super) fn on_server<T, F>(
+        self: &Arc<Self>,
+        key: &str,
+        work: impl FnOnce(Arc<Server>, Waiter) -> F,
+    ) -> Operation<T>
     where
         T: Send + 'static,
         F: Future<Output = Result<T>> + Send + 'static,
     {
         match self.roster().and_then(|roster| roster.server(key)) {
+            Ok(server) if self.options.trace_wire => self.operations.start(|waiter| {
+                let (engine, work) = (self.clone(), Box::pin(work(server, waiter)));
+                async move {
+                    // A request may carry the credential of a row that has never started.
+                    engine.pool.mask();
+                    engine.pool.read_stored_credentials().await;
+                    work.await
+                }
+            }),
             Ok(server) => self.operations.start(|waiter| work(server, waiter)),
             Err(error) => Operation::ready(Err(error)),
         }
@@ -277,5 +295,5 @@ fn absolute_home(home: &Path) -> Result<PathBuf> {
         Some(text) => crate::process::expand_home(text).into(),
         None => home.into(),
     };
-    std::path::absolute(&home).map_err(|error| crate::system::files::failure("use", &home, &error))
+    std::path::absolute(&home).map_err(|error| files::failure(files::Action::Use, &home, &error))
 }

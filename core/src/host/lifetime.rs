@@ -64,7 +64,9 @@ impl Host {
 
     /// Opens a host on your runtime, which saves a hop between threads on each call. It needs I/O and time enabled.
     pub fn open_on(runtime: &Handle, options: HostOptions) -> Result<Self> {
-        Ok(Self::owning(Engine::open(options, runtime.clone())?, None))
+        let engine = Engine::open(options, runtime.clone())?;
+        engine.operations.note_lent_runtime();
+        Ok(Self::owning(engine, None))
     }
 
     /// The engine, unless the host is closed or was inherited through `fork`.

@@ -5,7 +5,6 @@ use serde::{Serialize, Serializer};
 
 use super::writer::Write;
 use super::{Engine, Host};
-use crate::model::ordered;
 use crate::policy::derive_name;
 use crate::settings::{Baseline, Intent, Listed, check_secret_fields, edited_meanwhile, name_clash, seal};
 use crate::{Entry, Error, Operation, Problem, Result, ServerRow, Source, words};
@@ -26,7 +25,7 @@ pub struct StoredServer {
 /// A known key with a value of the wrong type is in `other`, and its field has the default. Going through a map keeps
 /// only the former, in the place of the field.
 fn each_key_once<S: Serializer>(row: &ServerRow, serializer: S) -> Result<S::Ok, S::Error> {
-    ordered::json!(row).serialize(serializer)
+    row.to_fields().serialize(serializer)
 }
 
 impl From<&Listed> for StoredServer {

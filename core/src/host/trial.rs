@@ -9,7 +9,7 @@ use super::{Engine, Host};
 use crate::settings::{Listed, seal};
 use crate::{Operation, Result, ServerInfo, ServerRow, Source};
 
-/// A server of the host, or a row that need not be saved.
+/// A server of the host by its name or id, or a [`ServerRow`] that need not be saved.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "a server's name or a row")]
 #[non_exhaustive]

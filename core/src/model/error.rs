@@ -204,16 +204,6 @@ impl Error {
         self.may_have_run() && self.kind() != ErrorKind::Server
     }
 
-    pub(crate) fn invalid(cause: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Invalid, cause)
-    }
-
-    /// Names the option that sets the limit, so that the cure is always the same sentence.
-    pub(crate) fn limit(cause: impl fmt::Display, option: &str, value: impl fmt::Display) -> Self {
-        Self::new(ErrorKind::Limit, format!("{cause} (`{option}` is {value})"))
-            .with_hint(format!("If that is expected, raise `{option}` when opening the host."))
-    }
-
     #[allow(clippy::disallowed_methods, reason = "this is where a phrase becomes an error")]
     pub(crate) fn of(kind: ErrorKind, cause: Phrase) -> Self {
         let mut error = Self::new(kind, cause.text);
@@ -255,10 +245,6 @@ impl Error {
         common::not_found(what, name).advise(hint)
     }
 
-    pub(crate) fn protocol(cause: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Protocol, cause).with_hint("This is a bug in the server; update it or tell its makers.")
-    }
-
     pub(crate) fn panicked() -> Self {
         common::panicked()
     }
@@ -293,12 +279,6 @@ impl Error {
 
     pub(crate) fn with_may_have_run(mut self, may_have_run: bool) -> Self {
         self.0.may_have_run = may_have_run;
-        self
-    }
-
-    pub(crate) fn map_cause(mut self, change: impl Fn(&str) -> String) -> Self {
-        self.0.cause = change(&self.0.cause);
-        self.0.for_model.iter_mut().for_each(|version| version.0.0.cause = change(&version.0.0.cause));
         self
     }
 
@@ -356,11 +336,6 @@ impl Error {
             self.0.for_model = Some(Box::new(ModelVersion(version)));
         }
         self
-    }
-
-    pub(crate) fn with_version_for_model(self, cause: String, data: Option<Json>) -> Self {
-        let kind = self.kind();
-        self.with_model_version(Self::new(kind, cause).with_data(data))
     }
 
     /// The error as a model and a saved chat get it.

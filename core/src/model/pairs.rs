@@ -15,7 +15,7 @@ impl Tool {
         if pairs.is_empty() {
             return Ok(Json::EMPTY_OBJECT);
         }
-        let root: Value = self.input_schema().decode()?;
+        let root = self.input_schema().to_value()?;
         let shapes = alternatives(&root, [&root]);
         let known: Vec<_> = shapes.iter().filter_map(|shape| shape["properties"].as_object()).flatten().collect();
         let is_open = |shape: &&Value| {
@@ -101,6 +101,6 @@ fn type_of(value: &Value) -> &'static str {
 fn typed(text: &str, allowed: &[&str]) -> Option<Json> {
     let takes =
         |kind| allowed.is_empty() || allowed.contains(&kind) || kind == "integer" && allowed.contains(&"number");
-    let kind = serde_json::from_str(text).map_or("string", |value| type_of(&value));
+    let kind = Json::parse(text).and_then(|json| json.to_value()).map_or("string", |value| type_of(&value));
     if kind != "string" && takes(kind) { Json::parse(text).ok() } else { takes("string").then(|| Json::of(text)) }
 }

@@ -56,13 +56,13 @@ pub enum Question {
         /// The server's words.
         message: String,
         /// An `http` or `https` address.
-        #[schemars(with = "shape::Address")]
+        #[schemars(with = "shape::Url")]
         url: String,
     },
     /// Open this address to sign in. No answer is needed, except `Callback` for a redirect address of your own.
     SignIn {
         /// An `http` or `https` address.
-        #[schemars(with = "shape::Address")]
+        #[schemars(with = "shape::Url")]
         url: String,
     },
 }
@@ -91,7 +91,7 @@ pub enum Answer {
     /// Refuse a form, a page or a sign-in.
     Decline,
     /// The address that the browser came back to.
-    Callback(#[schemars(with = "shape::Address")] String),
+    Callback(#[schemars(with = "shape::Url")] String),
     /// The person closed the prompt without choosing.
     #[default]
     Dismiss,

@@ -11,7 +11,7 @@ pub(crate) struct Path(String);
 
 #[derive(JsonSchema)]
 #[schemars(inline, extend("format" = "uri"))]
-pub(crate) struct Address(String);
+pub(crate) struct Url(String);
 
 #[derive(JsonSchema)]
 #[schemars(inline, extend("format" = "base64"))]

@@ -74,7 +74,9 @@ impl Server {
 
     /// Tells whoever waits for the connection.
     fn note_ending(&self, error: Error, will_retry: bool) {
-        tracing::info!(server = %self.context.name, %error, will_retry, "the server failed or its connection ended");
+        if !self.context.stopped.is_cancelled() {
+            tracing::info!(server = %self.context.name, %error, will_retry, "the server failed or its connection ended");
+        }
         let mut lifecycle = self.lifecycle.lock();
         lifecycle.connection = None;
         lifecycle.endings += 1;

@@ -71,6 +71,9 @@ impl Server {
             return Ok(result);
         }
         let Some(schema) = tool.and_then(Tool::output_schema) else { return Ok(result) };
+        if !cfg!(feature = "schema-checks") {
+            return Err(words::common::feature_off("schema-checks"));
+        }
         let Some(structured) = result.structured() else {
             return Err(Error::server_bug(words::pool::output_missing()));
         };

@@ -6,6 +6,7 @@ use super::schema::{Checker, Renames, is_quick_to_check, repair, restore};
 use super::text::clipped;
 use super::{Format, format};
 use crate::policy::visible_json;
+use crate::words::Phrase;
 use crate::{DEEPEST_PORTABLE, Flaw, Json};
 
 /// Several times the longest that real servers have.
@@ -26,7 +27,7 @@ pub(crate) struct Definition {
 }
 
 /// `name` must be legal already. `Err` is a phrase that says why the tool is withheld.
-pub(crate) fn define(format: Format, name: &str, description: &str, schema: &Json) -> Result<Definition, String> {
+pub(crate) fn define(format: Format, name: &str, description: &str, schema: &Json) -> Result<Definition, Phrase> {
     define_among(1, format, name, description, schema)
 }
 
@@ -37,8 +38,8 @@ pub(crate) fn define_among(
     name: &str,
     description: &str,
     schema: &Json,
-) -> Result<Definition, String> {
-    let (repaired, renames) = repair(schema, sharing).map_err(|why| why.text)?;
+) -> Result<Definition, Phrase> {
+    let (repaired, renames) = repair(schema, sharing)?;
     // Some endpoints refuse a tool without a description.
     let description = if description.trim().is_empty() { name } else { description };
     let is_description_cut = description.len() > LONGEST_DESCRIPTION;

@@ -98,7 +98,7 @@ impl Register {
                 Self::default()
             }),
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => Self::default(),
-            Err(error) => return Err(files::failure("read", &path, &error)),
+            Err(error) => return Err(files::failure(files::Action::Read, &path, &error)),
         };
         let here = files::real_path(home);
         let before = PathBuf::from(&register.home);

@@ -12,7 +12,7 @@ use crate::{Entry, Problem, Result, ServerRow, Transport};
 
 /// `may_use_machine` says whether the row may run a command or read the environment.
 pub(crate) fn check(row: &ServerRow, may_use_machine: bool) -> Vec<Problem> {
-    let mut checker = Checker { row, found: Vec::new() };
+    let mut checker = RowChecker { row, found: Vec::new() };
     for (field, wanted) in FIELDS.iter().filter(|(field, _)| !row.other.is_empty() && row.other.contains_key(*field)) {
         checker.found.push(Problem::new(field, "type", format!("`{field}` must be {wanted}.")));
     }
@@ -53,12 +53,12 @@ pub(super) fn as_hint(problems: &[Problem]) -> Phrase {
     words::settings::problems(messages.join(" "))
 }
 
-struct Checker<'a> {
+struct RowChecker<'a> {
     row: &'a ServerRow,
     found: Vec<Problem>,
 }
 
-impl Checker<'_> {
+impl RowChecker<'_> {
     fn add(&mut self, field: &str, kind: &str, message: impl Into<String>) {
         let problem = Problem::new(field, kind, message);
         // A field of the wrong type has been reported as that.

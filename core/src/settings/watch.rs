@@ -51,7 +51,7 @@ impl Watch {
         };
         match files::create_folder(home) {
             Ok(()) => _ = watch.renew(),
-            Err(error) => *watch.error.lock() = Some(files::failure("create", home, &error)),
+            Err(error) => *watch.error.lock() = Some(files::failure(files::Action::Create, home, &error)),
         }
         watch
     }

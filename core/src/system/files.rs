@@ -19,7 +19,7 @@ pub(crate) fn read_text(path: &Path, max_bytes: usize) -> Result<Option<String>>
     let mut bytes = Vec::new();
     match File::open(path).and_then(|file| file.take(max_bytes as u64 + 1).read_to_end(&mut bytes)) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-        Err(error) => return Err(failure("read", path, &error)),
+        Err(error) => return Err(failure(Action::Read, path, &error)),
         Ok(size) if size > max_bytes => {
             return Err(Error::past_limit(words::file_too_large(path.display()), "max_settings_bytes", max_bytes));
         }
@@ -77,7 +77,7 @@ impl Staged {
             }
             Ok(file.into_temp_path())
         };
-        Ok(Self { written: write().map_err(|error| failure("write", path, &error))?, target, durability })
+        Ok(Self { written: write().map_err(|error| failure(Action::Write, path, &error))?, target, durability })
     }
 
     pub(crate) fn commit(mut self) -> Result<()> {
@@ -87,7 +87,7 @@ impl Staged {
                 && (error.kind() == io::ErrorKind::PermissionDenied || error.raw_os_error() == Some(SHARING_VIOLATION))
         };
         retry(READER_PATIENCE, is_being_read, || fs::rename(&self.written, &self.target))
-            .map_err(|error| failure("write", &self.target, &error))?;
+            .map_err(|error| failure(Action::Write, &self.target, &error))?;
         self.written.disable_cleanup(true);
         // The new name must last too, before the secrets that the old file names are deleted. Not every system can do it.
         if self.durability == Durability::Lasting
@@ -145,7 +145,7 @@ pub(crate) fn lock(path: &Path, patience: Duration) -> Result<Lock> {
         if is_taken(&error) {
             words::lock_held(path.display(), format_args!("{patience:?}"))
         } else {
-            failure("lock", path, &error)
+            failure(Action::Lock, path, &error)
         }
     })
 }
@@ -174,15 +174,23 @@ fn create_parent(path: &Path) -> io::Result<&Path> {
     create_folder(folder).map(|()| folder)
 }
 
-/// `action` is `read`, `write`, `create`, `remove`, `lock` or `use`.
-pub(crate) fn failure(action: &str, path: &Path, error: &io::Error) -> Error {
+pub(crate) enum Action {
+    Read,
+    Write,
+    Create,
+    Remove,
+    Lock,
+    Use,
+}
+
+pub(crate) fn failure(action: Action, path: &Path, error: &io::Error) -> Error {
     let message = match action {
-        "read" => words::could_not_read,
-        "write" => words::could_not_write,
-        "create" => words::could_not_create,
-        "remove" => words::could_not_remove,
-        "lock" => words::could_not_lock,
-        _ => words::could_not_use,
+        Action::Read => words::could_not_read,
+        Action::Write => words::could_not_write,
+        Action::Create => words::could_not_create,
+        Action::Remove => words::could_not_remove,
+        Action::Lock => words::could_not_lock,
+        Action::Use => words::could_not_use,
     };
     message(path.display(), error).advise(words::check_path())
 }

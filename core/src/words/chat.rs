@@ -27,8 +27,6 @@ messages! {
     // Notices about one server, whose name is put before them.
     addressed_server_unusable(cause): "the message is addressed to it, but {cause}, so no tool can be used";
     addressed_server_untrusted(): "the message is addressed to it, but its trust is `never`, so no tool can be used";
-    tool_withheld(tool, remark): "its tool `{tool}` {remark}";
-    catalog_incomplete(remark): "{remark}";
     unmatched_entry(entry, field): "`{entry}` in `{field}` matches none of its tools.";
     mistyped_entry(entry, field, nearest):
         "`{entry}` in `{field}` matches none of its tools. Did you mean `{nearest}`?";

@@ -34,5 +34,7 @@ messages! {
     output_missing(): "the structured result does not fit the tool's `outputSchema`: there is none";
 
     tool_left_out(tool, reason): "its tool `{tool}` is left out: {reason}";
+    description_cut(tool): "its tool `{tool}` has its description cut short";
+    name_holds_credential(): "its name holds a credential";
     nameless_tools_left_out(count): "tools without a name are left out ({count})";
 }

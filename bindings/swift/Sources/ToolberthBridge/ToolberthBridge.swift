@@ -1454,6 +1454,17 @@ public func bridgeCheckJson(text: String)throws  -> String  {
 })
 }
 /**
+ * An operation whose updates are the diagnostics of every host.
+ */
+public func bridgeDiagnostics(level: String)throws  -> BridgeOperation  {
+    return try  FfiConverterTypeBridgeOperation_lift(try rustCallWithError(FfiConverterTypeBridgeFailure_lift) {
+        uniffiCallStatus in
+    uniffi_toolberth_swift_fn_func_bridge_diagnostics(
+        FfiConverterString.lower(level),uniffiCallStatus
+    )
+})
+}
+/**
  * Empty if the text is not base64.
  */
 public func bridgeFromBase64(text: String)throws  -> BridgeValue  {
@@ -1461,16 +1472,6 @@ public func bridgeFromBase64(text: String)throws  -> BridgeValue  {
         uniffiCallStatus in
     uniffi_toolberth_swift_fn_func_bridge_from_base64(
         FfiConverterString.lower(text),uniffiCallStatus
-    )
-})
-}
-/**
- * The core's table of methods, as JSON.
- */
-public func bridgeMethods()throws  -> String  {
-    return try  FfiConverterString.lift(try rustCallWithError(FfiConverterTypeBridgeFailure_lift) {
-        uniffiCallStatus in
-    uniffi_toolberth_swift_fn_func_bridge_methods(uniffiCallStatus
     )
 })
 }
@@ -1493,10 +1494,10 @@ private let initializationResult: InitializationResult = {
     if (uniffi_toolberth_swift_checksum_func_bridge_check_json() != 20347) {
         return InitializationResult.apiChecksumMismatch
     }
-    if (uniffi_toolberth_swift_checksum_func_bridge_from_base64() != 51289) {
+    if (uniffi_toolberth_swift_checksum_func_bridge_diagnostics() != 46314) {
         return InitializationResult.apiChecksumMismatch
     }
-    if (uniffi_toolberth_swift_checksum_func_bridge_methods() != 59967) {
+    if (uniffi_toolberth_swift_checksum_func_bridge_from_base64() != 51289) {
         return InitializationResult.apiChecksumMismatch
     }
     if (uniffi_toolberth_swift_checksum_method_bridgeobject_call() != 64592) {

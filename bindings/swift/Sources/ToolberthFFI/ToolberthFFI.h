@@ -393,15 +393,14 @@ RustBuffer uniffi_toolberth_swift_fn_method_bridgevalue_text(uint64_t ptr, RustC
 RustBuffer uniffi_toolberth_swift_fn_func_bridge_check_json(RustBuffer text, RustCallStatus *_Nonnull out_status
 );
 #endif
+#ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_FUNC_BRIDGE_DIAGNOSTICS
+#define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_FUNC_BRIDGE_DIAGNOSTICS
+uint64_t uniffi_toolberth_swift_fn_func_bridge_diagnostics(RustBuffer level, RustCallStatus *_Nonnull out_status
+);
+#endif
 #ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_FUNC_BRIDGE_FROM_BASE64
 #define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_FUNC_BRIDGE_FROM_BASE64
 uint64_t uniffi_toolberth_swift_fn_func_bridge_from_base64(RustBuffer text, RustCallStatus *_Nonnull out_status
-);
-#endif
-#ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_FUNC_BRIDGE_METHODS
-#define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_FN_FUNC_BRIDGE_METHODS
-RustBuffer uniffi_toolberth_swift_fn_func_bridge_methods(RustCallStatus *_Nonnull out_status
-    
 );
 #endif
 #ifndef UNIFFI_FFIDEF_FFI_TOOLBERTH_SWIFT_RUSTBUFFER_ALLOC
@@ -670,15 +669,15 @@ uint16_t uniffi_toolberth_swift_checksum_func_bridge_check_json(void
     
 );
 #endif
-#ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_CHECKSUM_FUNC_BRIDGE_FROM_BASE64
-#define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_CHECKSUM_FUNC_BRIDGE_FROM_BASE64
-uint16_t uniffi_toolberth_swift_checksum_func_bridge_from_base64(void
+#ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_CHECKSUM_FUNC_BRIDGE_DIAGNOSTICS
+#define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_CHECKSUM_FUNC_BRIDGE_DIAGNOSTICS
+uint16_t uniffi_toolberth_swift_checksum_func_bridge_diagnostics(void
     
 );
 #endif
-#ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_CHECKSUM_FUNC_BRIDGE_METHODS
-#define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_CHECKSUM_FUNC_BRIDGE_METHODS
-uint16_t uniffi_toolberth_swift_checksum_func_bridge_methods(void
+#ifndef UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_CHECKSUM_FUNC_BRIDGE_FROM_BASE64
+#define UNIFFI_FFIDEF_UNIFFI_TOOLBERTH_SWIFT_CHECKSUM_FUNC_BRIDGE_FROM_BASE64
+uint16_t uniffi_toolberth_swift_checksum_func_bridge_from_base64(void
     
 );
 #endif

@@ -50,7 +50,7 @@ pub(super) fn repair(schema: &Json, sharing: usize) -> Result<(Json, Renames), P
 
 /// The server's schema, with every spelling of "or null" as JSON Schema's own.
 fn read(schema: &Json) -> crate::Result<Value> {
-    let mut decoded = schema.decode()?;
+    let mut decoded = schema.to_value()?;
     if schema.as_str().contains("nullable") {
         nullable::spell_out_nullable(&mut decoded);
     }

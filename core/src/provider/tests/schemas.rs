@@ -105,6 +105,6 @@ fn a_tool_is_withheld_only_with_a_reason() {
         (multiplying, "the limit of 65536 bytes"),
     ] {
         let why = define(Format::Gemini, "t", "", &schema.into()).unwrap_err();
-        assert!(why.contains(reason), "{why}");
+        assert!(why.text.contains(reason), "{why}");
     }
 }

@@ -115,8 +115,8 @@ extension MCPHost {
         return try await native.later("set_server_enabled", given).decoded()
     }
 
-    /// Sets a stored row's trust. A change forgets the answers on record, and so does `Ask`, since they would go on
-    /// answering for the person.
+    /// Sets a stored row's trust. A change forgets the answers on record, and so does setting it to ask, since they
+    /// would go on answering for the person.
     @discardableResult
     public func setTrust(_ server: String, _ trust: Trust) async throws -> StoredServer {
         let given: Arguments = ["server": server, "trust": trust]

@@ -2,7 +2,7 @@
 
 import Foundation
 
-/// The answer to a `Prompt`. One that does not fit the question counts as `Dismiss`.
+/// The answer to a `Prompt`. One that does not fit the question counts as `dismiss`.
 public enum Answer: Sendable, Codable, Equatable {
     /// Allow this one call.
     case once
@@ -761,6 +761,10 @@ public struct Notice: Sendable, Codable, Hashable {
     public let server: String?
     /// The sentence.
     public let message: String
+    /// The stable code of the words, such as `chat.no_approver`. `docs/messages.md` lists the codes.
+    public let code: String
+    /// The values in the words, by name.
+    public let parameters: [String: String]
 }
 
 extension Notice {
@@ -907,13 +911,13 @@ public struct Prompt: Sendable, Codable, Equatable, Identifiable {
 
     /// What is asked.
     public enum Question: Sendable, Codable, Equatable, KindedEnum {
-        /// May the model's call run? Answer `Once`, one of the wider ways to say yes, or `Deny`.
+        /// May the model's call run? Answer `once`, one of the wider ways to say yes, or `deny`.
         case approval(tool: String, arguments: JSON, annotations: JSON?, reason: String?)
-        /// The server wants a form filled in. Answer `Accept` with the values, or `Decline`.
+        /// The server wants a form filled in. Answer `accept` with the values, or `decline`.
         case form(message: String, schema: JSON)
-        /// The server wants a page visited. Answer `Accept` once the person agrees to open it, or `Decline`.
+        /// The server wants a page visited. Answer `accept` once the person agrees to open it, or `decline`.
         case url(message: String, url: URL)
-        /// Open this address to sign in. No answer is needed, except `Callback` for a redirect address of your own.
+        /// Open this address to sign in. No answer is needed, except `callback` for a redirect address of your own.
         case signIn(url: URL)
 
         static let kinds: Set = ["approval", "form", "url", "sign_in"]
@@ -1127,7 +1131,7 @@ public struct ServerRow: Sendable, Codable, Equatable {
     public var enabled: Bool?
     /// Whether the model's calls need approval.
     public var trust: Trust?
-    /// The trust of single tools, by name or `*` pattern. The strictest match replaces `trust`, unless that is `Never`.
+    /// The trust of single tools, by name or `*` pattern. The strictest match replaces `trust`, unless that is `never`.
     public var toolTrust: [String: Trust] = [:]
     /// If given, the only tools that the model gets, by name or `*` pattern.
     public var enabledTools: [String]?
