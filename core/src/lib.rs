@@ -10,7 +10,7 @@
 //! let result = host.call("time", "get_current_time", json!({ "timezone": "Asia/Tokyo" })).wait()?;
 //! assert!(result.text().contains("+09:00"));
 //! host.close();
-//! # toolberth::Result::Ok(())
+//! # Ok::<(), toolberth::Error>(())
 //! ```
 //!
 //! Start at [`Host`]. A [`Chat`] gives a model its tools, and a [`Reply`] runs the model's calls. A method that can
