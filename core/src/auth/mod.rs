@@ -19,6 +19,7 @@ use tokio_util::task::TaskTracker;
 use url::Url;
 
 use crate::secrets::{Masker, Vault};
+use crate::system::net::Security;
 use crate::{HostOptions, OAuth, Result};
 
 /// What an [`Authorizer`] knows of its server and its host.
@@ -31,6 +32,8 @@ pub(crate) struct Setup {
     pub account: String,
     /// With `client_secret` resolved to its text.
     pub oauth: OAuth,
+    /// The row's, which hold for its issuer too.
+    pub security: Security,
     pub options: Arc<HostOptions>,
     pub vault: Vault,
     pub masker: Arc<Masker>,

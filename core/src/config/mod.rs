@@ -3,12 +3,14 @@
 
 mod entry;
 mod fields;
+mod oauth;
 pub(crate) mod options;
 mod row;
 mod servers;
 
 pub use entry::{Entries, Entry};
 pub(crate) use fields::{InOrder, PublicMap, order_like, scalar, take, to_ordered, to_public};
+pub use oauth::OAuth;
 pub use options::{CallOptions, HostOptions, SecretStore, Start};
-pub use row::{OAuth, ServerRow, Transport};
+pub use row::{ServerRow, Transport};
 pub use servers::Servers;

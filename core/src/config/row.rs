@@ -1,13 +1,16 @@
 //! A server as an app or a person describes it. A row may be half typed, so reading one never fails.
 
 use std::fmt;
+use std::time::Duration;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Entries, Entry, InOrder, scalar, take, to_ordered, to_public};
+use super::options::FOREVER;
+use super::{Entries, Entry, InOrder, OAuth, scalar, take, to_ordered, to_public};
 use crate::model::ordered::{Map, Value, json};
+use crate::model::shape;
 use crate::policy::is_valid_name;
 use crate::{Error, Json, Trust, words};
 
@@ -31,30 +34,6 @@ impl Transport {
         let path = url.split(['?', '#']).next().unwrap_or_default();
         if path.trim_end_matches('/').ends_with("/sse") { Self::Sse } else { Self::Http }
     }
-}
-
-/// How to sign in. Every field is optional: by default toolberth registers itself with the server's issuer.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct OAuth {
-    /// A client that was registered beforehand.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub client_id: Option<String>,
-    /// That client's secret.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub client_secret: Option<Entry>,
-    /// The `https` address of the app's client metadata document.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub client_metadata_url: Option<String>,
-    /// Scopes to ask for, in place of those that the server names.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub scopes: Vec<String>,
-    /// A loopback address to listen on, or an address that the app catches and hands back.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub redirect_uri: Option<String>,
-    /// Signs in with the client's id and secret alone, without a person.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub client_credentials: bool,
 }
 
 /// One server: either `command` with `args`, `env` and `cwd`, or `url` with `headers`, `transport` and `oauth`.
@@ -108,6 +87,30 @@ pub struct ServerRow {
     /// How to sign in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub oauth: Option<OAuth>,
+    /// A PEM file of certificates to trust beside the system's, such as a company's own authority.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ca_file: Option<String>,
+    /// A PEM file with the certificate to show to a server that asks for one, and any that link it to its authority.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub client_cert: Option<String>,
+    /// That certificate's private key, as PEM text or the path of a PEM file. Leave it out if `client_cert` holds it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub client_key: Option<Entry>,
+    /// Lets credentials travel over plain `http:` to an address that is neither this machine nor a private network.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub allow_http: bool,
+    /// Replaces the host's `call_timeout`.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "as_seconds")]
+    #[schemars(with = "Option<shape::Seconds>")]
+    pub call_timeout: Option<Duration>,
+    /// Replaces the host's `connect_timeout`.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "as_seconds")]
+    #[schemars(with = "Option<shape::Seconds>")]
+    pub connect_timeout: Option<Duration>,
+    /// Replaces the host's `idle_timeout`.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "as_seconds")]
+    #[schemars(with = "Option<shape::Seconds>")]
+    pub idle_timeout: Option<Duration>,
     /// The values of `${secret:NAME}` references.
     #[serde(skip_serializing_if = "Entries::is_empty")]
     pub secrets: Entries,
@@ -147,13 +150,13 @@ impl ServerRow {
 
     pub(crate) fn entries(&self) -> impl Iterator<Item = (String, &Entry)> {
         let client_secret = self.oauth.as_ref().and_then(|oauth| oauth.client_secret.as_ref());
-        labelled([&self.env, &self.headers, &self.secrets], client_secret)
+        labelled([&self.env, &self.headers, &self.secrets], client_secret, self.client_key.as_ref())
     }
 
     /// Every value that may be a secret, under a key such as `env.TOKEN` that is unique in the row.
     pub fn entries_mut(&mut self) -> impl Iterator<Item = (String, &mut Entry)> {
         let client_secret = self.oauth.as_mut().and_then(|oauth| oauth.client_secret.as_mut());
-        labelled([&mut self.env, &mut self.headers, &mut self.secrets], client_secret)
+        labelled([&mut self.env, &mut self.headers, &mut self.secrets], client_secret, self.client_key.as_mut())
     }
 
     /// Tells whether the row refers to a `${secret:NAME}`. The secrets' own values are never expanded.
@@ -179,6 +182,10 @@ impl ServerRow {
             Some(("env", name)) => (&mut self.env, name),
             Some(("headers", name)) => (&mut self.headers, name),
             Some(("secrets", name)) => (&mut self.secrets, name),
+            None if key == "client_key" => {
+                self.client_key = Some(Entry::Text(value));
+                return Ok(());
+            }
             _ => {
                 let labels: Vec<_> = self.entries().map(|(label, _)| label).collect();
                 let unknown = Error::not_found("secret", key, labels.iter().map(String::as_str));
@@ -194,16 +201,34 @@ impl ServerRow {
 fn labelled<'a, E>(
     maps: [impl IntoIterator<Item = (&'a String, E)>; 3],
     client_secret: Option<E>,
+    client_key: Option<E>,
 ) -> impl Iterator<Item = (String, E)> {
     let fields = ["env", "headers", "secrets"].into_iter().zip(maps);
     let entries =
         fields.flat_map(|(field, map)| map.into_iter().map(move |(name, entry)| (format!("{field}.{name}"), entry)));
-    entries.chain(client_secret.map(|entry| ("oauth.client_secret".to_owned(), entry)))
+    let singles = [("oauth.client_secret", client_secret), ("client_key", client_key)];
+    entries.chain(singles.into_iter().filter_map(|(label, entry)| Some((label.to_owned(), entry?))))
 }
 
 /// An editor's empty text field means "not given", and pasting brings spaces along.
 fn take_text(fields: &mut Map<String, Value>, key: &str) -> Option<String> {
     take::<String>(fields, key).map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
+}
+
+/// Zero and less are left to be reported: some apps mean "no limit" by them, and here nothing would ever get done.
+fn take_seconds(fields: &mut Map<String, Value>, key: &str) -> Option<Duration> {
+    if fields.get(key)?.as_f64().is_some_and(|seconds| seconds <= 0.0) {
+        return None;
+    }
+    take::<f64>(fields, key).map(|seconds| Duration::from_secs_f64(seconds.min(FOREVER.as_secs_f64())))
+}
+
+/// A whole number stays one, as a person would type it.
+fn as_seconds<S: Serializer>(duration: &Option<Duration>, serializer: S) -> Result<S::Ok, S::Error> {
+    match duration.unwrap_or_default() {
+        whole if whole.subsec_nanos() == 0 => serializer.serialize_u64(whole.as_secs()),
+        other => serializer.serialize_f64(other.as_secs_f64()),
+    }
 }
 
 impl ServerRow {
@@ -244,6 +269,13 @@ impl ServerRow {
             headers: take(fields, "headers").unwrap_or_default(),
             transport: take(fields, "transport").or(take(fields, "type")),
             oauth: take(fields, "oauth"),
+            ca_file: take_text(fields, "ca_file"),
+            client_cert: take_text(fields, "client_cert"),
+            client_key: take(fields, "client_key").filter(|key| *key != Entry::Text(String::new())),
+            allow_http: take(fields, "allow_http").unwrap_or_default(),
+            call_timeout: take_seconds(fields, "call_timeout"),
+            connect_timeout: take_seconds(fields, "connect_timeout"),
+            idle_timeout: take_seconds(fields, "idle_timeout"),
             secrets: take(fields, "secrets").unwrap_or_default(),
             keep_secrets: take(fields, "keep_secrets").unwrap_or_default(),
             other: to_public(rest),

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::ServerContext;
 use super::deadline::Deadline;
 use crate::operation::Waiter;
-use crate::{HostOptions, Progress, Result, Update};
+use crate::{Progress, Result, Update};
 
 /// Takes the progress of a model's call in place of the waiter.
 pub(crate) type ProgressSink = Arc<dyn Fn(Progress) + Send + Sync>;
@@ -24,11 +24,11 @@ impl Caller {
     /// The time limit runs from now.
     pub(crate) fn new(
         waiter: Waiter,
-        options: &HostOptions,
+        context: &ServerContext,
         timeout: Option<Duration>,
         sink: Option<ProgressSink>,
     ) -> Arc<Self> {
-        let deadline = Deadline::new(timeout.unwrap_or(options.call_timeout), options.max_call_time);
+        let deadline = Deadline::new(timeout.unwrap_or(context.timeouts().call), context.options.max_call_time);
         Arc::new(Self { waiter, deadline, sink, has_given_up: AtomicBool::new(false) })
     }
 

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use reqwest::header::HeaderMap;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -24,6 +25,9 @@ pub(crate) struct ServerContext {
     pub(crate) name: String,
     pub(crate) title: Mutex<String>,
     pub(crate) options: Arc<HostOptions>,
+    pub(crate) timeouts: Mutex<Timeouts>,
+    /// A declared row's headers as they are now, which replace those that a connection began with.
+    pub(crate) fresh_headers: Mutex<HeaderMap>,
     pub(crate) events: Arc<Events>,
     pub(crate) masker: Arc<Masker>,
     /// The work that closing the host waits for.
@@ -39,6 +43,14 @@ pub(crate) struct ServerContext {
     /// What the server's last `Retry-After` asked for.
     quiet_until: Mutex<Option<Instant>>,
     log: Mutex<Log>,
+}
+
+/// The row's own, or else the host's. An edit changes them without a new connection.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Timeouts {
+    pub(crate) call: Duration,
+    pub(crate) connect: Duration,
+    pub(crate) idle: Duration,
 }
 
 /// The resources that the app subscribed to.
@@ -66,6 +78,8 @@ impl ServerContext {
         Self {
             name: name.into(),
             title: Mutex::default(),
+            timeouts: Mutex::default(),
+            fresh_headers: Mutex::default(),
             options,
             events,
             masker: Arc::new(masker),
@@ -80,6 +94,10 @@ impl ServerContext {
             quiet_until: Mutex::default(),
             log: Mutex::default(),
         }
+    }
+
+    pub(crate) fn timeouts(&self) -> Timeouts {
+        *self.timeouts.lock()
     }
 
     /// Ends this server's connections for good.

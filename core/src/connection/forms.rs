@@ -98,7 +98,7 @@ async fn whom_to_ask(router: &Router, candidates: &mut Vec<Candidate>) -> Vec<Wa
         {
             return vec![subscriber];
         }
-        if began.elapsed() >= context.options.call_timeout / 2 {
+        if began.elapsed() >= context.timeouts().call / 2 {
             context.log("[toolberth] a form is cancelled: several chats have calls in flight, and it names none");
             return Vec::new();
         }

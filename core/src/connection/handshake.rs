@@ -198,7 +198,7 @@ async fn discover(link: &Link) -> Result<Option<Greeting>> {
 
 /// Asks in the new way. Older servers refuse that or stay silent; those that exit are launched again by the caller.
 async fn probe(link: &Link, surely_modern: bool) -> Result<Greeting> {
-    let patience = PROBE_PATIENCE.min(link.router.context.options.connect_timeout / 4);
+    let patience = PROBE_PATIENCE.min(link.router.context.timeouts().connect / 4);
     let silence = async {
         while matches!(&link.transport, OpenTransport::Stdio(stdio) if stdio.bytes_read() == 0) {
             sleep(STARTUP_POLL).await;

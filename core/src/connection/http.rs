@@ -33,6 +33,7 @@ pub(crate) struct Address {
     pub(crate) url: Url,
     pub(crate) headers: HeaderMap,
     pub(crate) credentials: Credentials,
+    pub(crate) security: net::Security,
     pub(crate) sse_first: bool,
 }
 

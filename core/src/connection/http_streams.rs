@@ -161,8 +161,7 @@ impl Http {
     /// Opens the HTTP+SSE transport: one stream for all answers, whose first event says where to post.
     pub(super) async fn open_sse(self: &Arc<Self>) -> Result<()> {
         let mut stream = self.get(Resumption::default()).await?;
-        let options = &self.router.context.options;
-        let patience = ENDPOINT_PATIENCE.min(options.connect_timeout / 4);
+        let patience = ENDPOINT_PATIENCE.min(self.router.context.timeouts().connect / 4);
         let first = timeout(patience, stream.next(&self.router.context, false)).await.unwrap_or(Ok(None))?;
         let endpoint = first.filter(|event| event.name == "endpoint").and_then(|event| {
             let endpoint = self.address.url.join(std::str::from_utf8(&event.data).ok()?).ok()?;

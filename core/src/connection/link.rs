@@ -196,7 +196,7 @@ impl Link {
     /// that does a call at a time is just as silent while it works on an earlier one.
     fn retire_if_stuck(&self, id: u64, queued: Queued) {
         let OpenTransport::Stdio(stdio) = &self.transport else { return };
-        let limit = self.router.context.options.call_timeout;
+        let limit = self.router.context.timeouts().call;
         let mut left_busy_at = stdio.left_busy_at.lock();
         if stdio.bytes_read() > queued.offset {
             *left_busy_at = Some(Instant::now());

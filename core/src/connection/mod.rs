@@ -30,7 +30,7 @@ mod wire_trace;
 use std::sync::Arc;
 
 pub(crate) use caller::{Caller, ProgressSink};
-pub(crate) use context::{ServerContext, Subscriptions};
+pub(crate) use context::{ServerContext, Subscriptions, Timeouts};
 pub(crate) use credentials::{Bearer, Credentials};
 pub(crate) use features::{FeatureList, FeatureRequest};
 pub(crate) use handshake::{Endpoint, Era};

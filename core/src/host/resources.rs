@@ -81,7 +81,7 @@ impl Host {
     fn list(&self, server: &str, list: FeatureList) -> Operation<Vec<Json>> {
         self.engine().on_server(server, |server, waiter| async move {
             let listing = server.with_connection(|connection| {
-                let caller = Caller::new(waiter.clone(), &server.context.options, None, None);
+                let caller = Caller::new(waiter.clone(), &server.context, None, None);
                 async move { connection.list_feature(list, &caller).await }
             });
             let listing = listing.await?;
@@ -94,7 +94,7 @@ impl Host {
         self.engine().on_server(server, |server, waiter| async move {
             let request = &request;
             let result = server.with_connection(|connection| {
-                let caller = Caller::new(waiter.clone(), &server.context.options, None, None);
+                let caller = Caller::new(waiter.clone(), &server.context, None, None);
                 async move { connection.request_feature(request, &caller).await }
             });
             result.await

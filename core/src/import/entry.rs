@@ -249,6 +249,7 @@ fn oauth(fields: &mut UnreadFields, values: &mut Values) -> Result<Option<OAuth>
             .text(&["oauth.redirect_uri", "oauth.redirectUri"])?
             .or(port.map(|port| format!("http://localhost:{port}/callback"))),
         client_credentials: fields.text(&["oauth.client_credentials"])?.is_some_and(|flag| flag == "true"),
+        ..OAuth::default()
     };
     if oauth.client_id.as_ref().is_some_and(|id| !variables::find(id, values.dialect.forms).is_empty()) {
         values.note("`oauth.client_id` holds a variable, which is not expanded there; write the id itself".into());

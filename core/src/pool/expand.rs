@@ -3,6 +3,7 @@
 use crate::process::{Launch, expand_home};
 use crate::secrets::Masker;
 use crate::settings::reference::{self, Part};
+use crate::system::net::Security;
 use crate::{Entries, Entry, Result, ServerRow, words};
 
 pub(super) struct Expander<'a> {
@@ -25,6 +26,16 @@ impl Expander<'_> {
             args: self.row.args.iter().map(|argument| path(argument)).collect::<Result<_>>()?,
             env,
             cwd: self.row.cwd.as_deref().map(path).transpose()?.map(Into::into),
+        })
+    }
+
+    pub(super) fn security(&self) -> Result<Security> {
+        let expanded = |typed: &String| self.text(typed).map(|value| with_home(typed, value));
+        Ok(Security {
+            ca_file: self.row.ca_file.as_ref().map(expanded).transpose()?.map(Into::into),
+            client_cert: self.row.client_cert.as_ref().map(expanded).transpose()?.map(Into::into),
+            client_key: self.row.client_key.as_ref().and_then(Entry::text).map(expanded).transpose()?,
+            allow_http: self.row.allow_http,
         })
     }
 

@@ -66,7 +66,7 @@ impl Server {
     /// Whether it runs, or would if it could.
     pub(super) fn was_wanted(&self) -> bool {
         let lifecycle = self.lifecycle.lock();
-        let recently = |used: Instant| used.elapsed() < self.context.options.idle_timeout;
+        let recently = |used: Instant| used.elapsed() < self.context.timeouts().idle;
         lifecycle.supervised || (lifecycle.state != State::Stopped && lifecycle.last_used.is_some_and(recently))
     }
 

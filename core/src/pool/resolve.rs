@@ -66,26 +66,43 @@ impl Server {
         let url = Url::parse(&expander.text(row.url.as_deref().unwrap_or_default())?).ok();
         let mut url =
             url.filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(words::pool::bad_address)?;
-        let mut headers = HeaderMap::new();
-        for (name, value) in take_basic_credentials(&mut url).into_iter().chain(expander.entries(&row.headers)?) {
-            let (Ok(header), Some(value)) = (HeaderName::try_from(&name), net::secret_header(&value)) else {
-                return Err(words::pool::bad_header(name));
-            };
-            headers.insert(header, value);
-        }
-        if let Some(Ok(authorization)) = headers.get(AUTHORIZATION).map(|value| value.to_str()) {
-            expander.masker.learn(authorization);
-        }
+        let headers = headers_of(expander, take_basic_credentials(&mut url))?;
         for (_, value) in url.query_pairs() {
             expander.masker.learn(&value);
         }
+        let security = expander.security()?;
         let credentials = match self.listed().source {
             Source::Managed => Credentials::Managed(self.bearer.clone()),
-            Source::Declared | Source::Stored => Credentials::SignIn(self.authorizer_for(&url, expander)?),
+            Source::Declared | Source::Stored => Credentials::SignIn(self.authorizer_for(&url, &security, expander)?),
         };
         let sse_first = row.transport.unwrap_or_else(|| Transport::usual_for(url.as_str())) == Transport::Sse;
-        Ok(Address { url, headers, credentials, sse_first })
+        Ok(Address { url, headers, credentials, security, sse_first })
     }
+
+    /// Has a running connection send the headers of `row`, a declared one, from now on. Whether they are new.
+    pub(super) fn refresh_headers(&self, row: &ServerRow) -> bool {
+        let expander = Expander { row, may_read_environment: true, masker: &self.context.masker };
+        // A header that cannot be made is reported when the server next starts.
+        let headers = headers_of(&expander, None).unwrap_or_default();
+        for credential in row.credentials() {
+            self.context.masker.learn(&credential.text);
+        }
+        std::mem::replace(&mut *self.context.fresh_headers.lock(), headers.clone()) != headers
+    }
+}
+
+fn headers_of(expander: &Expander, basic_credentials: Option<(String, String)>) -> Result<HeaderMap> {
+    let mut headers = HeaderMap::new();
+    for (name, value) in basic_credentials.into_iter().chain(expander.entries(&expander.row.headers)?) {
+        let (Ok(header), Some(value)) = (HeaderName::try_from(&name), net::secret_header(&value)) else {
+            return Err(words::pool::bad_header(name));
+        };
+        headers.insert(header, value);
+    }
+    if let Some(Ok(authorization)) = headers.get(AUTHORIZATION).map(|value| value.to_str()) {
+        expander.masker.learn(authorization);
+    }
+    Ok(headers)
 }
 
 /// `user:password@` in an address, as a header.

@@ -12,7 +12,7 @@ use super::lifecycle::Lifecycle;
 use super::tools::KnownTools;
 use crate::State;
 use crate::auth::Authorizer;
-use crate::connection::{Bearer, ServerContext};
+use crate::connection::{Bearer, ServerContext, Timeouts};
 use crate::secrets::Masker;
 use crate::settings::Listed;
 use crate::system::net;
@@ -76,7 +76,7 @@ impl Server {
         self.listed.lock().clone()
     }
 
-    /// Takes a row that connects in the same way. It may bring a new title or a new bearer.
+    /// Takes a row that connects in the same way. It may bring a new title, new timeouts or a new token.
     pub(super) fn update(self: &Arc<Self>, listed: Arc<Listed>) {
         listed.title().clone_into(&mut self.context.title.lock());
         if let Some(managed) = &listed.managed {
@@ -92,6 +92,16 @@ impl Server {
                 self.start();
             }
         }
+        let (row, host) = (&listed.row, &self.context.options);
+        *self.context.timeouts.lock() = Timeouts {
+            call: row.call_timeout.unwrap_or(host.call_timeout),
+            connect: row.connect_timeout.unwrap_or(host.connect_timeout),
+            idle: row.idle_timeout.unwrap_or(host.idle_timeout),
+        };
+        let has_new_token = listed.takes_fresh_headers() && self.refresh_headers(row);
         *self.listed.lock() = listed;
+        if has_new_token && self.state().0 == State::NeedsSignIn {
+            self.start();
+        }
     }
 }

@@ -8,10 +8,16 @@ use super::Server;
 use super::expand::Expander;
 use crate::auth::{self, Authorizer, Setup};
 use crate::connection::{Address, Credentials, Endpoint};
+use crate::system::net::Security;
 use crate::{Entry, Result, Source, words};
 
 impl Server {
-    pub(super) fn authorizer_for(&self, url: &Url, expander: &Expander) -> Result<Arc<Authorizer>> {
+    pub(super) fn authorizer_for(
+        &self,
+        url: &Url,
+        security: &Security,
+        expander: &Expander,
+    ) -> Result<Arc<Authorizer>> {
         let account = self.account()?;
         let listed = self.listed();
         self.keep_tools_only_of(&account);
@@ -30,6 +36,7 @@ impl Server {
             url: url.clone(),
             account,
             oauth,
+            security: security.clone(),
             options: self.shared.options.clone(),
             vault: self.shared.vault.clone(),
             masker: self.context.masker.clone(),

@@ -26,7 +26,7 @@ impl Server {
                 subscriptions.uris.lock().remove(uri);
                 connection.take_back_subscription(uri);
             });
-            let caller = Caller::new(waiter.clone(), &self.context.options, None, None);
+            let caller = Caller::new(waiter.clone(), &self.context, None, None);
             caller.reading_within_deadline(connection.set_subscribed(uri, true)).await?;
             scopeguard::ScopeGuard::into_inner(undo);
             Ok(())
@@ -46,7 +46,7 @@ impl Pool {
             return Ok(());
         }
         let connection = server.lease().await?;
-        let caller = Caller::new(waiter.clone(), &self.shared.options, None, None);
+        let caller = Caller::new(waiter.clone(), &server.context, None, None);
         let told = caller.reading_within_deadline(connection.set_subscribed(uri, false)).await;
         told.map_err(|error| error.about(&item.listed.name))
     }

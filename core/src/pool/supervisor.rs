@@ -90,7 +90,7 @@ impl Server {
         let log_position = context.log_position();
         let failed =
             |error| ConnectionEnd::NeverConnected(context.with_log_tail(as_connect_error(error), log_position));
-        let time_limit = || Instant::now() + context.options.connect_timeout.min(FOREVER);
+        let time_limit = || Instant::now() + context.timeouts().connect.min(FOREVER);
         let deadline = time_limit();
         let connection = match self.start_step(deadline, words::pool::handshake_timed_out, self.connect()).await {
             Ok(connection) => Arc::new(connection),
@@ -142,7 +142,7 @@ impl Server {
         too_late: fn(String) -> Phrase,
         work: impl Future<Output = Result<T>>,
     ) -> Result<T> {
-        let limit = self.context.options.connect_timeout;
+        let limit = self.context.timeouts().connect;
         patience::before(deadline, limit, work).await.unwrap_or_else(|| {
             Err(Error::of(ErrorKind::Timeout, too_late(format!("{limit:?}")))
                 .advise(words::pool::raise_connect_timeout()))
@@ -175,7 +175,7 @@ impl Server {
 
     fn idle_at_locked(&self, lifecycle: &Lifecycle) -> Instant {
         let in_use = lifecycle.leases > 0 || self.has_subscriptions();
-        let idle_timeout = self.context.options.idle_timeout.min(FOREVER);
+        let idle_timeout = self.context.timeouts().idle.min(FOREVER);
         match lifecycle.last_used {
             Some(last_used) if !in_use => last_used + idle_timeout,
             _ => Instant::now() + idle_timeout.max(RELIST_PAUSE),

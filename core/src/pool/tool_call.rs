@@ -41,7 +41,7 @@ impl Server {
         sink: Option<ProgressSink>,
     ) -> Result<ToolResult> {
         let host = &self.context.options;
-        let caller = Caller::new(waiter.clone(), host, options.timeout, sink);
+        let caller = Caller::new(waiter.clone(), &self.context, options.timeout, sink);
         let catalog = self.known_tools();
         let tool = catalog.as_ref().and_then(|catalog| catalog.tool(name));
         let call = async {

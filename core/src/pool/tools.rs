@@ -69,7 +69,7 @@ impl Server {
     }
 
     pub(super) async fn list_tools_in_time(&self, connection: &Connection, always: bool) -> Result<Catalog> {
-        let limit = self.context.options.call_timeout;
+        let limit = self.context.timeouts().call;
         let due = Instant::now() + limit.min(FOREVER);
         patience::before(due, limit, self.list_tools(connection, always)).await.unwrap_or_else(|| {
             let cause = words::pool::listing_timed_out(format!("{limit:?}"));

@@ -42,6 +42,7 @@ pub(crate) fn check_secret_fields(row: &ServerRow) -> Result<()> {
     let error = match SECRET_FIELDS.into_iter().find(|field| row.other.contains_key(*field)) {
         None => return Ok(()),
         Some("oauth") => words::settings::malformed_oauth(),
+        Some("client_key") => words::settings::malformed_client_key(),
         Some(field) => words::settings::malformed_entries(field),
     };
     Err(error.advise(words::settings::correct_secret_field()))
@@ -86,6 +87,9 @@ impl RowChecker<'_> {
         if command.is_some() && !may_use_machine {
             self.add("command", "not_allowed", "This app does not let stored servers run commands (`allow_commands`).");
         }
+        if self.row.client_key.is_some() && self.row.client_cert.is_none() {
+            self.add("client_cert", "missing", "Give the certificate that `client_key` belongs to.");
+        }
         // An address with references is checked once they are expanded.
         let Some(url) = url.as_deref().filter(|url| !url.starts_with("${")) else { return };
         let lower_case = url.trim().to_lowercase();
@@ -117,9 +121,10 @@ impl RowChecker<'_> {
     }
 
     fn check_references(&mut self, may_use_machine: bool) {
-        let ServerRow { command, args, cwd, url, env, headers, oauth, secrets, .. } = self.row;
+        let ServerRow { command, args, cwd, url, env, headers, oauth, secrets, ca_file, client_cert, .. } = self.row;
         let entries = env.values().chain(headers.values()).chain(oauth.iter().flat_map(|oauth| &oauth.client_secret));
-        let texts = command.iter().chain(args).chain(cwd).chain(url).chain(entries.filter_map(Entry::text));
+        let texts = command.iter().chain(args).chain(cwd).chain(url).chain(ca_file).chain(client_cert);
+        let texts = texts.chain(entries.chain(&self.row.client_key).filter_map(Entry::text));
         for part in texts.filter(|text| text.contains("${")).flat_map(|text| reference::parts(text)) {
             match part {
                 Part::Env { name, .. } if !may_use_machine => {

@@ -4,10 +4,11 @@ use super::seal::BOOKKEEPING;
 use crate::ServerRow;
 
 const ENTRIES: &str = "a map from names to strings";
+const SECONDS: &str = "a number of seconds above zero";
 const STRINGS: &str = "a list of strings";
 
 /// The fields of a row, and what each takes.
-pub(super) const FIELDS: [(&str, &str); 20] = [
+pub(super) const FIELDS: [(&str, &str); 27] = [
     ("id", "a string"),
     ("name", "a string"),
     ("title", "a string"),
@@ -27,8 +28,16 @@ pub(super) const FIELDS: [(&str, &str); 20] = [
     ("type", "`stdio`, `http` or `sse`"),
     (
         "oauth",
-        "an object with `client_id`, `client_secret`, `client_metadata_url`, `scopes`, `redirect_uri` or `client_credentials`",
+        "an object with `client_id`, `client_secret`, `client_metadata_url`, `scopes`, `redirect_uri`, \
+        `client_credentials`, `issuer`, `assume_pkce`, `omit_resource` or `params`",
     ),
+    ("ca_file", "a path"),
+    ("client_cert", "a path"),
+    ("client_key", "a path, or the key as text"),
+    ("allow_http", "true or false"),
+    ("call_timeout", SECONDS),
+    ("connect_timeout", SECONDS),
+    ("idle_timeout", SECONDS),
     ("secrets", ENTRIES),
     ("keep_secrets", "true or false"),
 ];
@@ -36,6 +45,11 @@ pub(super) const FIELDS: [(&str, &str); 20] = [
 /// The fields whose loss would give a model more than was meant.
 pub(crate) const RESTRICTING_FIELDS: [&str; 5] =
     ["enabled", "disabled", "tool_trust", "enabled_tools", "disabled_tools"];
+
+/// Other apps have keys such as `connectionTimeout` and `clientCert`, which stored rows may hold. Going without one of
+/// these fields grants nothing, so a near miss is only listed as unknown.
+const NAMED_ALIKE_ELSEWHERE: [&str; 7] =
+    ["ca_file", "client_cert", "client_key", "allow_http", "call_timeout", "connect_timeout", "idle_timeout"];
 
 /// Other words for a field, in lower case and without punctuation.
 const SYNONYMS: [(&str, &[&str]); 5] = [
@@ -60,7 +74,9 @@ pub(crate) fn field_meant_by(key: &str) -> Option<&'static str> {
     if let Some((field, _)) = SYNONYMS.iter().find(|(_, words)| words.contains(&typed.as_str())) {
         return Some(field);
     }
-    let candidates = FIELDS.iter().map(|(field, _)| *field).filter(|field| typed.len() <= field.len() + 2);
+    let candidates = FIELDS.iter().map(|(field, _)| *field);
+    let candidates =
+        candidates.filter(|field| typed.len() <= field.len() + 2 && !NAMED_ALIKE_ELSEWHERE.contains(field));
     let distances = candidates.map(|field| (strsim::osa_distance(&typed, &bare(field)), field));
     distances.filter(|(typos, field)| *typos <= allowed_typos(field)).min().map(|(_, field)| field)
 }

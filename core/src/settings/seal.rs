@@ -18,7 +18,7 @@ const GIVEN_FOR: &str = "secrets_for";
 /// Our own keys in a stored row, which an app neither reads nor sets.
 pub(super) const BOOKKEEPING: [&str; 2] = [REVISION, GIVEN_FOR];
 /// The fields that hold secrets.
-pub(super) const SECRET_FIELDS: [&str; 4] = ["env", "headers", "oauth", "secrets"];
+pub(super) const SECRET_FIELDS: [&str; 5] = ["env", "headers", "oauth", "client_key", "secrets"];
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Sealed {
@@ -96,6 +96,7 @@ pub(crate) fn inherit(row: &mut ServerRow, stored: Option<&ServerRow>) {
     if let Some(oauth) = &mut row.oauth {
         oauth.client_secret.take_if(|entry| *entry == Entry::Deleted);
     }
+    row.client_key.take_if(|entry| *entry == Entry::Deleted);
     row.other.retain(|key, _| !BOOKKEEPING.contains(&key.as_str()));
     let Some(stored) = stored else { return };
     row.other.extend(BOOKKEEPING.iter().filter_map(|key| Some(((*key).into(), stored.other.get(*key)?.clone()))));

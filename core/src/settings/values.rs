@@ -22,6 +22,11 @@ impl ServerRow {
         if let Some(Entry::Text(text)) = self.oauth.as_ref().and_then(|oauth| oauth.client_secret.as_ref()) {
             found.extend(self.credentials_of(Label::Secret("client_secret"), text));
         }
+        if let Some(Entry::Text(text)) =
+            self.client_key.as_ref().filter(|key| key.text().is_some_and(|key| key.contains("-----BEGIN")))
+        {
+            found.extend(self.credentials_of(Label::Secret("client_key"), text));
+        }
         for (name, entry) in &self.secrets {
             if let Entry::Text(value) = entry {
                 found.extend(credentials_in(Label::Secret(name), value));
@@ -75,6 +80,18 @@ impl ServerRow {
         credentials.retain(Credential::is_certain);
         credentials.sort_by_key(|credential| std::cmp::Reverse(credential.text.len()));
         credentials.iter().fold(self.expanded(text), |rest, credential| rest.replace(&credential.text, "\0"))
+    }
+
+    /// All that a row with an address sends, but for the credentials in its headers. Two rows that are equal in this
+    /// differ at most by a refreshed token.
+    pub(crate) fn apart_from_header_tokens(&self) -> impl PartialEq {
+        let header = |(name, entry): (&String, &Entry)| {
+            (name.clone(), entry.text().map(|text| self.expanded_less_credentials(Label::Key(name), text)))
+        };
+        let client_secret = self.oauth.iter().flat_map(|oauth| &oauth.client_secret);
+        let others = self.url.iter().chain(client_secret.chain(&self.client_key).filter_map(Entry::text));
+        let others: Vec<_> = others.map(|text| self.expanded(text)).collect();
+        (self.headers.iter().map(header).collect::<Vec<_>>(), others, &self.oauth)
     }
 
     /// Whether the app's own working folder decides what runs.

@@ -1,5 +1,7 @@
 //! The HTTP client's rules on proxies, redirects and sizes, for the HTTP transport and for sign-in.
 
+use std::path::PathBuf;
+
 use reqwest::Response;
 use reqwest::header::HeaderValue;
 use reqwest::redirect::Policy;
@@ -10,6 +12,16 @@ use crate::operation::blocking;
 use crate::{Result, words};
 
 const MAX_REDIRECTS: usize = 5;
+
+/// A row's say in how its connections are secured, with its references expanded.
+#[derive(Clone, Default)]
+pub(crate) struct Security {
+    pub(crate) ca_file: Option<PathBuf>,
+    pub(crate) client_cert: Option<PathBuf>,
+    /// PEM text, or the path of a file.
+    pub(crate) client_key: Option<String>,
+    pub(crate) allow_http: bool,
+}
 
 pub(crate) fn is_loopback(url: &Url) -> bool {
     match url.host() {

@@ -33,6 +33,7 @@ messages! {
     row_edited_meanwhile() -> Settings: "the row was edited in the file while it was being saved",
         "Read it again, and then save it. Nothing was changed.";
     malformed_entries(field) -> Invalid: "`{field}` must be a map from names to strings";
+    malformed_client_key() -> Invalid: "`client_key` must be a path, or the key as text";
     malformed_oauth() -> Invalid: "`oauth` must be an object with `client_id`, `client_secret`, `client_metadata_url`, \
         `scopes`, `redirect_uri` or `client_credentials`";
     correct_secret_field(): "Correct it. As it is, its secrets could not be kept out of the file.";
