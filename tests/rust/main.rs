@@ -20,6 +20,7 @@ mod protocol;
 mod reconciling;
 mod replies;
 mod restarts;
+mod row_fields;
 mod scenarios;
 mod search;
 mod secrets;

@@ -268,6 +268,14 @@ class OAuth(View):
     """A loopback address to listen on, or an address that the app catches and hands back."""
     client_credentials: bool | None
     """Signs in with the client's id and secret alone, without a person."""
+    issuer: str | None
+    """The issuer to sign in with, for a server that names none, or one whose metadata gives another name."""
+    assume_pkce: bool | None
+    """Goes on with PKCE although the issuer does not say that it supports it."""
+    omit_resource: bool | None
+    """Leaves `resource` out of requests, for an issuer that refuses it. Its tokens are then not bound to the server."""
+    params: dict[str, str] | None
+    """Further parameters of the address that the browser opens, such as `audience`."""
 
 
 class Prompt(View):
@@ -492,6 +500,20 @@ class StoredServer(Document):
     """The transport to try first. The other is tried if the server refuses it."""
     oauth: OAuth | None = field("oauth", OAuth)
     """How to sign in."""
+    ca_file: str | None
+    """A PEM file of certificates to trust beside the system's, such as a company's own authority."""
+    client_cert: str | None
+    """A PEM file with the certificate to show to a server that asks for one, and any that link it to its authority."""
+    client_key: Any
+    """That certificate's private key, as PEM text or the path of a PEM file. Leave it out if `client_cert` holds it."""
+    allow_http: bool | None
+    """Lets credentials travel over plain `http:` to an address that is neither this machine nor a private network."""
+    call_timeout: float | None
+    """Replaces the host's `call_timeout`."""
+    connect_timeout: float | None
+    """Replaces the host's `connect_timeout`."""
+    idle_timeout: float | None
+    """Replaces the host's `idle_timeout`."""
     secrets: dict[str, Any] | None
     """The values of `${secret:NAME}` references."""
     problems: list[Problem] = field("problems", each(Problem))

@@ -46,7 +46,7 @@ pub(crate) struct ServerContext {
 }
 
 /// The row's own, or else the host's. An edit changes them without a new connection.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct Timeouts {
     pub(crate) call: Duration,
     pub(crate) connect: Duration,

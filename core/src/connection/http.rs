@@ -173,7 +173,8 @@ impl Http {
 
     /// The row's headers, the session's, the request's `own` and the authorization. A later one replaces an earlier.
     fn all_headers(&self, own: &HeaderMap, authorization: Option<&HeaderValue>) -> HeaderMap {
-        let layers = [Some(&self.address.headers), self.session_headers.get(), Some(own)];
+        let fresh = self.router.context.fresh_headers.lock();
+        let layers = [Some(&self.address.headers), Some(&*fresh), self.session_headers.get(), Some(own)];
         let mut all = HeaderMap::with_capacity(layers.iter().flatten().map(|layer| layer.len()).sum::<usize>() + 2);
         for (name, value) in layers.into_iter().flatten().flatten() {
             all.insert(name, value.clone());

@@ -35,6 +35,8 @@ pub(crate) struct Server {
     pub(super) changed: Notify,
     /// Ends the pause before a retry.
     pub(super) wanted_now: Notify,
+    /// The row may have a shorter `idle_timeout` now.
+    pub(super) row_changed: Notify,
     pub(super) tools: Mutex<Option<KnownTools>>,
     pub(super) read_from_disk: OnceLock<()>,
     /// Held while tools are listed, so that lists are installed in order.
@@ -64,6 +66,7 @@ impl Server {
             lifecycle: Mutex::default(),
             changed: Notify::new(),
             wanted_now: Notify::new(),
+            row_changed: Notify::new(),
             tools: Mutex::default(),
             read_from_disk: OnceLock::new(),
             listing: tokio::sync::Mutex::default(),
@@ -93,11 +96,14 @@ impl Server {
             }
         }
         let (row, host) = (&listed.row, &self.context.options);
-        *self.context.timeouts.lock() = Timeouts {
+        let timeouts = Timeouts {
             call: row.call_timeout.unwrap_or(host.call_timeout),
             connect: row.connect_timeout.unwrap_or(host.connect_timeout),
             idle: row.idle_timeout.unwrap_or(host.idle_timeout),
         };
+        if std::mem::replace(&mut *self.context.timeouts.lock(), timeouts) != timeouts {
+            self.row_changed.notify_one();
+        }
         let has_new_token = listed.takes_fresh_headers() && self.refresh_headers(row);
         *self.listed.lock() = listed;
         if has_new_token && self.state().0 == State::NeedsSignIn {

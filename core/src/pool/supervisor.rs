@@ -184,7 +184,10 @@ impl Server {
 
     async fn stop_when_idle(&self) {
         loop {
-            sleep_until(self.idle_at()).await;
+            tokio::select! {
+                () = sleep_until(self.idle_at()) => {}
+                () = self.row_changed.notified() => {}
+            }
             let mut lifecycle = self.lifecycle.lock();
             if self.idle_at_locked(&lifecycle) <= Instant::now() {
                 lifecycle.connection = None;

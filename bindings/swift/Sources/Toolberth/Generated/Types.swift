@@ -843,6 +843,15 @@ extension ServerRow {
         public var redirectURI: String?
         /// Signs in with the client's id and secret alone, without a person.
         public var clientCredentials: Bool?
+        /// The issuer to sign in with, for a server that names none, or one whose metadata gives another name.
+        public var issuer: String?
+        /// Goes on with PKCE although the issuer does not say that it supports it.
+        public var assumePkce: Bool?
+        /// Leaves `resource` out of requests, for an issuer that refuses it. Its tokens are then not bound to the
+        /// server.
+        public var omitResource: Bool?
+        /// Further parameters of the address that the browser opens, such as `audience`.
+        public var params: [String: String]?
 
         /// Whatever is `nil` is left to the core.
         public init(
@@ -851,7 +860,11 @@ extension ServerRow {
             clientMetadataURL: String? = nil,
             scopes: [String]? = nil,
             redirectURI: String? = nil,
-            clientCredentials: Bool? = nil
+            clientCredentials: Bool? = nil,
+            issuer: String? = nil,
+            assumePkce: Bool? = nil,
+            omitResource: Bool? = nil,
+            params: [String: String]? = nil
         ) {
             self.clientID = clientID
             self.clientSecret = clientSecret
@@ -859,6 +872,10 @@ extension ServerRow {
             self.scopes = scopes
             self.redirectURI = redirectURI
             self.clientCredentials = clientCredentials
+            self.issuer = issuer
+            self.assumePkce = assumePkce
+            self.omitResource = omitResource
+            self.params = params
         }
     }
 }
@@ -1153,6 +1170,20 @@ public struct ServerRow: Sendable, Codable, Equatable {
     public var transport: Transport?
     /// How to sign in.
     public var oauth: ServerRow.OAuth?
+    /// A PEM file of certificates to trust beside the system's, such as a company's own authority.
+    public var caFile: String?
+    /// A PEM file with the certificate to show to a server that asks for one, and any that link it to its authority.
+    public var clientCert: String?
+    /// That certificate's private key, as PEM text or the path of a PEM file. Leave it out if `clientCert` holds it.
+    public var clientKey: ServerRow.Value?
+    /// Lets credentials travel over plain `http:` to an address that is neither this machine nor a private network.
+    public var allowHttp: Bool?
+    /// Replaces the host's `callTimeout`.
+    public var callTimeout: Duration?
+    /// Replaces the host's `connectTimeout`.
+    public var connectTimeout: Duration?
+    /// Replaces the host's `idleTimeout`.
+    public var idleTimeout: Duration?
     /// The values of `${secret:NAME}` references.
     public var secrets: [String: ServerRow.Value] = [:]
     /// For checking, testing or saving: carries the stored secrets over to a new address or command. It is not stored.
@@ -1181,6 +1212,13 @@ public struct ServerRow: Sendable, Codable, Equatable {
         headers = fields.takeMap("headers")
         transport = fields.take("transport")
         oauth = fields.take("oauth")
+        caFile = fields.take("ca_file")
+        clientCert = fields.take("client_cert")
+        clientKey = fields.take("client_key")
+        allowHttp = fields.take("allow_http")
+        callTimeout = fields.take("call_timeout")
+        connectTimeout = fields.take("connect_timeout")
+        idleTimeout = fields.take("idle_timeout")
         secrets = fields.takeMap("secrets")
         other = fields.rest
     }
@@ -1203,6 +1241,13 @@ public struct ServerRow: Sendable, Codable, Equatable {
             "headers": try Fields.map(headers),
             "transport": transport,
             "oauth": oauth,
+            "ca_file": caFile,
+            "client_cert": clientCert,
+            "client_key": clientKey,
+            "allow_http": allowHttp,
+            "call_timeout": callTimeout,
+            "connect_timeout": connectTimeout,
+            "idle_timeout": idleTimeout,
             "secrets": try Fields.map(secrets),
             "keep_secrets": keepSecrets ? true : nil,
         ]
