@@ -12,9 +12,6 @@ pub fn with_diagnostics<T>(command: impl FnOnce() -> T) -> T {
     thread::scope(|scope| {
         scope.spawn(|| {
             while let Some(Message::Update(Update::Diagnostic(line))) = diagnostics.next_blocking(None) {
-                if line.skipped > 0 {
-                    output::aside(format!("warn: {} lines were skipped\n", line.skipped));
-                }
                 output::aside(format!(
                     "{} {}: {}\n",
                     format!("{:?}", line.level).to_lowercase(),

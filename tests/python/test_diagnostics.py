@@ -1,5 +1,7 @@
 """What a developer learns from `logging` and from an error's codes."""
 
+import logging
+
 import pytest
 
 import toolberth
@@ -35,6 +37,22 @@ def test_the_wire_is_logged_only_when_asked_for_and_without_secrets():
     assert "0123456789" not in "".join(wire)
 
 
+def test_a_handler_that_fails_loses_only_its_record_and_closing_writes_the_rest(open_host, wait, caplog):
+    class FailsOnce(logging.Handler):
+        def emit(self, record):
+            logger.removeHandler(self)
+            raise OSError("the disk is full")
+
+    logger = logging.getLogger("toolberth")
+    caplog.set_level(logging.INFO, "toolberth")
+    logger.addHandler(FailsOnce())
+    host = open_host()
+    wait(host.call("fix", "pid"))
+    wait(host.close())
+    ready = next(record for record in caplog.records if "is ready" in record.getMessage())
+    assert (ready.created, ready.toolberth.fields["server"]) == (ready.toolberth.time, "fix")
+
+
 def test_an_error_has_codes_and_parameters(host):
     with pytest.raises(toolberth.NotFoundError) as caught:
         host.logs("fox")
@@ -59,3 +77,4 @@ def test_resources_and_rows_are_dicts_with_attributes(open_host, wait, tmp_path)
     saved = wait(host.save_server({"name": "web", "url": "ftp://nowhere"}))
     saved["title"] = "Web"
     assert wait(host.save_server(saved)).title == "Web" and saved.problems[0].code == "url.scheme"
+    assert saved.args == [] and wait(host.save_assistant({"title": "A"})).problems == []

@@ -71,3 +71,13 @@ fn waiting_on_a_runtime_that_nobody_runs_is_an_error() {
     assert_eq!(host.list_tools("a").wait().unwrap_err().cause_code(), Some("operation.runtime_not_running"));
     assert!(runtime.block_on(host.list_tools("a").into_future()).is_ok());
 }
+
+#[test]
+fn waiting_inside_a_runtime_that_has_moved_to_this_thread_is_an_error() {
+    let (runtime, server) =
+        (tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap(), Fixture::raw(""));
+    let host = Host::open_on(runtime.handle(), declaring([server.row("a")])).unwrap();
+    std::thread::scope(|scope| scope.spawn(|| runtime.block_on(pid_of(&host, "a"))).join().unwrap());
+    let waited = runtime.block_on(async { host.call("a", "pid", Json::NULL).wait() });
+    assert_eq!(waited.unwrap_err().cause_code(), Some("operation.runtime_not_running"));
+}

@@ -109,8 +109,10 @@ pub fn messages() -> String {
 
         An error has a `cause_code`, a `hint_code` and `parameters`, and a notice has a `code` and `parameters`. Match on the
         codes, or translate by them: they and their parameters are stable, while the words may change. `{{name}}` stands for
-        a parameter. Where one message wraps another, the parameter `root_code` has the code of the innermost. A notice of
-        an error has that error's `cause_code` as its `code`, and its `hint_code` as a parameter.
+        a parameter. Where one message wraps another, `inner_code` is the code of that one and `root_code` of the
+        innermost. An error with the parameter `lines` ends in `common.last_output`. A notice of an error has
+        that error's `cause_code` as its `code`, and its `hint_code` as a parameter. A row's problems have
+        [codes of their own](settings.md#problems).
 
         | Code | Words |
         |---|---|

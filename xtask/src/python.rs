@@ -113,17 +113,21 @@ fn write_class<'a>(api: &'a Api, class: &'a Definition, written: &mut HashSet<&'
         let about = format!("Attributes of other kinds are `None`.{kinds}");
         *text += &format!("    kind: {}\n{}", literal(class), docstring(1, &about));
     }
-    *text += &each(&fields, |field| attribute(api, field));
+    *text += &each(&fields, |field| attribute(api, class, field));
 }
 
-fn attribute(api: &Api, field: &Field) -> String {
+fn attribute(api: &Api, class: &Definition, field: &Field) -> String {
     let (key, name) = (&field.name, field.name.to_snake_case());
-    let reader = match converter(api, &field.kind) {
-        Some(convert) => format!(" = field({key:?}, {convert})"),
-        None if *key != name => format!(" = field({key:?})"),
-        None => String::new(),
+    let mut reader = converter(api, &field.kind).map(|convert| format!(", {convert}")).unwrap_or_default();
+    // The settings file leaves out what is empty.
+    let (kind, empty) = match field.kind {
+        Type::List(_) if class.form == Form::Edited => (field.kind.clone(), ", empty=list"),
+        Type::Map(_) if class.form == Form::Edited => (field.kind.clone(), ", empty=dict"),
+        _ => (field.kind_or_missing(), ""),
     };
-    let mut text = format!("    {name}: {}{reader}\n", given(api, &field.kind_or_missing()));
+    reader += empty;
+    let reader = if reader.is_empty() && *key == name { reader } else { format!(" = field({key:?}{reader})") };
+    let mut text = format!("    {name}: {}{reader}\n", given(api, &kind));
     if *field.kind.required() == Type::Base64 {
         text += &docstring(1, "In base64, as it was sent.");
         text += &format!("    bytes: bytes | None = field({key:?}, from_base64)\n");

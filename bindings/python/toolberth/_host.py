@@ -23,6 +23,11 @@ if TYPE_CHECKING:
     from ._values import Progress
 
 
+def _flush_logging(_: object) -> None:
+    if relay := sys.modules.get("toolberth._logging"):
+        relay.flush()
+
+
 class BaseHost(HostMethods):
     def _open(self, elicit: AsyncElicitor | None, options: HostOptions) -> None:
         # Importing `logging` is slow, and an app that has not done so has no handlers.
@@ -40,7 +45,7 @@ class BaseHost(HostMethods):
     @waits
     def close(self) -> None:
         """Ends every call and stops every server. It can be repeated, from any thread or task."""
-        return self._do("shutdown")
+        return self._later("shutdown", _flush_logging)
 
     @waits
     def call(

@@ -7,6 +7,7 @@ import contextlib
 import logging
 import os
 import threading
+import traceback
 
 from ._errors import Error
 from ._native import Inbox, diagnostics
@@ -21,39 +22,54 @@ class _Relay:
         self.level = level
         self.process = os.getpid()
         self._operation = diagnostics(level)
-        self._thread = threading.Thread(target=self._run, name="toolberth-logging", daemon=True)
-        self._thread.start()
-        atexit.register(self.stop)
+        # Through an inbox, because `wait` keeps waking up to look for Ctrl-C.
+        self._inbox = Inbox()
+        self._reading = threading.RLock()
+        threading.Thread(target=self._run, name="toolberth-logging", daemon=True).start()
 
     def stop(self) -> None:
-        """What has already happened is still logged."""
-        atexit.unregister(self.stop)
         self._operation.cancel()
-        if self._thread is not threading.current_thread():
-            self._thread.join(timeout=1)
+        self.write_unread()
+
+    def write_unread(self) -> bool:
+        """Logs all that has happened so far, on this thread. Whether more may come."""
+        if self.process != os.getpid():
+            return False
+        with self._reading, contextlib.suppress(Error):
+            while (update := self._operation.poll(self._inbox)) is not ...:
+                try:
+                    _log(Diagnostic(update.fields))
+                except Exception:
+                    traceback.print_exc()  # As `logging` does when one of its own handlers fails.
+            return True
+        return False
 
     def _run(self) -> None:
-        # Through an inbox, because `wait` keeps waking up to look for Ctrl-C.
-        inbox = Inbox()
-        with contextlib.suppress(Error):
-            while True:
-                update = self._operation.poll(inbox)
-                if update is ...:
-                    inbox.take(_LONG_WAIT)
-                else:
-                    _log(Diagnostic(update.fields))
+        while self.write_unread():
+            self._inbox.take(_LONG_WAIT)
 
 
 def _log(diagnostic: Diagnostic) -> None:
     logger = logging.getLogger(f"toolberth.{diagnostic.area}")
-    if diagnostic.skipped:
-        logger.warning("%d diagnostics were skipped, because logging fell behind", diagnostic.skipped)
-    logger.log(_LEVELS.get(diagnostic.level, logging.INFO), "%s", diagnostic, extra={"toolberth": diagnostic})
+    level = _LEVELS.get(diagnostic.level, logging.INFO)
+    if logger.isEnabledFor(level):
+        record = logger.makeRecord(
+            logger.name, level, "", 0, "%s", (diagnostic,), None, extra={"toolberth": diagnostic}
+        )
+        record.created, record.msecs = diagnostic.time, diagnostic.time % 1 * 1000
+        logger.handle(record)
 
 
 _relay: _Relay | None = None
 # By process, because a `fork` may copy a lock that is held.
 _locks: dict[int, threading.Lock] = {}
+
+
+@atexit.register
+def flush() -> None:
+    """For a host that closes. A child of `multiprocessing` ends without running `atexit`."""
+    if _relay:
+        _relay.write_unread()
 
 
 def follow_loggers() -> None:

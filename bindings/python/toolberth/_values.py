@@ -34,9 +34,9 @@ class Assistant(Document):
     """What people see."""
     mode: Literal["disabled", "auto", "manual"] | None
     """Stays unset until someone sets it."""
-    servers: list[str]
+    servers: list[str] = field("servers", empty=list)
     """The ids of the linked servers. Saving also takes their names."""
-    problems: list[Problem] = field("problems", each(Problem))
+    problems: list[Problem] = field("problems", each(Problem), empty=list)
     """Why no chat can use it. Saving ignores this."""
 
 
@@ -477,24 +477,24 @@ class StoredServer(Document):
     """A row that is off is kept and skipped."""
     trust: Literal["ask", "always", "never"]
     """Whether the model's calls need approval."""
-    tool_trust: dict[str, Literal["ask", "always", "never"]] | None
+    tool_trust: dict[str, Literal["ask", "always", "never"]] = field("tool_trust", empty=dict)
     """The trust of single tools, by name or `*` pattern. The strictest match replaces `trust`, unless that is
     `never`."""
     enabled_tools: list[str] | None
     """If given, the only tools that the model gets, by name or `*` pattern."""
-    disabled_tools: list[str] | None
+    disabled_tools: list[str] = field("disabled_tools", empty=list)
     """Tools that the model never gets, by name or `*` pattern."""
     command: str | None
     """The program to run. It is never split on spaces, and no shell is involved."""
-    args: list[str] | None
+    args: list[str] = field("args", empty=list)
     """Its arguments."""
-    env: dict[str, Any] | None
+    env: dict[str, Any] = field("env", empty=dict)
     """Its environment, on top of a small base set."""
     cwd: str | None
     """Its working folder."""
     url: str | None
     """The address to reach."""
-    headers: dict[str, Any] | None
+    headers: dict[str, Any] = field("headers", empty=dict)
     """Headers for every request."""
     transport: Literal["stdio", "http", "sse"] | None
     """The transport to try first. The other is tried if the server refuses it."""
@@ -514,9 +514,9 @@ class StoredServer(Document):
     """Replaces the host's `connect_timeout`."""
     idle_timeout: float | None
     """Replaces the host's `idle_timeout`."""
-    secrets: dict[str, Any] | None
+    secrets: dict[str, Any] = field("secrets", empty=dict)
     """The values of `${secret:NAME}` references."""
-    problems: list[Problem] = field("problems", each(Problem))
+    problems: list[Problem] = field("problems", each(Problem), empty=list)
     """Why it is skipped."""
 
 

@@ -10,12 +10,14 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 
-def field(key: str, convert: Callable[[Any], object] | None = None) -> Any:
-    """An attribute that has another name in JSON, or a type of its own."""
+def field(key: str, convert: Callable[[Any], object] | None = None, empty: type | None = None) -> Any:
+    """An attribute that has another name in JSON, or a type of its own. `empty` makes it if it is missing."""
 
     def read(view: View) -> object:
         value = view._fields.get(key)
-        return value if convert is None or value is None else convert(value)
+        if value is None:
+            return empty() if empty else None
+        return convert(value) if convert else value
 
     return property(read)
 

@@ -52,11 +52,18 @@ impl Listener {
     }
 
     fn tell(&self, diagnostic: &Diagnostic) {
-        if self.feed.unread() >= MOST_UNREAD {
-            self.skipped.fetch_add(1, Ordering::Relaxed);
-        } else {
+        if self.feed.unread() < MOST_UNREAD {
             let skipped = self.skipped.swap(0, Ordering::Relaxed);
             self.feed.post(Update::Diagnostic(Diagnostic { skipped, ..diagnostic.clone() }));
+        } else if self.skipped.fetch_add(1, Ordering::Relaxed) == 0 {
+            // There may be no later one to carry the count.
+            self.feed.post(Update::Diagnostic(Diagnostic {
+                level: DiagnosticLevel::Warn,
+                area: "bridge".into(),
+                message: "diagnostics are skipped from here until the reader has caught up".into(),
+                fields: Default::default(),
+                ..diagnostic.clone()
+            }));
         }
     }
 }

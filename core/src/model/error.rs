@@ -287,7 +287,8 @@ impl Error {
         self.in_both_versions(|details| {
             let outer = wrap(details.cause.strip_suffix(&details.last_output).unwrap_or(&details.cause));
             if let Some(inner_code) = details.cause_code.replace(outer.code) {
-                details.parameters.entry("root_code".into()).or_insert(inner_code);
+                details.parameters.entry("root_code".into()).or_insert(inner_code.clone());
+                details.parameters.insert("inner_code".into(), inner_code);
             }
             details.parameters.extend(outer.parameters);
             details.cause = outer.text + &details.last_output;
@@ -300,7 +301,7 @@ impl Error {
             let cause = mask(details.cause.strip_suffix(&details.last_output).unwrap_or(&details.cause));
             details.last_output = mask(&details.last_output);
             details.cause = cause + &details.last_output;
-            for (_, value) in details.parameters.iter_mut().filter(|(name, _)| *name != "root_code") {
+            for (_, value) in details.parameters.iter_mut().filter(|(name, _)| !name.ends_with("_code")) {
                 *value = mask(value);
             }
         })
@@ -315,6 +316,7 @@ impl Error {
         self.in_both_versions(|details| {
             details.last_output = common::last_output(&lines).text;
             details.cause += &details.last_output;
+            details.parameters.insert("lines".into(), lines.clone());
         })
     }
 

@@ -26,8 +26,14 @@ impl Driver {
     /// Tokio does not tell its own thread from its blocking threads, so a task has to find out.
     pub(super) fn is_another_thread(&self) -> bool {
         let last_seen = *self.last_seen.lock();
-        last_seen.is_some_and(|driver| driver != thread::current().id())
-            || self.probe().recv_timeout(PATIENCE) != Err(mpsc::RecvTimeoutError::Timeout)
+        let was_another = last_seen.is_some_and(|driver| driver != thread::current().id());
+        let is_inside = Handle::try_current().is_ok_and(|current| current.id() == self.runtime.id());
+        if was_another && !is_inside {
+            return true;
+        }
+        // After another thread, this is one of the blocking threads, unless the runtime has moved here.
+        let patience = if was_another { 10 * PATIENCE } else { PATIENCE };
+        self.probe().recv_timeout(patience) != Err(mpsc::RecvTimeoutError::Timeout)
     }
 
     fn probe(&self) -> mpsc::Receiver<()> {
