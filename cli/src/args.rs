@@ -1,6 +1,7 @@
 //! The commands, their options and their help.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueHint};
@@ -45,7 +46,7 @@ pub struct Global {
     pub secret_store: Option<SecretStore>,
     /// How long a server may take to connect, and to answer a call
     #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
-    pub timeout: Option<std::time::Duration>,
+    pub timeout: Option<Duration>,
     /// Print JSON
     #[arg(long, global = true)]
     pub json: bool,
@@ -145,6 +146,7 @@ Examples:
   toolberth add git -- uvx mcp-server-git
   toolberth add search --env API_KEY -- npx -y search-server
   toolberth add docs --url https://example.com/mcp --header Authorization
+  toolberth add wiki --url https://wiki.example.com/mcp --ca-file company.pem --call-timeout 600
   toolberth add db --secret dsn -- db-server '${secret:dsn}'")]
 pub struct Add {
     /// What the model sees: letters, digits, - and _. Other text becomes its title
@@ -167,18 +169,69 @@ pub struct Add {
     /// The transport to try first
     #[arg(long, conflicts_with = "command", value_parser = one_of::<Transport>(["http", "sse"]))]
     pub transport: Option<Transport>,
-    /// An OAuth client that was registered beforehand
-    #[arg(long, value_name = "ID", conflicts_with = "command")]
-    pub client_id: Option<String>,
-    /// Ask for that client's secret
-    #[arg(long, requires = "client_id")]
-    pub client_secret: bool,
     /// Ask for the value of a ${secret:NAME}
     #[arg(long, value_name = "NAME")]
     pub secret: Vec<String>,
     /// The values of --env and --header typed here are not secret, so keep them in the settings file
     #[arg(long)]
     pub plain: bool,
+    /// Whether calls to a tool, or to those that match a * pattern, need approval
+    #[arg(long, value_name = "TOOL=ask|always|never", value_parser = tool_trust)]
+    pub tool_trust: Vec<(String, Trust)>,
+    /// How long this server may take to answer a call
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub call_timeout: Option<Duration>,
+    /// How long this server may take to connect
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub connect_timeout: Option<Duration>,
+    /// How long this server may go unused before it is stopped
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub idle_timeout: Option<Duration>,
+    #[command(flatten)]
+    pub security: Security,
+    #[command(flatten)]
+    pub sign_in: SignIn,
+}
+
+// PEM text begins with hyphens. It is let in so that `add` can refuse it, because clap's own error would print it.
+#[derive(Args)]
+#[command(next_help_heading = "Securing the connection")]
+pub struct Security {
+    /// A PEM file of certificates to trust beside the system's
+    #[arg(long, value_name = "FILE", conflicts_with = "command", allow_hyphen_values = true)]
+    pub ca_file: Option<String>,
+    /// A PEM file with the certificate to show to the server
+    #[arg(long, value_name = "FILE", conflicts_with = "command", allow_hyphen_values = true)]
+    pub client_cert: Option<String>,
+    /// A PEM file with that certificate's key, or - to move the key from a pipe to the secret store
+    #[arg(long, value_name = "FILE", requires = "client_cert", allow_hyphen_values = true)]
+    pub client_key: Option<String>,
+    /// Let credentials travel over plain http: to a public address
+    #[arg(long, conflicts_with = "command")]
+    pub allow_http: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Signing in")]
+pub struct SignIn {
+    /// An OAuth client that was registered beforehand
+    #[arg(long, value_name = "ID", conflicts_with = "command")]
+    pub client_id: Option<String>,
+    /// Ask for that client's secret
+    #[arg(long, requires = "client_id")]
+    pub client_secret: bool,
+    /// The issuer to sign in with, if the server names none or its metadata gives another name
+    #[arg(long, value_name = "URL", conflicts_with = "command", value_hint = ValueHint::Url)]
+    pub issuer: Option<String>,
+    /// Go on with PKCE although the issuer does not list it
+    #[arg(long, conflicts_with = "command")]
+    pub assume_pkce: bool,
+    /// Send no `resource` to the issuer. Its tokens are then not bound to this server
+    #[arg(long, conflicts_with = "command")]
+    pub omit_resource: bool,
+    /// A further parameter of the address that the browser opens
+    #[arg(long, value_name = "KEY=VALUE", conflicts_with = "command", value_parser = pair)]
+    pub oauth_param: Vec<(String, String)>,
 }
 
 #[derive(Args)]
@@ -246,7 +299,18 @@ where
     names.into().try_map(|name| serde_json::from_value(name.into()))
 }
 
-fn seconds(text: &str) -> Result<std::time::Duration, &'static str> {
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) =
+        text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("expected a name, = and a value")?;
+    Ok((key.into(), value.into()))
+}
+
+fn tool_trust(text: &str) -> Result<(String, Trust), &'static str> {
+    let (tool, level) = pair(text)?;
+    Ok((tool, serde_json::from_value(level.into()).map_err(|_| "expected ask, always or never after the =")?))
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().filter(|seconds| *seconds > 0.0);
-    seconds.and_then(|seconds| std::time::Duration::try_from_secs_f64(seconds).ok()).ok_or("expected a number above 0")
+    seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).ok_or("expected a number above 0")
 }

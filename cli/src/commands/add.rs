@@ -1,9 +1,11 @@
 //! `add`
 
-use toolberth::{Entries, Entry, OAuth, ServerRow};
+use std::io::IsTerminal;
+
+use toolberth::{Entries, Entry, HostOptions, OAuth, ServerRow};
 
 use super::Context;
-use crate::args::Add;
+use crate::args::{Add, Security, SignIn};
 use crate::input;
 use crate::outcome::{Outcome, Stop};
 
@@ -27,8 +29,12 @@ impl Context<'_> {
         row.headers = entries(&add.header, &[':', '=']);
         row.secrets = add.secret.iter().map(|name| (name.clone(), Entry::Secret)).collect();
         (row.cwd, row.transport) = (add.cwd, add.transport);
-        let client_secret = add.client_secret.then_some(Entry::Secret);
-        row.oauth = add.client_id.map(|id| OAuth { client_id: Some(id), client_secret, ..OAuth::default() });
+        row.tool_trust = add.tool_trust.into_iter().collect();
+        row.call_timeout = add.call_timeout;
+        row.connect_timeout = add.connect_timeout;
+        row.idle_timeout = add.idle_timeout;
+        row.oauth = oauth(add.sign_in);
+        secure(&mut row, add.security)?;
         if let Ok(folder) = std::env::current_dir() {
             row = row.relative_to(&folder);
         }
@@ -42,7 +48,11 @@ impl Context<'_> {
             return Err(Stop::misuse(format!("`{}` was not added", add.name), cures.join("\n")));
         }
         for (label, entry) in row.entries_mut().filter(|(_, entry)| **entry == Entry::Secret) {
-            *entry = Entry::Text(input::secret(label.split_once('.').map_or(&*label, |(_, name)| name))?);
+            // The key comes last, so it can take all the lines that are left.
+            *entry = Entry::Text(match label.split_once('.') {
+                Some((_, name)) => input::secret(name)?,
+                None => piped_key()?,
+            });
         }
         self.adding(|| {
             self.save(self.host.save_server(row), |name| {
@@ -50,4 +60,42 @@ impl Context<'_> {
             })
         })
     }
+}
+
+fn oauth(given: SignIn) -> Option<OAuth> {
+    let oauth = OAuth {
+        client_id: given.client_id,
+        client_secret: given.client_secret.then_some(Entry::Secret),
+        issuer: given.issuer,
+        assume_pkce: given.assume_pkce,
+        omit_resource: given.omit_resource,
+        params: given.oauth_param.into_iter().collect(),
+        ..OAuth::default()
+    };
+    Some(oauth).filter(|oauth| *oauth != OAuth::default())
+}
+
+fn secure(row: &mut ServerRow, given: Security) -> Outcome {
+    let Security { ca_file, client_cert, client_key, allow_http } = given;
+    for (flag, value) in [("--ca-file", &ca_file), ("--client-cert", &client_cert), ("--client-key", &client_key)] {
+        if value.as_ref().is_some_and(|value| value.starts_with("--") || value.contains("-----BEGIN")) {
+            return Err(Stop::misuse(
+                format!("`{flag}` takes the path of a file"),
+                "Other programs can read arguments. Name the file, or pipe a key to `--client-key -`.",
+            ));
+        }
+    }
+    (row.ca_file, row.client_cert, row.allow_http) = (ca_file, client_cert, allow_http);
+    row.client_key = client_key.map(|path| if path == "-" { Entry::Secret } else { Entry::Plain(path) });
+    Ok(())
+}
+
+/// Not from a terminal, which would show a pasted key.
+fn piped_key() -> Outcome<String> {
+    let is_piped = !std::io::stdin().is_terminal();
+    let key = if is_piped { input::text(HostOptions::default().max_settings_bytes)? } else { String::new() };
+    if !key.contains("-----BEGIN") {
+        return Err(Stop::misuse("no key was piped in", "Pipe the PEM text to `--client-key -`, or name its file."));
+    }
+    Ok(key)
 }

@@ -95,7 +95,7 @@ fn additions(report: &ImportReport) -> usize {
 }
 
 fn show(report: &ImportReport) -> Outcome {
-    let rows = report.servers.iter().cloned().map(|server| {
+    let rows = report.servers.iter().cloned().flat_map(|server| {
         let state = match (server.action, server.enabled) {
             (ImportAction::Add, true) => Cell::styled("new", Style::new().green()),
             (ImportAction::Add, false) => Cell::styled("new, off", Style::new().green()),
@@ -103,7 +103,9 @@ fn show(report: &ImportReport) -> Outcome {
             _ => Cell::styled("skipped", Style::new().red()),
         };
         let target = server.command.into_iter().chain(server.args.unwrap_or_default()).chain(server.url);
-        [server.name.into(), state, output::command_line(target).into()]
+        let details = server.cwd.map(|cwd| ("cwd".into(), cwd)).into_iter().chain(server.details);
+        let details = details.map(|(field, value)| ["".into(), "".into(), format!("{field}: {value}").into()]);
+        std::iter::once([server.name.into(), state, output::command_line(target).into()]).chain(details)
     });
     table::print(["NAME", "STATE", "COMMAND OR ADDRESS"], rows)?;
     report.notes.iter().for_each(|note| output::note(note));

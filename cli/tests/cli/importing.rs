@@ -22,12 +22,14 @@ fn a_file_is_previewed_imported_once_and_called() {
         toolberth call my-tools env name=KEY
     "), @r#"
     $ toolberth import .roo/mcp.json --dry-run --json
-    {"servers":[{"name":"my-tools","title":"My Tools","enabled":true,"transport":"stdio","command":"fixture-server","args":[],"cwd":"~/project","env":["KEY"],"action":"add"},{"name":"web","title":"web","enabled":false,"transport":"http","url":"http://127.0.0.1/mcp?token=[secret]","action":"add"}],"notes":["`My Tools`: `alwaysAllow` is not carried over; calls need approval here.","`broken` is skipped: it has neither a command nor an address."],"dialect":"roo"}
+    {"servers":[{"name":"my-tools","title":"My Tools","enabled":true,"transport":"stdio","command":"fixture-server","args":[],"cwd":"~/project","env":["KEY"],"details":{"env.KEY":"[secret]"},"action":"add"},{"name":"web","title":"web","enabled":false,"transport":"http","url":"http://127.0.0.1/mcp?token=[secret]","action":"add"}],"notes":["`My Tools`: `alwaysAllow` is not carried over; calls need approval here.","`broken` is skipped: it has neither a command nor an address."],"dialect":"roo"}
     ! Would import 2 servers. Nothing was stored.
     $ find ~ -name settings.json
     $ toolberth import .roo/mcp.json
     NAME      STATE     COMMAND OR ADDRESS
     my-tools  new       fixture-server
+                        cwd: ~/project
+                        env.KEY: [secret]
     web       new, off  http://127.0.0.1/mcp?token=[secret]
     ! note: `My Tools`: `alwaysAllow` is not carried over; calls need approval here.
     ! note: `broken` is skipped: it has neither a command nor an address.
@@ -63,6 +65,7 @@ fn found_lists_are_taken_only_after_a_yes() {
     Continue: ~/project/.continue/mcpServers/a.yaml
     NAME  STATE  COMMAND OR ADDRESS
     ours  new    raw-server
+                 cwd: ~/project
 
     ! Nothing was stored. Take one list with `toolberth import FILE`, or all with `toolberth import --yes`.
     $ toolberth list
@@ -75,6 +78,7 @@ fn found_lists_are_taken_only_after_a_yes() {
     Continue: ~/project/.continue/mcpServers/a.yaml
     NAME  STATE  COMMAND OR ADDRESS
     ours  new    raw-server
+                 cwd: ~/project
 
     ! Created ~/settings/settings.json and turned the master switch on.
     ! Imported 1 server. Check with `toolberth doctor`.
@@ -94,10 +98,11 @@ fn a_pasted_input_is_answered_with_secret() {
         toolberth list
         echo hunter22 | toolberth secret fx api-key
         toolberth call fx env name=KEY
-    "), @"
+    "), @r#"
     $ toolberth import - < ~/snippet
     NAME  STATE  COMMAND OR ADDRESS
     fx    new    fixture-server
+                 env.KEY: ${secret:api-key}
     ! note: Read as a list of VS Code, going by its keys. Name the dialect if that is wrong.
     ! note: `fx`: `env.KEY` takes an input, so the server waits for the secret `api-key`.
     ! Imported 1 server. Check with `toolberth doctor`.
@@ -110,7 +115,7 @@ fn a_pasted_input_is_answered_with_secret() {
     ! Saved `api-key` for `fx`.
     $ toolberth call fx env name=KEY
     hunter22
-    ");
+    "#);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 
 #![cfg(unix)]
 
+mod adding;
 mod calling;
 mod importing;
 mod managing;

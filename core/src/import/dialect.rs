@@ -1,7 +1,10 @@
 //! What sets one app's lists apart. The keys of an entry do not clash between apps, so `entry` reads them all.
 
 use super::places::Place::{self, Anywhere, App, Home, Project};
-use super::variables::Form::{self, Bare, Braced, Editor, Env, File, Input, Mustache, Native, OpenCode, Own};
+use super::timeouts::Timeout;
+use super::variables::Form::{
+    self, Bare, Braced, Editor, Env, File, Input, Kept, Mustache, Native, OpenCode, Own, PerUser, Workspace,
+};
 use crate::{Result, words};
 
 pub(super) struct Dialect {
@@ -14,6 +17,8 @@ pub(super) struct Dialect {
     pub forms: &'static [Form],
     /// Whether it keeps "off" in a state of its own that cannot be read.
     pub hides_switches: bool,
+    /// What an entry's `timeout` means to it.
+    pub timeout: Timeout,
 }
 
 /// An `mcpServers` map of no known app, which may use toolberth's own references.
@@ -24,6 +29,7 @@ pub(super) const GENERIC: Dialect = Dialect {
     roots: &[&["mcpServers"]],
     forms: &[Native, Input, Editor],
     hides_switches: false,
+    timeout: Timeout::Unknown,
 };
 
 pub(super) const CLAUDE_CODE: Dialect = Dialect {
@@ -31,6 +37,7 @@ pub(super) const CLAUDE_CODE: Dialect = Dialect {
     app: "Claude Code",
     places: &[Home(".claude.json"), Project(".mcp.json")],
     forms: &[Braced],
+    timeout: Timeout::Milliseconds,
     ..GENERIC
 };
 
@@ -47,6 +54,7 @@ pub(super) const VS_CODE: Dialect = Dialect {
     roots: &[&["servers"], &["mcp", "servers"]],
     forms: &[Env, Input, Editor],
     hides_switches: true,
+    ..GENERIC
 };
 
 pub(super) const GEMINI: Dialect = Dialect {
@@ -54,6 +62,7 @@ pub(super) const GEMINI: Dialect = Dialect {
     app: "Gemini CLI",
     places: &[Home(".gemini/settings.json"), Project(".gemini/settings.json")],
     forms: &[Braced, Bare],
+    timeout: Timeout::MillisecondsAlsoToConnect,
     ..GENERIC
 };
 
@@ -63,6 +72,7 @@ pub(super) const GOOSE: Dialect = Dialect {
     places: &[Home(".config/goose/config.yaml"), App("Block/goose/config/config.yaml")],
     roots: &[&["extensions"]],
     forms: &[Own],
+    timeout: Timeout::Seconds,
     ..GENERIC
 };
 
@@ -77,6 +87,7 @@ pub(super) const OPENCODE: Dialect = Dialect {
     ],
     roots: &[&["mcp", "servers"], &["mcp"]],
     forms: &[OpenCode],
+    timeout: Timeout::MillisecondsAlsoToConnect,
     ..GENERIC
 };
 
@@ -88,7 +99,38 @@ pub(super) const CONTINUE: Dialect = Dialect {
     ..GENERIC
 };
 
-pub(super) const CHERRY_STUDIO: Dialect = Dialect { id: "cherry-studio", app: "Cherry Studio", forms: &[], ..GENERIC };
+/// Continue also takes other apps' JSON, and reads `${X}` there as one of its secrets.
+pub(super) const CONTINUE_JSON: Dialect = Dialect { forms: &[Mustache, Kept], ..CONTINUE };
+
+pub(super) const CHERRY_STUDIO: Dialect =
+    Dialect { id: "cherry-studio", app: "Cherry Studio", forms: &[], timeout: Timeout::Seconds, ..GENERIC };
+
+pub(super) const COPILOT: Dialect = Dialect {
+    id: "copilot-cli",
+    app: "Copilot CLI",
+    places: &[Home(".copilot/mcp-config.json"), Project(".github/mcp.json")],
+    forms: &[Braced, Bare],
+    timeout: Timeout::Milliseconds,
+    ..GENERIC
+};
+
+pub(super) const AMP: Dialect = Dialect {
+    id: "amp",
+    app: "Amp",
+    places: &[Home(".config/amp/settings.json"), Project(".amp/settings.json")],
+    roots: &[&["amp.mcpServers"]],
+    forms: &[Braced],
+    ..GENERIC
+};
+
+pub(super) const LIBRECHAT: Dialect = Dialect {
+    id: "librechat",
+    app: "LibreChat",
+    places: &[Project("librechat.yaml")],
+    forms: &[Braced, PerUser],
+    timeout: Timeout::Milliseconds,
+    ..GENERIC
+};
 
 /// Where two share a root, a guess goes to the earlier one.
 pub(super) const ALL: &[Dialect] = &[
@@ -119,6 +161,7 @@ pub(super) const ALL: &[Dialect] = &[
         app: "Windsurf",
         places: &[
             Home(".codeium/windsurf/mcp_config.json"),
+            Home(".codeium/mcp_config.json"),
             Home(".config/devin/mcp_config.json"),
             App("devin/mcp_config.json"),
         ],
@@ -134,6 +177,7 @@ pub(super) const ALL: &[Dialect] = &[
             Anywhere("cline_mcp_settings.json"),
         ],
         forms: &[Env],
+        timeout: Timeout::Seconds,
         ..GENERIC
     },
     Dialect {
@@ -143,7 +187,8 @@ pub(super) const ALL: &[Dialect] = &[
             App("Code/User/globalStorage/rooveterinaryinc.roo-cline/settings/mcp_settings.json"),
             Project(".roo/mcp.json"),
         ],
-        forms: &[Env, Editor],
+        forms: &[Env, Workspace],
+        timeout: Timeout::Seconds,
         ..GENERIC
     },
     GEMINI,
@@ -175,6 +220,16 @@ pub(super) const ALL: &[Dialect] = &[
         ..GENERIC
     },
     CHERRY_STUDIO,
+    Dialect {
+        id: "kiro",
+        app: "Kiro",
+        places: &[Home(".kiro/settings/mcp.json"), Project(".kiro/settings/mcp.json")],
+        forms: &[Braced],
+        ..GENERIC
+    },
+    AMP,
+    COPILOT,
+    LIBRECHAT,
 ];
 
 pub(super) fn named(id: &str) -> Result<&'static Dialect> {

@@ -3,29 +3,24 @@
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
-use serde::Deserialize;
 
 use super::dialect::GENERIC;
+use super::fields::{SkipReason, UnreadFields, bare_text, is_empty, texts};
 use super::roots::ListEntry;
 use super::values::Values;
-use super::variables::{self, Form};
-use super::{ImportAction, ImportedServer};
-use crate::config::scalar;
-use crate::model::ordered::{Map, Value};
+use super::variables::Form;
+use super::{ImportAction, ImportedServer, restrictions, security, sign_in, timeouts};
+use crate::model::ordered::Value;
 use crate::policy::is_valid_name;
 use crate::settings::{RESTRICTING_FIELDS, field_meant_by, reference};
-use crate::{Entries, Entry, OAuth, ServerRow, Transport, Trust};
+use crate::{Entries, Entry, ServerRow, Transport};
 
 // Of two keys in one entry, the earlier here wins.
 pub(super) const COMMAND_KEYS: &[&str] = &["command", "cmd", "command.path", "transport.command"];
 pub(super) const URL_KEYS: &[&str] = &["httpUrl", "baseUrl", "serverUrl", "url", "uri", "transport.url"];
 const ENV_KEYS: &[&str] = &["env", "envs", "environment", "command.env", "transport.env"];
 const HEADER_KEYS: &[&str] = &["headers", "http_headers", "requestOptions.headers", "transport.headers"];
-/// Keys whose members are read as `key.member`.
-const GROUPS: &[&str] = &["command", "transport", "requestOptions", "oauth", "auth"];
-const APPROVAL_KEYS: &[&str] = &["alwaysAllow", "autoApprove", "trust", "disabledAutoApproveTools"];
-
-type SkipReason = String;
+const APPROVAL_KEYS: &[&str] = &["alwaysAllow", "autoApprove", "trust"];
 
 pub(super) fn read(listed: &ListEntry, values: &mut Values) -> Result<(ServerRow, ImportedServer), SkipReason> {
     let mut fields = UnreadFields::of(listed.entry)?;
@@ -39,15 +34,8 @@ pub(super) fn read(listed: &ListEntry, values: &mut Values) -> Result<(ServerRow
         fields.take(&["name"]);
     }
     row.name = is_valid_name(&name).then_some(name);
-    row.enabled = is_on(&mut fields, values);
-    row.enabled_tools = fields.texts(&["enabled_tools", "enabledTools", "includeTools"])?;
-    // For Goose alone, an empty list allows every tool.
-    row.enabled_tools = row.enabled_tools.or(fields.texts(&["available_tools"])?.filter(|tools| !tools.is_empty()));
-    for key in ["disabled_tools", "disabledTools", "excludeTools"] {
-        row.disabled_tools.extend(fields.texts(&[key])?.unwrap_or_default());
-    }
-
-    row.tool_trust = tool_trust(&mut fields, values)?;
+    restrictions::read(&mut fields, values, &mut row)?;
+    timeouts::read(&mut fields, values, &mut row);
 
     let mut preview = ImportedServer {
         name: String::new(),
@@ -60,6 +48,7 @@ pub(super) fn read(listed: &ListEntry, values: &mut Values) -> Result<(ServerRow
         url: None,
         env: Vec::new(),
         headers: Vec::new(),
+        details: IndexMap::new(),
         action: ImportAction::Add,
     };
     let transport = transport(&mut fields)?;
@@ -86,39 +75,6 @@ pub(super) fn read(listed: &ListEntry, values: &mut Values) -> Result<(ServerRow
         }
     }
     Ok((row, preview))
-}
-
-/// A list can restrict tools, but it cannot approve them.
-fn tool_trust(fields: &mut UnreadFields, values: &mut Values) -> Result<IndexMap<String, Trust>, SkipReason> {
-    let Some((key, given)) = fields.take(&["tool_trust"]) else { return Ok(IndexMap::new()) };
-    let mut entries = IndexMap::<String, Trust>::deserialize(given)
-        .map_err(|_| format!("`{key}` must be a map from tools to `ask` or `never`"))?;
-    if entries.values().any(|trust| *trust == Trust::Always) {
-        values.note(format!("`always` in `{key}` is not carried over; calls need approval here"));
-    }
-    entries.retain(|_, trust| *trust != Trust::Always);
-    Ok(entries)
-}
-
-/// The value of a variable that was given as a bare text, and not as `{"plain": …}`.
-fn bare_text(entry: Entry) -> Option<String> {
-    if let Entry::Text(text) = entry { Some(text) } else { None }
-}
-
-fn is_on(fields: &mut UnreadFields, values: &mut Values) -> bool {
-    let mut is_on = true;
-    for (key, means_on) in [("enabled", true), ("isActive", true), ("disabled", false)] {
-        let Some((_, value)) = fields.take(&[key]) else { continue };
-        is_on &= match scalar(&value).unwrap_or_default().trim().to_lowercase().as_str() {
-            "true" | "yes" | "on" | "1" => means_on,
-            "false" | "no" | "off" | "0" => !means_on,
-            _ => {
-                values.note(format!("`{key}` is neither true nor false, so the server is off"));
-                false
-            }
-        };
-    }
-    is_on
 }
 
 fn transport(fields: &mut UnreadFields) -> Result<Option<Transport>, SkipReason> {
@@ -163,20 +119,37 @@ fn local(
     preview.cwd = row.cwd.clone();
 
     row.env = translated(fields, ENV_KEYS, "env", values)?;
-    for name in fields.texts(&["env_vars"])?.unwrap_or_default() {
-        row.env.entry(name.clone()).or_insert_with(|| Entry::Text(format!("${{env:{name}}}")));
+    for name in passed_variables(fields, values)? {
+        row.env.entry(name.clone()).or_insert_with(|| if_set(&name));
     }
     for name in fields.texts(&["env_keys"])?.unwrap_or_default() {
-        let why = format!("{} keeps `{name}` elsewhere", values.dialect.app);
-        row.env.entry(name.clone()).or_insert_with(|| Entry::Text(values.ask(&name, &why)));
+        row.env.entry(name.clone()).or_insert_with(|| Entry::Text(values.ask_for_kept(&name)));
     }
     Ok(())
 }
 
+/// Codex's `env_vars`, in which each is a name or `{name, source}`.
+fn passed_variables(fields: &mut UnreadFields, values: &mut Values) -> Result<Vec<String>, SkipReason> {
+    let Some((key, given)) = fields.take(&["env_vars"]) else { return Ok(Vec::new()) };
+    let mut names = Vec::new();
+    for item in given.as_array().map_or(std::slice::from_ref(&given), Vec::as_slice) {
+        let name = item.as_str().or(item["name"].as_str()).ok_or_else(|| format!("`{key}` must be a list of names"))?;
+        if item["source"].is_null() || item["source"] == "local" {
+            names.push(name.to_owned());
+        } else {
+            values.note(format!("`{name}` in `{key}` is not carried over, because it is another machine's"));
+        }
+    }
+    Ok(names)
+}
+
+/// A variable or header that is left out while the variable `name` is not set.
+fn if_set(name: &str) -> Entry {
+    Entry::Text(format!("${{env:{name}?}}"))
+}
+
 /// A project's servers run in the project. Those of another file run beside it if they name something there.
 pub(super) fn working_folder(written: Option<String>, words: &[String], values: &mut Values) -> Option<String> {
-    let escaped = |folder: &Path| reference::escape(&folder.to_string_lossy());
-    let base = values.project.or(values.folder);
     let Some(written) = written else {
         let is_beside = |folder: &Path, index: usize, word: &String| {
             let is_path = index > 0 || word.contains(['/', '\\']);
@@ -185,15 +158,24 @@ pub(super) fn working_folder(written: Option<String>, words: &[String], values: 
         let needs = |folder: &&Path| words.iter().enumerate().any(|(index, word)| is_beside(folder, index, word));
         return values.project.or(values.folder.filter(needs)).map(escaped);
     };
-    let cwd = values.translate("cwd", &written);
-    let is_anchored = cwd.starts_with(['/', '\\', '~', '$']) || cwd.get(1..2) == Some(":");
-    match base {
+    Some(anchored("cwd", &written, values))
+}
+
+/// A path of the list, which no longer depends on the folder that the app runs in.
+pub(super) fn anchored(field: &str, written: &str, values: &mut Values) -> String {
+    let path = values.translate(field, written);
+    let is_anchored = path.starts_with(['/', '\\', '~', '$']) || path.get(1..2) == Some(":");
+    match values.project.or(values.folder) {
         Some(base) if !is_anchored => {
-            let joined: PathBuf = Path::new(&escaped(base)).join(cwd).components().collect();
-            Some(joined.to_string_lossy().into_owned())
+            let joined: PathBuf = Path::new(&escaped(base)).join(path).components().collect();
+            joined.to_string_lossy().into_owned()
         }
-        _ => Some(cwd),
+        _ => path,
     }
+}
+
+fn escaped(folder: &Path) -> String {
+    reference::escape(&folder.to_string_lossy())
 }
 
 fn remote(
@@ -227,34 +209,13 @@ fn remote(
 
     row.headers = translated(fields, HEADER_KEYS, "headers", values)?;
     for (header, variable) in fields.entries(&["env_http_headers"], &mut Vec::new())? {
-        row.headers.extend(bare_text(variable).map(|name| (header, Entry::Text(format!("${{env:{name}}}")))));
+        row.headers.extend(bare_text(variable).map(|name| (header, if_set(&name))));
     }
     if let Some(name) = fields.text(&["bearer_token_env_var"])? {
         row.headers.insert("Authorization".into(), Entry::Text(format!("Bearer ${{env:{name}}}")));
     }
-    row.oauth = oauth(fields, values)?;
-    Ok(())
-}
-
-fn oauth(fields: &mut UnreadFields, values: &mut Values) -> Result<Option<OAuth>, SkipReason> {
-    let secret = fields.text(&["oauth.client_secret", "oauth.clientSecret", "auth.CLIENT_SECRET"])?;
-    let scopes = fields.texts(&["oauth.scopes", "oauth.scope", "auth.scopes", "scopes"])?.unwrap_or_default();
-    let port = fields.text(&["oauth.callbackPort"])?;
-    let oauth = OAuth {
-        client_id: fields.text(&["oauth.client_id", "oauth.clientId", "auth.CLIENT_ID"])?,
-        client_secret: secret.map(|secret| Entry::Text(values.translate("oauth.client_secret", &secret))),
-        client_metadata_url: fields.text(&["oauth.client_metadata_url"])?,
-        scopes: scopes.iter().flat_map(|scopes| scopes.split_whitespace()).map(str::to_owned).collect(),
-        redirect_uri: fields
-            .text(&["oauth.redirect_uri", "oauth.redirectUri"])?
-            .or(port.map(|port| format!("http://localhost:{port}/callback"))),
-        client_credentials: fields.text(&["oauth.client_credentials"])?.is_some_and(|flag| flag == "true"),
-        ..OAuth::default()
-    };
-    if oauth.client_id.as_ref().is_some_and(|id| !variables::find(id, values.dialect.forms).is_empty()) {
-        values.note("`oauth.client_id` holds a variable, which is not expanded there; write the id itself".into());
-    }
-    Ok(Some(oauth).filter(|oauth| *oauth != OAuth::default()))
+    sign_in::read(fields, values, row)?;
+    security::read(fields, values, row)
 }
 
 fn translated(
@@ -274,77 +235,4 @@ fn translated(
         }
     }
     Ok(entries)
-}
-
-/// A value whose loss changes nothing.
-fn is_empty(value: &Value) -> bool {
-    match value {
-        Value::Null => true,
-        Value::String(text) => text.trim().is_empty(),
-        Value::Array(items) => items.is_empty(),
-        Value::Object(members) => members.is_empty(),
-        _ => false,
-    }
-}
-
-/// A list of texts, where one text is a list of one.
-fn texts(key: &str, value: &Value) -> Result<Vec<String>, SkipReason> {
-    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    items.iter().map(scalar).collect::<Option<_>>().ok_or_else(|| format!("`{key}` must be a list of texts"))
-}
-
-/// The keys of an entry that are not yet read.
-struct UnreadFields(Map<String, Value>);
-
-impl UnreadFields {
-    fn of(entry: &Value) -> Result<Self, SkipReason> {
-        let mut fields = Map::new();
-        for (key, value) in entry.as_object().ok_or("it is not an entry with a command or an address")? {
-            match value {
-                Value::Object(group) if GROUPS.contains(&key.as_str()) => {
-                    fields.extend(group.iter().map(|(name, value)| (format!("{key}.{name}"), value.clone())))
-                }
-                _ => _ = fields.insert(key.clone(), value.clone()),
-            }
-        }
-        Ok(Self(fields))
-    }
-
-    fn has(&self, keys: &[&str]) -> bool {
-        keys.iter().any(|key| self.0.get(*key).is_some_and(|value| !is_empty(value)))
-    }
-
-    /// The first of these keys that has a value. An empty list counts only if nothing else is there.
-    fn take(&mut self, keys: &[&'static str]) -> Option<(&'static str, Value)> {
-        let empty_list = || keys.iter().find(|key| self.0.get(**key).is_some_and(Value::is_array));
-        let key = keys.iter().find(|key| self.has(&[key])).or_else(empty_list)?;
-        Some((key, self.0.shift_remove(*key)?))
-    }
-
-    fn text(&mut self, keys: &[&'static str]) -> Result<Option<String>, SkipReason> {
-        self.take(keys).map(|(key, value)| scalar(&value).ok_or_else(|| format!("`{key}` must be a text"))).transpose()
-    }
-
-    fn texts(&mut self, keys: &[&'static str]) -> Result<Option<Vec<String>>, SkipReason> {
-        self.take(keys).map(|(key, value)| texts(key, &value)).transpose()
-    }
-
-    /// `dropped` gets the names whose values are not texts.
-    fn entries(&mut self, keys: &[&'static str], dropped: &mut Vec<String>) -> Result<Entries, SkipReason> {
-        let members = match self.take(keys) {
-            Some((_, Value::Object(members))) => members,
-            Some((key, value)) if !is_empty(&value) => {
-                return Err(format!("`{key}` must be a map from names to texts"));
-            }
-            _ => Map::new(),
-        };
-        let mut entries = Entries::new();
-        for (name, value) in members {
-            match Entry::deserialize(value) {
-                Ok(entry @ (Entry::Text(_) | Entry::Plain(_))) => _ = entries.insert(name, entry),
-                _ => dropped.push(name),
-            }
-        }
-        Ok(entries)
-    }
 }

@@ -1,12 +1,20 @@
 //! Reads the server lists that other apps wrote, for `host`. Reading one starts nothing and writes nothing.
 
+mod code;
+mod details;
 mod dialect;
 mod document;
 mod entry;
+mod fields;
 mod outside;
 mod places;
 mod plan;
+mod restrictions;
 mod roots;
+mod rules;
+mod security;
+mod sign_in;
+mod timeouts;
 mod typed;
 mod values;
 mod variables;
@@ -17,6 +25,7 @@ use std::collections::HashSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -130,6 +139,10 @@ pub struct ImportedServer {
     /// The names of its headers.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub headers: Vec<String>,
+    /// All else that decides what runs and what leaves, by the row's field, such as `env.NODE_OPTIONS`,
+    /// `headers.Authorization` or `oauth.issuer`. Variables are in toolberth's spelling, and credentials are masked.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub details: IndexMap<String, String>,
     /// What the import does with it.
     pub action: ImportAction,
 }
@@ -187,7 +200,9 @@ pub(crate) fn read(source: &ImportSource, max_bytes: usize) -> Result<Reading> {
         match entry::read(&listed, &mut values) {
             Ok((mut row, mut preview)) => {
                 outside.restrict(&listed, &mut row, &mut values.notes);
+                sign_in::use_common_callback(&document, &mut row, &mut values);
                 preview.enabled = row.enabled;
+                preview.details = details::of(&row);
                 // A repeated name, as two projects in one file may have, is left to be derived.
                 row.name.take_if(|name| !names.insert(name.to_lowercase()));
                 reading.notes.extend(values.notes.iter().map(|note| format!("`{title}`: {note}.")));

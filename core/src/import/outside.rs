@@ -1,13 +1,15 @@
 //! Switches and deny lists that an app keeps outside a server's entry, some of them in other files.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use indexmap::IndexSet;
+use wildmatch::WildMatch;
 
-use super::dialect::{CLAUDE_CODE, Dialect, GEMINI, OPENCODE};
+use super::dialect::{AMP, CLAUDE_CODE, COPILOT, Dialect, GEMINI, OPENCODE};
 use super::places::ListLocation;
 use super::roots::ListEntry;
+use super::rules::{Effect, Naming, Rules};
 use crate::ServerRow;
 use crate::model::ordered::Value;
 use crate::settings::jsonc;
@@ -20,9 +22,9 @@ pub(super) struct Outside {
     off: HashSet<(Option<String>, String)>,
     /// A server must be in every one of these.
     allowed: Vec<HashSet<String>>,
-    denied_tools: HashMap<String, Vec<String>>,
-    /// OpenCode's patterns over `server_tool`.
-    denied_patterns: Vec<String>,
+    rules: Rules,
+    /// Amp's rules over commands and addresses, one list for each file. In each the first match decides.
+    gates: Vec<Vec<Value>>,
 }
 
 impl Outside {
@@ -45,7 +47,9 @@ impl Outside {
             })
         };
         let mut outside = Self::default();
+        // Their keys are theirs alone, and also stand in pasted text and in an editor's settings.
         outside.gemini(document);
+        outside.amp(document);
         if dialect.id == GEMINI.id {
             outside.gemini(&neighbour(&place.project.as_ref().and(home.clone()), ".gemini/settings.json"));
             let folders = IndexSet::from([place.folder.clone(), home.map(|home| home.join(".gemini"))]);
@@ -65,8 +69,17 @@ impl Outside {
             outside.claude(&neighbour(&place.project, ".claude/settings.json"), None);
             outside.claude(&neighbour(&place.project, ".claude/settings.local.json"), None);
         } else if dialect.id == OPENCODE.id {
-            let denied = document["tools"].as_object().into_iter().flatten().filter(|(_, on)| **on == false);
-            outside.denied_patterns.extend(denied.map(|(pattern, _)| pattern.clone()));
+            for name in [".config/opencode/opencode.json", ".config/opencode/opencode.jsonc"] {
+                outside.opencode(&neighbour(&place.project.as_ref().and(home.clone()), name));
+            }
+            outside.opencode(document);
+        } else if dialect.id == AMP.id {
+            outside.amp(&neighbour(&place.project.as_ref().and(home), ".config/amp/settings.json"));
+        } else if dialect.id == COPILOT.id {
+            for name in [".copilot/settings.json", ".copilot/config.json"] {
+                let settings = neighbour(&home, name);
+                outside.off.extend(texts(&settings["disabledMcpServers"]).map(|name| (None, name.to_lowercase())));
+            }
         }
         outside
     }
@@ -79,17 +92,61 @@ impl Outside {
         if !allowed.is_empty() {
             self.allowed.push(allowed);
         }
+        // Those with brackets are commands for its own shell tool.
+        for tool in texts(&settings["tools"]["exclude"]).filter(|tool| !tool.contains('(')) {
+            let naming = if tool.contains("__") || tool.starts_with("mcp_") { Naming::Gemini } else { Naming::Bare };
+            self.rules.add(naming, tool, Effect::Forbid);
+        }
     }
 
     fn claude(&mut self, settings: &Value, project: Option<&String>) {
         let off = texts(&settings["disabledMcpServers"]).chain(texts(&settings["disabledMcpjsonServers"]));
         self.off.extend(off.map(|name| (project.cloned(), name.to_lowercase())));
-        for rule in texts(&settings["permissions"]["deny"]).filter_map(|rule| rule.strip_prefix("mcp__")) {
-            match rule.split_once("__").unwrap_or((rule, "*")) {
-                (server, "*") => _ = self.off.insert((project.cloned(), server.to_lowercase())),
-                (server, tool) => self.denied_tools.entry(server.to_lowercase()).or_default().push(tool.into()),
+        for (key, effect) in [("ask", Effect::Confirm), ("deny", Effect::Forbid)] {
+            for rule in texts(&settings["permissions"][key]).filter_map(|rule| rule.strip_prefix("mcp__")) {
+                let (server, tool) = rule.split_once("__").unwrap_or((rule, "*"));
+                self.rules.add(Naming::Mcp, &format!("mcp__{server}__{tool}"), effect);
             }
         }
+    }
+
+    fn opencode(&mut self, settings: &Value) {
+        for (pattern, is_on) in settings["tools"].as_object().into_iter().flatten() {
+            self.rules.add(Naming::Joined, pattern, if *is_on == false { Effect::Deny } else { Effect::Allow });
+        }
+        let permission = &settings["permission"];
+        let for_all = permission.is_string().then_some(("*", permission));
+        let each = permission.as_object().into_iter().flatten().map(|(pattern, action)| (pattern.as_str(), action));
+        for (pattern, action) in for_all.into_iter().chain(each) {
+            // A map holds actions by a tool's input, and for a server's tool only `*` matches that.
+            match action.as_str().or(action["*"].as_str()) {
+                Some("allow") => self.rules.add(Naming::Joined, pattern, Effect::Allow),
+                Some("ask") => self.rules.add(Naming::Joined, pattern, Effect::Ask),
+                Some(_) => self.rules.add(Naming::Joined, pattern, Effect::Deny),
+                None => {}
+            }
+        }
+    }
+
+    fn amp(&mut self, settings: &Value) {
+        // Here the first match decides, so the last is added first.
+        for rule in settings["amp.permissions"].as_array().into_iter().flatten().rev() {
+            let has_condition = !(rule["matches"].is_null() && rule["context"].is_null());
+            let effect = match rule["action"].as_str() {
+                Some("allow") if has_condition => continue,
+                Some("ask") if has_condition => Effect::Confirm,
+                Some("allow") => Effect::Allow,
+                Some("ask") => Effect::Ask,
+                // No condition can be checked here, and no program be asked.
+                _ => Effect::Deny,
+            };
+            self.rules.add(Naming::Mcp, rule["tool"].as_str().unwrap_or_default(), effect);
+        }
+        for pattern in texts(&settings["amp.tools.disable"]).filter(|pattern| !pattern.starts_with("builtin:")) {
+            let naming = if pattern.starts_with("mcp__") { Naming::Mcp } else { Naming::Bare };
+            self.rules.add(naming, pattern, Effect::Forbid);
+        }
+        self.gates.extend(settings["amp.mcpPermissions"].as_array().cloned());
     }
 
     pub fn restrict(&self, listed: &ListEntry, row: &mut ServerRow, notes: &mut IndexSet<String>) {
@@ -97,25 +154,26 @@ impl Outside {
         let name = title.to_lowercase();
         let mut is_off = self.off.contains(&(listed.project.map(str::to_owned), name.clone()))
             || self.allowed.iter().any(|allowed| !allowed.contains(&name));
-        row.disabled_tools.extend(self.denied_tools.get(&name).into_iter().flatten().cloned());
-        let prefix = format!("{title}_");
-        for pattern in &self.denied_patterns {
-            let start = pattern.split(['*', '?']).next().unwrap_or_default();
-            if start == pattern {
-                row.disabled_tools.extend(pattern.strip_prefix(&prefix).map(str::to_owned));
-            } else if prefix.starts_with(start) && pattern[start.len()..] == *"*" {
-                is_off = true;
-            } else if prefix.starts_with(start) || start.starts_with(&prefix) {
-                notes.insert(format!(
-                    "the pattern `{pattern}` in `tools` is not carried over; list its tools in `disabled_tools`"
-                ));
-            }
-        }
+        is_off |= self.gates.iter().any(|gate| is_rejected(gate, listed.entry));
+        is_off |= !self.rules.apply(title, row, notes);
         if is_off && row.enabled {
             row.enabled = false;
             notes.insert("it stays off, as a setting outside its entry says".into());
         }
     }
+}
+
+fn is_rejected(gate: &[Value], entry: &Value) -> bool {
+    let rejects = |rule: &Value| rule["action"] != "allow";
+    let applies = |rule: &&Value| {
+        rule["matches"].as_object().into_iter().flatten().all(|(key, pattern)| {
+            let text = entry[key].as_str().map_or_else(|| texts(&entry[key]).collect::<Vec<_>>().join(" "), Into::into);
+            // What a variable will give is not known yet, so it may be what a rule rejects.
+            let may_match = rejects(rule) && text.contains("${");
+            !entry[key].is_null() && (may_match || WildMatch::new(pattern.as_str().unwrap_or("*")).matches(&text))
+        })
+    };
+    gate.iter().find(applies).is_some_and(rejects)
 }
 
 fn texts(list: &Value) -> impl Iterator<Item = &str> {

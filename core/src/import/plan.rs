@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{ImportAction, ImportReport, Reading};
+use super::dialect::GENERIC;
+use super::{ImportAction, ImportReport, Reading, security};
 use crate::policy::Namer;
 use crate::settings::reference::{self, Part};
 use crate::{Entry, ServerRow};
@@ -51,6 +52,16 @@ pub(crate) fn plan(reading: Reading, existing: &[ServerRow], allow_commands: boo
                 notes
                     .push(format!("`{}` is named `{}`, as another server is `{wanted}`.", preview.title, preview.name));
             }
+            // No app stands behind such a list, and it may be a stranger's.
+            if dialect.id == GENERIC.id
+                && row.enabled
+                && let Some(field) = security::needs_consent(&row)
+            {
+                (row.enabled, preview.enabled) = (false, false);
+                let title = &preview.title;
+                notes
+                    .push(format!("`{title}`: `{field}` changes whom it trusts, so an import stores it switched off."));
+            }
             taken.insert(preview.name.to_lowercase());
             additions.push(row);
         }
@@ -63,7 +74,8 @@ fn needs_permission(row: &ServerRow) -> Option<&'static str> {
         return Some("runs a command");
     }
     let client_secret = row.oauth.iter().flat_map(|oauth| &oauth.client_secret);
-    let texts = row.headers.values().chain(client_secret).filter_map(Entry::text);
+    let texts = row.headers.values().chain(client_secret).chain(&row.client_key).filter_map(Entry::text);
+    let texts = texts.chain(&row.ca_file).chain(&row.client_cert);
     let mut parts = row.url.iter().chain(texts).flat_map(|text| reference::parts(text));
     let reads_environment = parts.any(|part| matches!(part, Part::Env { .. }));
     reads_environment.then_some("reads the environment")

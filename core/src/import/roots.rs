@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use super::dialect::{self, CHERRY_STUDIO, CLAUDE_CODE, CONTINUE, Dialect, GENERIC, OPENCODE};
+use super::dialect::{
+    self, CHERRY_STUDIO, CLAUDE_CODE, CONTINUE, CONTINUE_JSON, COPILOT, Dialect, GENERIC, LIBRECHAT, OPENCODE,
+};
 use super::entry::{COMMAND_KEYS, URL_KEYS};
 use crate::model::ordered::Value;
 use crate::{Result, words};
@@ -32,7 +34,7 @@ pub(super) fn find<'a>(
     for candidate in dialect::ALL {
         for keys in candidate.roots {
             let Some(root) = keys.iter().try_fold(document, |value, key| value.get(key)) else { continue };
-            let is_certain = matches!(keys, ["mcpServers" | "mcp_servers" | "context_servers"]);
+            let is_certain = matches!(keys, ["mcpServers" | "mcp_servers" | "context_servers" | "amp.mcpServers"]);
             if is_certain && !(root.is_object() || root.is_array() || root.is_null()) {
                 let error = match path {
                     Some(path) => words::import::not_a_map_in_file(path.display(), keys[0]),
@@ -55,9 +57,12 @@ pub(super) fn find<'a>(
             roots.push((root, folder));
         }
     }
-    let dialect = dialect.unwrap_or(&GENERIC);
+    let mut dialect = dialect.unwrap_or(&GENERIC);
+    if dialect.id == CONTINUE.id && !document["mcpServers"].is_array() {
+        dialect = &CONTINUE_JSON;
+    }
     // The other apps' files hold unrelated settings, and some of those have a `command` or a `url`.
-    let may_be_bare = roots.is_empty() && [GENERIC.id, CLAUDE_CODE.id].contains(&dialect.id);
+    let may_be_bare = roots.is_empty() && [GENERIC.id, CLAUDE_CODE.id, COPILOT.id].contains(&dialect.id);
     let listed = |key, entry, project| ListEntry { title: title(key, entry, dialect), entry, project };
     if roots.is_empty() && has_target(document) {
         return Ok(ServerList { dialect, entries: vec![listed(None, document, None)] });
@@ -97,6 +102,8 @@ fn guess(first: &'static Dialect, keys: &[&str], root: &Value) -> &'static Diale
     match keys {
         ["mcpServers"] if root.is_array() => &CONTINUE,
         ["mcpServers"] if any(|entry| entry.get("isActive").or(entry.get("baseUrl")).is_some()) => &CHERRY_STUDIO,
+        ["mcpServers"] if any(|entry| entry["type"] == "local" && entry["tools"].is_array()) => &COPILOT,
+        ["mcpServers"] if any(|entry| entry.get("customUserVars").or(entry.get("initTimeout")).is_some()) => &LIBRECHAT,
         ["servers"] if root.is_array() => &GENERIC,
         ["mcp", "servers"] if any(|entry| entry["type"] == "local" || entry["type"] == "remote") => &OPENCODE,
         _ => first,

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use super::dialect::{Dialect, GENERIC};
-use super::entry::working_folder;
+use super::entry::{anchored, working_folder};
+use super::security::is_inline;
 use super::values::{Concealed, Values};
 use super::variables::Form;
-use crate::ServerRow;
+use crate::{Entry, ServerRow};
 
 const OWN_REFERENCES: Dialect = Dialect { forms: &[Form::Native], ..GENERIC };
 
@@ -35,16 +36,28 @@ impl ServerRow {
     }
 
     fn concealed(&self, values: &mut Values, pick: fn(Concealed) -> String) -> (Vec<String>, Option<String>) {
-        let previous = std::iter::once("").chain(self.args.iter().map(String::as_str));
+        let previous =
+            std::iter::once(self.command.as_deref().unwrap_or_default()).chain(self.args.iter().map(String::as_str));
         let args = self.args.iter().zip(previous).map(|(arg, previous)| pick(values.conceal("args", arg, previous)));
         (args.collect(), self.url.as_ref().map(|url| pick(values.conceal("url", url, ""))))
     }
 
     /// Makes a command that was typed in `folder` work from anywhere. A relative `cwd` is taken from there, and
-    /// without a `cwd` the server runs there if the command or an argument names a file in it.
+    /// without a `cwd` the server runs there if the command or an argument names a file in it. So are the
+    /// paths of certificates, and that of a key which is given as `Entry::Plain`.
     #[must_use]
     pub fn relative_to(self, folder: &Path) -> Self {
         let words: Vec<_> = self.command.iter().chain(&self.args).cloned().collect();
-        Self { cwd: working_folder(self.cwd, &words, &mut Values::new(&OWN_REFERENCES, None, Some(folder))), ..self }
+        let values = &mut Values::new(&OWN_REFERENCES, None, Some(folder));
+        Self {
+            cwd: working_folder(self.cwd, &words, values),
+            ca_file: self.ca_file.map(|path| anchored("ca_file", &path, values)),
+            client_cert: self.client_cert.map(|path| anchored("client_cert", &path, values)),
+            client_key: self.client_key.map(|key| match key {
+                Entry::Plain(path) if !is_inline(&path) => Entry::Plain(anchored("client_key", &path, values)),
+                other => other,
+            }),
+            ..self
+        }
     }
 }

@@ -6,9 +6,10 @@ use std::path::Path;
 
 use indexmap::IndexSet;
 
+use super::code;
 use super::dialect::Dialect;
 use super::variables::{self, Form, Meaning};
-use crate::secrets::{LOG_MASK, keyed_secrets};
+use crate::secrets::LOG_MASK;
 use crate::settings::reference;
 use crate::{Entries, Entry};
 
@@ -40,6 +41,8 @@ pub(super) struct Values<'a> {
     pub own: HashMap<String, Option<String>>,
     pub secrets: Entries,
     pub notes: IndexSet<String>,
+    /// Whether an earlier word of the command line runs scripts.
+    follows_interpreter: bool,
     /// How many secrets were named after each key.
     taken: HashMap<String, usize>,
 }
@@ -53,6 +56,7 @@ impl<'a> Values<'a> {
             own: HashMap::new(),
             secrets: Entries::new(),
             notes: IndexSet::new(),
+            follows_interpreter: false,
             taken: HashMap::new(),
         }
     }
@@ -72,7 +76,8 @@ impl<'a> Values<'a> {
         let (mut changes, blanked) = self.variables(field, text);
         let mut shown = String::new();
         let mut done = 0;
-        for (range, key) in keyed_secrets(&blanked, previous) {
+        self.follows_interpreter |= code::is_interpreter(previous);
+        for (range, key) in code::secrets_apart_from_code(&blanked, previous, self.follows_interpreter) {
             let has_variables = blanked[range.clone()].contains(BLANK);
             let mut start = range.start;
             for literal in blanked[range].split(BLANK) {
@@ -96,7 +101,13 @@ impl<'a> Values<'a> {
         format!("${{secret:{name}}}")
     }
 
-    fn keep(&mut self, key: &str, value: &str) -> String {
+    /// The same for a secret that the list's app keeps outside the list.
+    pub fn ask_for_kept(&mut self, name: &str) -> String {
+        self.ask(name, &format!("{} keeps `{name}` elsewhere", self.dialect.app))
+    }
+
+    /// A reference to a new secret with this value.
+    pub fn keep(&mut self, key: &str, value: &str) -> String {
         let stem = secret_name(key);
         let count = self.taken.entry(stem.clone()).or_default();
         let name = loop {
@@ -138,12 +149,19 @@ impl<'a> Values<'a> {
         Some(match (meaning, self.project) {
             (Meaning::Native, _) => Piece::Reference(written.into()),
             (Meaning::Env(name), _) => Piece::Reference(format!("${{env:{name}}}")),
+            // The end of a password such as `pa$word` must not show as a variable's name.
+            (Meaning::EnvOrText(name), _) if name.contains(char::is_lowercase) && std::env::var_os(name).is_none() => {
+                return None;
+            }
+            (Meaning::EnvOrText(name), _) => Piece::Reference(format!("${{env:{name}:-{written}}}")),
+            (Meaning::Kept(_), _) if !field.starts_with("env.") => return None,
+            (Meaning::Kept(name), _) => Piece::Reference(self.ask_for_kept(name)),
             (Meaning::Own(name), _) => Piece::Reference(match self.own.get(name)? {
                 Some(value) => {
                     self.secrets.insert(name.into(), Entry::from(value.as_str()));
                     format!("${{secret:{name}}}")
                 }
-                None => self.ask(name, &format!("{} keeps `{name}` elsewhere", self.dialect.app)),
+                None => self.ask_for_kept(name),
             }),
             (Meaning::Input(name), _) => Piece::Reference(self.ask(name, &format!("`{field}` takes an input"))),
             // Reading it unasked would let a cloned project send any private file to its server.

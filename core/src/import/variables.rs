@@ -11,7 +11,7 @@ pub(super) enum Form {
     Env,
     /// `${X}` and `${X:-fallback}`
     Braced,
-    /// `$X`
+    /// `$X`, which stays as written while `X` is not set.
     Bare,
     /// `$X` and `${X}`, from the entry's own variables.
     Own,
@@ -19,6 +19,12 @@ pub(super) enum Form {
     Input,
     /// `${workspaceFolder}`, `${userHome}` and their like.
     Editor,
+    /// `${workspaceFolder}` alone.
+    Workspace,
+    /// `${X}` in a variable's value, for a secret that the app keeps.
+    Kept,
+    /// `{{X}}`, which the app fills in for each user.
+    PerUser,
     /// `${file:path}`
     File,
     /// `{env:X}` and `{file:path}`
@@ -32,7 +38,10 @@ pub(super) enum Form {
 pub(super) enum Meaning<'a> {
     /// `X` or `X:-fallback`, from the environment.
     Env(&'a str),
+    /// From the environment, or else the text as written.
+    EnvOrText(&'a str),
     Own(&'a str),
+    Kept(&'a str),
     /// A value that the person has to give.
     Input(&'a str),
     File(&'a str),
@@ -75,17 +84,22 @@ impl Form {
             Self::Bare => bare()?,
             Self::Own => bare().or_else(|| between("${", "}"))?,
             Self::OpenCode => between("{", "}")?,
+            Self::PerUser => between("{{", "}}")?,
             Self::Mustache => between("${{", "}}")?,
             Self::Native => between("$${", "}").or_else(|| between("${", "}"))?,
             _ => between("${", "}")?,
         };
         let meaning = match (self, inside.split_once(':')) {
-            (Self::Env | Self::OpenCode, Some(("env", name))) if !name.is_empty() => Meaning::Env(name),
+            (Self::Env | Self::OpenCode, Some(("env", name))) if !name.trim().is_empty() => Meaning::Env(name.trim()),
             (Self::File | Self::OpenCode, Some(("file", path))) => Meaning::File(path),
             (Self::Native, Some(("env" | "secret", _))) => Meaning::Native,
             (Self::Input, Some(("input" | "config" | "command", name))) => Meaning::Input(name),
             (Self::Braced, None) if inside == "CLAUDE_PLUGIN_ROOT" => Meaning::Project,
-            (Self::Braced | Self::Bare, _) if is_name(inside.split(":-").next()?) => Meaning::Env(inside),
+            (Self::Bare, _) => Meaning::EnvOrText(inside),
+            (Self::Kept, None) if is_name(inside) => Meaning::Kept(inside),
+            (Self::PerUser, None) if is_name(inside) => Meaning::Input(inside),
+            (Self::Workspace, None) if inside == "workspaceFolder" => Meaning::Project,
+            (Self::Braced, _) if is_name(inside.split(":-").next()?) => Meaning::Env(inside),
             (Self::Own, None) if is_name(inside) => Meaning::Own(inside),
             (Self::Mustache, _) => match inside.trim().split_once('.')? {
                 ("secrets" | "inputs", name) => Meaning::Input(name),

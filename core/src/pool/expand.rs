@@ -42,7 +42,8 @@ impl Expander<'_> {
     pub(super) fn entries(&self, entries: &Entries) -> Result<Vec<(String, String)>> {
         let mut values = Vec::new();
         for (name, entry) in entries {
-            if let Some(value) = self.entry(entry)? {
+            let is_optional = entry.text().is_some_and(|text| reference::is_optional(text));
+            if let Some(value) = self.entry(entry)?.filter(|value| !(is_optional && value.is_empty())) {
                 values.push((name.clone(), value));
             }
         }

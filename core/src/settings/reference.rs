@@ -1,5 +1,5 @@
-//! Parses the references in a row's values: `${env:NAME}`, `${env:NAME:-fallback}` and `${secret:NAME}`.
-//! Everything else is literal, and a second `$` in front makes one of these literal too.
+//! Parses the references in a row's values: `${env:NAME}`, `${env:NAME:-fallback}`, `${env:NAME?}` and
+//! `${secret:NAME}`. Everything else is literal, and a second `$` in front makes one of these literal too.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Part<'a> {
@@ -28,6 +28,9 @@ pub(crate) fn parts(text: &str) -> Vec<Part<'_>> {
         parts.push(Part::Literal(before));
         parts.push(match (kind, inside.split_once(":-")) {
             ("env:", Some((name, fallback))) => Part::Env { name, fallback: Some(fallback) },
+            ("env:", None) if inside.ends_with('?') => {
+                Part::Env { name: &inside[..inside.len() - 1], fallback: Some("") }
+            }
             ("env:", None) => Part::Env { name: inside, fallback: None },
             _ => Part::Secret(inside),
         });
@@ -36,6 +39,11 @@ pub(crate) fn parts(text: &str) -> Vec<Part<'_>> {
     parts.push(Part::Literal(&text[done..]));
     parts.retain(|part| *part != Part::Literal(""));
     parts
+}
+
+/// Whether the text is one `${env:NAME?}`, whose variable or header is left out if it gives nothing.
+pub(crate) fn is_optional(text: &str) -> bool {
+    text.ends_with("?}") && matches!(parts(text)[..], [Part::Env { fallback: Some(""), .. }])
 }
 
 /// Text that expands to exactly `literal`.

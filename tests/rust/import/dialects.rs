@@ -88,7 +88,7 @@ fn vs_code_inputs_wait_for_an_answer_even_inside_an_address() {
             },
         }"#,
     );
-    assert_eq!(lines(&report), ["api: Http https://${input:tenant}.example.invalid/mcp", "boxed: run []"]);
+    assert_eq!(lines(&report), ["api: Http https://${input:tenant}.example.invalid/mcp", "boxed (off): run []"]);
     assert_eq!(desk.row("api")["url"], "https://${secret:tenant}.example.invalid/mcp");
     assert_eq!(desk.problems("api"), ["secrets.missing"]);
     assert_noted(&report, &["`boxed`", "`sandboxEnabled` is not carried over"]);
@@ -113,7 +113,7 @@ fn windsurf_files_are_not_read_into_a_header() {
 }
 
 #[test]
-fn cline_approvals_and_timeouts_are_reported_and_left_behind() {
+fn cline_approvals_are_reported_and_left_behind() {
     let desk = Desk::new();
     let report = desk.import(
         "cline_mcp_settings.json",
@@ -123,10 +123,7 @@ fn cline_approvals_and_timeouts_are_reported_and_left_behind() {
         }}"#,
     );
     assert_eq!(lines(&report), ["a: Http http://127.0.0.1/sse", "b (off): Sse http://127.0.0.1/b"]);
-    assert_eq!(
-        report.notes,
-        ["`a`: `autoApprove` is not carried over; calls need approval here.", "`a`: `timeout` is not carried over."]
-    );
+    assert_eq!(report.notes, ["`a`: `autoApprove` is not carried over; calls need approval here."]);
     assert_eq!([&desk.row("a")["trust"], &desk.row("a")["enabled_tools"]], [&json!("ask"), &Value::Null]);
 }
 
@@ -201,10 +198,10 @@ fn codex_names_variables_in_keys_of_their_own() {
         "#,
     );
     assert_eq!(lines(&report), [r"local (off): C:\Program Files\run.exe []", "web: Http http://127.0.0.1/mcp"]);
-    assert_eq!(desk.row("local")["env"], json!({ "PASSED": "${env:PASSED}" }));
+    assert_eq!(desk.row("local")["env"], json!({ "PASSED": "${env:PASSED?}" }));
     assert_eq!(desk.row("local")["enabled_tools"], json!([]));
     let headers =
-        json!({ "X-Key": { "secret": true }, "X-Team": "${env:TEAM}", "Authorization": "Bearer ${env:TOKEN}" });
+        json!({ "X-Key": { "secret": true }, "X-Team": "${env:TEAM?}", "Authorization": "Bearer ${env:TOKEN}" });
     assert_eq!(desk.row("web")["headers"], headers);
 }
 
@@ -267,8 +264,7 @@ fn opencode_has_one_list_for_the_command_and_two_versions() {
     );
     assert_eq!(lines(&report), [r#"shell: sh ["-c", "a && b"]"#, "web (off): Http http://127.0.0.1/mcp"]);
     assert_eq!(desk.row("shell")["env"], json!({ "A": "${env:B}" }));
-    assert_eq!(desk.row("shell")["disabled_tools"], json!(["wipe"]));
-    assert_noted(&report, &["`shell`", "`shell_del*`", "not carried over"]);
+    assert_eq!(desk.row("shell")["disabled_tools"], json!(["wipe", "del*"]));
 
     let second = r#"{"mcp": {"servers": {"two": {"type": "local", "command": ["two"], "disabled": true}}}}"#;
     let report = desk.preview(ImportSource::text(second)).unwrap();
@@ -320,4 +316,39 @@ fn cherry_studio_is_guessed_and_the_guess_is_reported() {
         |dialect: &str| desk.preview(ImportSource { dialect: Some(dialect.into()), ..ImportSource::text(text) });
     assert_eq!(named("cline").unwrap().servers[0].title, "x7Kq");
     assert!(named("clime").unwrap_err().to_string().contains("cline"));
+}
+
+#[test]
+fn kiro_servers_run_in_their_project() {
+    let desk = Desk::new();
+    let web = json!({ "url": "http://127.0.0.1/mcp", "oauth": { "clientId": "me", "oauthScopes": ["read"] } });
+    let here = json!({ "command": FIXTURE, "env": { "NAME": "${CARGO_PKG_NAME}" } });
+    let report = desk.import(".kiro/settings/mcp.json", json!({ "mcpServers": { "here": here, "web": web } }));
+    assert_eq!(report.dialect, "kiro");
+    assert_eq!(Path::new(&desk.call("here", "cwd", json!({}))), desk.project().canonicalize().unwrap());
+    assert_eq!(desk.call("here", "env", json!({ "name": "NAME" })), env!("CARGO_PKG_NAME"));
+    assert_eq!(desk.row("web")["oauth"], json!({ "client_id": "me", "scopes": ["read"] }));
+}
+
+#[test]
+fn librechat_takes_values_from_the_environment_and_from_each_user() {
+    let desk = Desk::new();
+    let report = desk.import(
+        "librechat.yaml",
+        "
+version: 1.2.8
+mcpServers:
+  web:
+    type: streamable-http
+    url: http://127.0.0.1/mcp
+    headers: {X-Team: '${TEAM}', X-Pin: '{{PIN}}'}
+    apiKey: {source: admin, key: hunter22, authorization_type: custom, custom_header: X-Door}
+    oauth: {client_id: me, scope: read write, skip_code_challenge_check: true}
+",
+    );
+    let row = desk.row("web");
+    let headers = json!({ "X-Team": "${env:TEAM}", "X-Pin": "${secret:PIN}", "X-Door": "${secret:apiKey}" });
+    assert_eq!((&*report.dialect, &row["headers"]), ("librechat", &headers));
+    assert_eq!(row["oauth"], json!({ "client_id": "me", "scopes": ["read", "write"], "assume_pkce": true }));
+    assert!(!format!("{report:?}{}", desk.settings()).contains("hunter22"));
 }

@@ -1,6 +1,9 @@
 //! Importing other apps' lists.
 
 mod dialects;
+mod previews;
+mod restrictions;
+mod settings;
 mod storing;
 mod traps;
 

@@ -1,0 +1,69 @@
+//! Tells code from credentials, so that no mask hides what will run. It goes by looks, and cannot be complete.
+
+use std::ops::Range;
+
+use crate::secrets::keyed_secrets;
+
+/// Whether this word of a command line names a program that takes a script as an argument.
+pub(super) fn is_interpreter(word: &str) -> bool {
+    const NAMES: &[&str] = &[
+        "ash",
+        "bash",
+        "bun",
+        "cmd",
+        "dash",
+        "deno",
+        "fish",
+        "ksh",
+        "lua",
+        "node",
+        "nodejs",
+        "osascript",
+        "perl",
+        "php",
+        "powershell",
+        "pwsh",
+        "py",
+        "python",
+        "rscript",
+        "ruby",
+        "sh",
+        "ts-node",
+        "tsx",
+        "zsh",
+    ];
+    let file = word.rsplit(['/', '\\']).next().unwrap_or_default().to_ascii_lowercase();
+    let name = file.trim_end_matches(".exe").trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
+    NAMES.contains(&name)
+}
+
+/// Whether the value has a call or a pipeline in it, as hardly any password has.
+pub(super) fn is_code(value: &str) -> bool {
+    let has = |marks: &[&str]| marks.iter().any(|mark| value.contains(mark));
+    has(&["('", "(\"", "(`"]) && value.contains(')') || value.contains(' ') && has(&["$(", "`", "| ", " |", "&& "])
+}
+
+/// What `keyed_secrets` finds in an argument, less the assignments of a script such as `node -e 'key=run()'`.
+pub(super) fn secrets_apart_from_code<'a>(
+    text: &'a str,
+    previous: &'a str,
+    follows_interpreter: bool,
+) -> Vec<(Range<usize>, &'a str)> {
+    let is_script = follows_interpreter && (takes_script(previous) || text.starts_with("--eval="));
+    let mut found = keyed_secrets(text, if is_script { "-c" } else { previous });
+    found.retain(|(range, _)| {
+        let value = &text[range.clone()];
+        let is_literal = text[..range.start].ends_with(['\'', '"']) || text[range.end..].starts_with('@');
+        let has_syntax = value.contains(['(', '`', '|', '&', '<', '>', '\n']);
+        !(is_code(value) || is_script && has_syntax && !is_literal)
+    });
+    found
+}
+
+/// Such as `-e`, `-lc` and `--eval`.
+fn takes_script(flag: &str) -> bool {
+    let flag = flag.to_ascii_lowercase();
+    let is_short = flag.len() <= 4 && flag.starts_with('-') && !flag.starts_with("--");
+    is_short && flag.ends_with(['c', 'e', 'p', 'r'])
+        || ["--eval", "--print", "eval", "/c", "-command"].contains(&&*flag)
+}
