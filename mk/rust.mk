@@ -13,6 +13,7 @@ test-keyring:
 		printf test | gnome-keyring-daemon --unlock --components=secrets >/dev/null; \
 		$(RUST_TESTS) ::keyring_'
 
+# Also needs zsh, fish and tcsh. Nushell is tried if `nu` is on the PATH.
 test-rust-slow: $(SEARCH_READY) test-keyring
 	$(RUST_TESTS) --nocapture ::slow_
 

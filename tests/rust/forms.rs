@@ -1,4 +1,4 @@
-//! Whose question it is, when an older server over stdio asks during several calls.
+//! Whose question it is, when an older server over stdio asks during several calls, and what counts as its answer.
 
 use serde_json::json;
 use toolberth::{Answer, Host, HostOptions};
@@ -62,4 +62,26 @@ async fn while_that_is_open_it_goes_to_the_hosts_events_or_is_cancelled() {
         assert!(asking.await.unwrap()[0].contains(if has_subscriber { "decline" } else { "cancel" }));
         assert_eq!(approver.prompts(), []);
     }
+}
+
+#[tokio::test]
+async fn an_answer_must_fit_its_form() {
+    let fixture = Fixture::raw("");
+    let host = open(HostOptions { elicitation: true, ..declaring([fixture.row("a")]) });
+    let fields = json!({ "name": { "type": "string" }, "age": { "type": "integer" }, "size": { "enum": ["S", "M"] } });
+    let schema = json!({ "type": "object", "properties": fields, "required": ["name"] });
+    let form = json!({ "method": "elicitation/create", "params": { "message": "Who?", "requestedSchema": schema } });
+    for (values, sent) in [
+        (json!({ "name": "Ada", "age": "36", "size": "M" }), r#""age":36"#),
+        (json!({ "age": 36 }), "cancel"),
+        (json!({ "name": 7 }), "cancel"),
+        (json!({ "name": "Ada", "age": 1.5 }), "cancel"),
+        (json!({ "name": "Ada", "size": "XL" }), "cancel"),
+    ] {
+        let call = host.call("a", "ask", form.clone());
+        host.answer(next_prompt(&call).await.id, Answer::Accept(Some(values.into()))).unwrap();
+        let answer = call.await.unwrap().text();
+        assert!(answer.contains(sent), "{answer}");
+    }
+    assert!(host.logs("a").unwrap().concat().contains("`name` is required"));
 }

@@ -169,7 +169,7 @@ fn use_rows(mut rows: Vec<ServerRow>) {
     name_rows(&mut rows);
     rows.iter().flat_map(ServerRow::credentials).for_each(|found| assert!(!found.text.is_empty()));
     let mut names = HashSet::new();
-    for listed in merge(&[], &rows, &[], true, |_| None).iter().filter(|listed| listed.problems.is_empty()) {
+    for listed in merge(&[], &[], &rows, &[], true, |_| None).iter().filter(|listed| listed.problems.is_empty()) {
         assert!(crate::policy::is_valid_name(&listed.name) && names.insert(listed.name.to_lowercase()));
         assert_eq!(Json::of(&listed.row).decode::<ServerRow>().unwrap(), listed.row);
     }

@@ -11,9 +11,11 @@ use scopeguard::ScopeGuard;
 use tokio::time::sleep;
 
 use super::envelope::{MAX_CONTROL_BYTES, check_control_size};
-use super::forms::Candidate;
+use super::forms::{Candidate, is_acceptance};
 use super::outgoing::{Members, Request};
+use super::pages::PAGES_REQUIRED;
 use super::router::server_error;
+use super::waiting::Waiting;
 use super::{Caller, Connection, Era, input, param_headers};
 use crate::model::ordered::json;
 use crate::operation::sized;
@@ -35,7 +37,7 @@ impl Connection {
         let mut params = Members::of_tool_call(name, arguments);
         let mut headers = None;
         if let Some(tool) = tool {
-            if self.era != Era::Modern && requires_task(tool) {
+            if self.era != Era::Modern && requires_task(tool) && self.takes_calls_as_tasks() {
                 params.push("task", &Json::EMPTY_OBJECT);
             }
             if self.mirrors_headers() {
@@ -45,6 +47,11 @@ impl Connection {
             }
         }
         self.call("tools/call", &params, Some(name), headers.as_ref(), caller).await
+    }
+
+    fn takes_calls_as_tasks(&self) -> bool {
+        let path = ["tasks", "requests", "tools", "call"];
+        path.iter().try_fold(self.capabilities.clone(), |offered, key| offered.get(key)).is_some()
     }
 
     /// Any request that the app makes, to its final result.
@@ -57,7 +64,12 @@ impl Connection {
         caller: &Arc<Caller>,
     ) -> Result<Object> {
         let request = Request { subject, headers, caller: Some(caller), ..self.request_for(method, params) };
-        let result = self.link.request(request).await?;
+        let result = match self.link.request(request).await {
+            Err(error) if error.code() == Some(PAGES_REQUIRED) => {
+                Box::pin(self.after_pages(request, error, caller)).await?
+            }
+            outcome => outcome?,
+        };
         if matches!(ResultType::of(&result), ResultType::Complete) {
             return Ok(result);
         }
@@ -67,6 +79,7 @@ impl Connection {
 
     async fn continue_call(&self, request: Request<'_>, mut result: Object, caller: &Arc<Caller>) -> Result<Object> {
         let mut rounds = 0;
+        let mut waiting = Waiting::default();
         loop {
             match ResultType::of(&result) {
                 ResultType::Complete => return Ok(result),
@@ -74,10 +87,19 @@ impl Connection {
                 ResultType::Unknown => return Err(Error::server_bug(words::unknown_result_type())),
                 ResultType::InputRequired => {}
             }
-            self.count_round(&mut rounds)?;
             let mut params = request.params.clone();
-            if let Some(answers) = self.gather_input(&result, &mut HashSet::new(), caller).await? {
+            if asks_something(&result)? {
+                self.count_round(&mut rounds)?;
+                let answers = self.gather_input(&result, &mut HashSet::new(), caller).await?;
+                let answers = answers.unwrap_or(Json::EMPTY_OBJECT);
+                let has_page = answers.object().is_some_and(|all| all.members().any(|(_, one)| is_acceptance(&one)));
+                waiting = if has_page { Waiting::for_page() } else { Waiting::default() };
                 params.push("inputResponses", &answers);
+            } else if result.get("requestState").is_some() {
+                waiting.pause(&self.link.router, caller).await?;
+            } else {
+                // Without state the next request is the same call anew, which must not be made over and over.
+                self.count_round(&mut rounds)?;
             }
             if let Some(state) = result.get("requestState") {
                 params.push("requestState", &state);
@@ -86,7 +108,7 @@ impl Connection {
         }
     }
 
-    fn count_round(&self, rounds: &mut usize) -> Result<()> {
+    pub(super) fn count_round(&self, rounds: &mut usize) -> Result<()> {
         let limit = self.context().options.max_input_rounds;
         *rounds += 1;
         if *rounds > limit {
@@ -173,6 +195,12 @@ impl Connection {
         }
         unreachable!("the deadline ends the polling")
     }
+}
+
+fn asks_something(result: &Object) -> Result<bool> {
+    check_control_size(result.json().as_str(), words::input_request_too_large)?;
+    let requests = result.get("inputRequests").and_then(|requests| requests.object());
+    Ok(requests.is_some_and(|requests| requests.members().next().is_some()))
 }
 
 fn requires_task(tool: &Tool) -> bool {

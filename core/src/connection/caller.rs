@@ -18,6 +18,8 @@ pub(crate) struct Caller {
     sink: Option<ProgressSink>,
     /// Its request was dropped without an answer, so the server may still be at work on it.
     pub(super) has_given_up: AtomicBool,
+    /// What came with the last refusal that demands pages. The error has it masked, which can break an address.
+    pub(super) demanded_pages: parking_lot::Mutex<Option<crate::Json>>,
 }
 
 impl Caller {
@@ -29,7 +31,13 @@ impl Caller {
         sink: Option<ProgressSink>,
     ) -> Arc<Self> {
         let deadline = Deadline::new(timeout.unwrap_or(context.timeouts().call), context.options.max_call_time);
-        Arc::new(Self { waiter, deadline, sink, has_given_up: AtomicBool::new(false) })
+        Arc::new(Self {
+            waiter,
+            deadline,
+            sink,
+            has_given_up: AtomicBool::new(false),
+            demanded_pages: Default::default(),
+        })
     }
 
     /// Renews the deadline and passes the progress on. Its message comes unmasked, and is masked here.

@@ -140,6 +140,28 @@ pub(super) fn id_in_wreckage(text: &[u8]) -> Option<u64> {
     after.trim_start_matches([':', ' ', '"']).split(|next: char| !next.is_ascii_digit()).next()?.parse().ok()
 }
 
+/// Where a message may start in a line that has other text first, as after `working...` with no line break.
+/// A label such as `received:` shows a log of some other message, whose id must not be taken for one of ours.
+pub(super) fn start_after_text(line: &[u8]) -> Option<usize> {
+    let starts_message = |start: &usize| {
+        let rest = line[start + 1..].trim_ascii_start();
+        ["\"jsonrpc\"", "\"id\"", "\"result\"", "\"error\"", "\"method\""]
+            .iter()
+            .any(|key| rest.starts_with(key.as_bytes()))
+    };
+    let start = memchr::memchr_iter(b'{', line).find(starts_message)?;
+    let before = line[..start].trim_ascii_end();
+    before.last().is_some_and(|last| !b":=>[,".contains(last)).then_some(start)
+}
+
+/// The id in a line that is only the start of an answer, such as `{"jsonrpc":"2.0","id":7,`.
+pub(super) fn id_of_first_line(line: &[u8]) -> Option<u64> {
+    let members = line.trim_ascii().strip_suffix(b",").filter(|members| members.len() <= EDGE_BYTES)?;
+    let object = Json::parse(format!("{}}}", str::from_utf8(members).ok()?)).ok()?;
+    object.get("jsonrpc").filter(|_| object.get("method").is_none())?;
+    number(&object.get("id")?)
+}
+
 pub(super) fn too_large(max_bytes: usize) -> Error {
     Error::past_limit(words::message_too_large(), "max_message_bytes", max_bytes)
 }

@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use indexmap::IndexMap;
 use tokio::time::{Instant, sleep};
 use url::Url;
 
+use super::form_values::filled_in;
 use super::router::Router;
 use super::{Caller, ServerContext, outgoing};
 use crate::model::ordered::json;
@@ -63,9 +63,9 @@ pub(super) async fn elicit(router: &Router, question: Question, mut candidates: 
     let answer = context.stopped.run_until_cancelled(asked).await;
     let action = match (answer.flatten(), question) {
         (Some(Answer::Accept(values)), Question::Form { schema, .. }) => match filled_in(values, &schema) {
-            Some(content) => return outgoing::filled_in_form(&content),
-            None => {
-                context.log("[toolberth] a form counts as dismissed: the answer is not an object of its fields");
+            Ok(content) => return outgoing::filled_in_form(&content),
+            Err(reason) => {
+                context.log(&format!("[toolberth] a form counts as dismissed: {reason}"));
                 "cancel"
             }
         },
@@ -109,17 +109,7 @@ async fn whom_to_ask(router: &Router, candidates: &mut Vec<Candidate>) -> Vec<Wa
     }
 }
 
-/// The values over the form's defaults. `None` if they are something else, such as a handler's way to say no.
-fn filled_in(values: Option<Json>, schema: &Json) -> Option<Json> {
-    let members = |object: Option<Object>| -> IndexMap<String, Json> {
-        object.iter().flat_map(Object::members).map(|(key, value)| (key.into_owned(), value)).collect()
-    };
-    let fields = members(schema.get("properties").and_then(|properties| properties.object()));
-    let mut given = members(Some(values.unwrap_or(Json::EMPTY_OBJECT).object()?));
-    given.retain(|_, value| !value.is_null());
-    if !given.keys().all(|key| fields.contains_key(key)) {
-        return None;
-    }
-    let defaults = fields.iter().filter_map(|(key, field)| Some((key.clone(), field.get("default")?)));
-    Some(Json::of(&defaults.chain(given).collect::<IndexMap<_, _>>()))
+/// Whether `answer`, which `elicit` gave, accepts a page. A form's acceptance has values.
+pub(super) fn is_acceptance(answer: &Json) -> bool {
+    answer.as_str() == r#"{"action":"accept"}"#
 }

@@ -58,6 +58,17 @@ impl Lines {
         Some((shared(line).slice(start..end), ending))
     }
 
+    /// The next `count` bytes, which must have come, whatever lines they hold.
+    pub(super) fn take(&mut self, count: usize) -> Bytes {
+        let (start, end) = (self.start, self.start + count);
+        if count < CHUNK_BYTES.max(self.buffer.len() / 2) {
+            (self.start, self.searched) = (end, self.searched.max(end));
+            return Bytes::copy_from_slice(&self.buffer[start..end]);
+        }
+        let rest = Self { buffer: self.buffer[end..].to_vec(), ..Self::default() };
+        shared(std::mem::replace(self, rest).buffer).slice(start..end)
+    }
+
     /// What has come of the line that is not yet whole.
     pub(super) fn unfinished(&self) -> &[u8] {
         &self.buffer[self.start..]

@@ -72,9 +72,16 @@ fn is_primitive(kind: &Value) -> bool {
 pub(super) fn for_arguments(tool: &Tool, arguments: &Json) -> HeaderMap {
     let header = |(name, path): Mirror| {
         let value = path.iter().try_fold(arguments.clone(), |value, key| value.get(key))?;
-        Some((name, encode(&value.string().unwrap_or_else(|| value.as_str().into()))))
+        (!value.is_null()).then(|| (name, encode(&whole_number(&value).unwrap_or_else(|| value.as_text()))))
     };
     mirrors(tool).unwrap_or_default().into_iter().filter_map(header).collect()
+}
+
+/// `42.0` and `4.2e1` are the integer 42, and a header spells that in digits alone.
+fn whole_number(value: &Json) -> Option<String> {
+    const LARGEST_EXACT: f64 = ((1_u64 << 53) - 1) as f64;
+    let number: f64 = value.as_str().parse().ok()?;
+    (number.fract() == 0.0 && number.abs() <= LARGEST_EXACT).then(|| (number as i64).to_string())
 }
 
 /// Anything but plain, unpadded ASCII goes as base64, so that no value can break out of its header.

@@ -8,15 +8,16 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use bytes::Bytes;
 use parking_lot::Mutex;
 use tokio::sync::mpsc::error::TrySendError;
-use tokio::sync::{mpsc, oneshot, watch};
+use tokio::sync::{broadcast, mpsc, oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
 use super::envelope::{self, Envelope, MAX_CONTROL_BYTES, RpcAnswer};
 use super::forms::Candidate;
 use super::overflow::Overflow;
-use super::{Caller, ServerContext, wire_trace};
+use super::unnamed::UnnamedErrors;
+use super::{Caller, ServerContext, pages, wire_trace};
 use crate::operation::sized;
-use crate::words::connection as words;
+use crate::words::{connection as words, exchange};
 use crate::{Error, Event, Json, Object, Progress, Result};
 
 /// A server with more of its own requests open than this is not waiting for the answers.
@@ -37,6 +38,8 @@ pub(super) struct Router {
     pub(super) retired: CancellationToken,
     /// The id of the last `subscriptions/listen` that the server has taken.
     acknowledged: watch::Sender<u64>,
+    /// The ids of the pages that the person has finished.
+    pub(super) completed_pages: broadcast::Sender<String>,
     requests: Mutex<Requests>,
     messages_heard: AtomicU64,
     from_server: mpsc::Sender<FromServer>,
@@ -50,6 +53,7 @@ struct Requests {
     calls: usize,
     /// The lasting requests that were still waiting at the end.
     unanswered: Vec<u64>,
+    unnamed: UnnamedErrors,
     retirement: Option<Error>,
     end: Option<Error>,
 }
@@ -67,6 +71,21 @@ impl Requests {
         Some(request)
     }
 
+    fn take_answered(&mut self, id: u64) -> Option<Waiting> {
+        let request = self.take(id)?;
+        self.unnamed.note_answer(id);
+        self.settle_unnamed();
+        Some(request)
+    }
+
+    /// Fails the calls that errors without an id have turned out to be for.
+    fn settle_unnamed(&mut self) {
+        let calls = self.waiting.iter().filter(|(_, request)| request.caller.is_some()).map(|(id, _)| *id);
+        for (id, error) in self.unnamed.settle(calls) {
+            _ = self.take(id).map(|request| request.answer.send(Err(error)));
+        }
+    }
+
     /// The requests that could keep a server busy. A handshake must never be cancelled.
     fn lasting(&self) -> impl Iterator<Item = u64> {
         self.waiting.iter().filter(|(_, request)| request.caller.is_some() || request.listens).map(|(id, _)| *id)
@@ -82,6 +101,7 @@ impl Router {
             retired: closed.child_token(),
             closed,
             acknowledged: watch::Sender::new(0),
+            completed_pages: broadcast::Sender::new(16),
             requests: Mutex::default(),
             messages_heard: AtomicU64::new(0),
             from_server,
@@ -115,6 +135,8 @@ impl Router {
     pub(super) fn abandon(&self, id: u64) -> bool {
         let mut requests = self.requests.lock();
         let Some(request) = requests.take(id) else { return false };
+        let newest_id = requests.last_id;
+        requests.unnamed.note_cancellation(newest_id);
         if let Some(caller) = request.caller {
             caller.has_given_up.store(true, Relaxed);
         }
@@ -172,8 +194,13 @@ impl Router {
 
     /// Takes one message's text. `within` is the request on whose own stream it came. Noise goes to the log.
     pub(super) async fn receive(self: &Arc<Self>, text: Bytes, within: Option<u64>) {
+        self.read(text.len(), move |router| router.route(&text, within)).await;
+    }
+
+    /// Large messages are read on another thread.
+    pub(super) async fn read(self: &Arc<Self>, bytes: usize, route: impl FnOnce(&Self) + Send + 'static) {
         let router = self.clone();
-        if let Err(error) = sized(text.len(), move || router.route(&text, within)).await {
+        if let Err(error) = sized(bytes, move || route(&router)).await {
             tracing::warn!(server = %self.context.name, %error, "a message could not be read");
         }
     }
@@ -187,9 +214,19 @@ impl Router {
 
     fn route(&self, text: &Bytes, within: Option<u64>) {
         wire_trace::received(&self.context, text);
-        let mut noise = true;
+        if !self.deliver(text, within, |_| true) {
+            self.log_noise(text);
+        }
+    }
+
+    /// Delivers the messages in `text` that `is_meant` lets through, and says whether there were any.
+    pub(super) fn deliver(&self, text: &Bytes, within: Option<u64>, is_meant: impl Fn(&Envelope) -> bool) -> bool {
+        let mut any = false;
         envelope::read(text, |envelope| {
-            noise = false;
+            if !is_meant(&envelope) {
+                return;
+            }
+            any = true;
             self.messages_heard.fetch_add(1, Relaxed);
             match envelope {
                 Envelope::Answer { id, answer } => self.answer(id.or(within), answer),
@@ -204,9 +241,21 @@ impl Router {
                 }
             }
         });
-        if noise {
-            self.context.log(&String::from_utf8_lossy(&text[..text.len().min(MAX_CONTROL_BYTES)]));
-        }
+        any
+    }
+
+    pub(super) fn log_noise(&self, text: &[u8]) {
+        self.context.log(&String::from_utf8_lossy(&text[..text.len().min(MAX_CONTROL_BYTES)]));
+    }
+
+    /// Keeps an error with a null id until it is clear which call it is for.
+    pub(super) fn hold_unnamed(&self, error: &Json) {
+        let error = server_error(&self.context, error).within(|cause| exchange::error_without_id(cause));
+        let mut requests = self.requests.lock();
+        let (newest_id, calls) = (requests.last_id, requests.calls);
+        // The match is an inference, so nothing may be sent again on the strength of it.
+        requests.unnamed.hold(error.with_may_have_run(true), newest_id, calls);
+        requests.settle_unnamed();
     }
 
     fn pass_to_link(&self, message: FromServer) {
@@ -229,13 +278,17 @@ impl Router {
         self.requests.lock().waiting.range(..id).any(|(_, request)| request.caller.is_some())
     }
 
-    fn answer(&self, id: Option<u64>, answer: RpcAnswer) {
+    pub(super) fn answer(&self, id: Option<u64>, answer: RpcAnswer) {
+        let demand = if let RpcAnswer::Error(error) = &answer { pages::demand_in(error) } else { None };
         let outcome = match answer {
             RpcAnswer::Result(result) => Ok(result),
             RpcAnswer::Error(error) => Err(server_error(&self.context, &error)),
             RpcAnswer::Broken(error) => Err(error.with_may_have_run(true)),
         };
-        let request = id.and_then(|id| self.requests.lock().take(id));
+        let request = id.and_then(|id| self.requests.lock().take_answered(id));
+        if let (Some(demand), Some(Waiting { caller: Some(caller), .. })) = (demand, &request) {
+            *caller.demanded_pages.lock() = Some(demand);
+        }
         match (request, outcome) {
             (Some(request), outcome) => _ = request.answer.send(outcome),
             (None, Err(error)) if id.is_none() => {
@@ -272,6 +325,10 @@ impl Router {
                 let id = get("_meta")
                     .and_then(|meta| envelope::number(&meta.get("io.modelcontextprotocol/subscriptionId")?));
                 self.acknowledged.send_replace(id.unwrap_or_else(|| self.requests.lock().last_id));
+            }
+            "elicitation/complete" => {
+                let id = text("elicitationId").filter(|id| id.len() <= MAX_CONTROL_BYTES);
+                _ = id.map(|id| self.completed_pages.send(id));
             }
             "tools/list_changed" => context.mark_tools_stale(),
             "resources/list_changed" => context.events.emit(|| Event::Resources { server: context.name.clone() }),

@@ -13,11 +13,12 @@ use tokio::time::{Instant, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::envelope::too_large;
-use super::lines::{CHUNK_BYTES, Lines, Pace, any_line_break, line_feed};
+use super::framing::{Framing, Piece};
+use super::lines::{CHUNK_BYTES, Lines, Pace, any_line_break};
 use super::outgoing::cancellation;
 use super::overflow::Overflow;
 use super::router::Router;
-use super::{ServerContext, wire_trace};
+use super::{ServerContext, output, wire_trace};
 use crate::process::{self, Backlog, Child, Launch, Streams, Unshared};
 use crate::system::descriptors::ProcessShare;
 use crate::words::connection as words;
@@ -196,16 +197,18 @@ async fn read(mut stdout: ChildStdout, router: Arc<Router>) {
     let limit = router.context.options.max_message_bytes;
     let mut lines = Lines::default();
     let mut pace = Pace::default();
+    let mut framing = Framing::default();
     let mut widened = false;
     let mut overflow: Option<Overflow> = None;
     while let Ok(count @ 1..) = stdout.read_buf(&mut lines.room_for_one_read()).await {
-        while let Some((line, _)) = lines.next(line_feed) {
+        while let Some(piece) = framing.next(&mut lines, limit) {
+            let (Piece::Line(line) | Piece::Block(line)) = &piece;
             if line.len() > limit || overflow.is_some() {
                 let mut whole = overflow.take().unwrap_or_default();
-                whole.push(&line);
+                whole.push(line);
                 router.receive_overflow(&whole);
             } else {
-                router.receive(line, None).await;
+                output::receive(&router, piece).await;
             }
             pace.after_message().await;
         }
@@ -225,8 +228,8 @@ async fn read(mut stdout: ChildStdout, router: Arc<Router>) {
     }
     // The last line may lack its line break.
     lines.room().push(b'\n');
-    if let Some((line, _)) = lines.next(line_feed) {
-        router.receive(line, None).await;
+    while let Some(piece) = framing.next(&mut lines, limit) {
+        output::receive(&router, piece).await;
     }
 }
 

@@ -12,6 +12,7 @@ use tokio_util::sync::CancellationToken;
 use super::writer::Writer;
 use crate::operation::{Events, Operations, Waiter, blocking};
 use crate::pool::{Pool, Roster, Server, SharedServices};
+use crate::process::login_shell;
 use crate::secrets::Vault;
 use crate::settings::{Listed, Scope, Settings, Store, Watch, merge, name_rows};
 use crate::system::files;
@@ -45,6 +46,7 @@ pub(super) struct Sources {
     pub(super) managed: Vec<ManagedServer>,
     pub(super) suspended: bool,
     closed: bool,
+    has_asked_shell: bool,
     /// The settings that the pool has last followed.
     followed: Arc<Settings>,
 }
@@ -128,6 +130,26 @@ impl Engine {
         watch.stop();
     }
 
+    /// Checks the rows again once the login shell has answered, be it to this host's question or to a later one.
+    async fn follow_shell(self: Arc<Self>) {
+        if self.closing.run_until_cancelled(login_shell::answered()).await.is_some() {
+            let follow = move || {
+                self.reconcile();
+                Ok(())
+            };
+            _ = blocking(follow).await;
+        }
+    }
+
+    /// A secret is bound to the address that it is saved for, which may stand in the person's profile. Blocks.
+    pub(super) fn learn_address_of(&self, row: &ServerRow) {
+        let address = ServerRow { url: row.url.clone(), ..ServerRow::default() };
+        if self.options.allow_commands && address.awaited_variable().is_some() {
+            // After a failure the secret is bound to no real address, and is not sent until it is entered again.
+            _ = login_shell::ask().wait();
+        }
+    }
+
     /// Has the pool follow the stored settings as they are now.
     pub(super) fn reconcile(self: &Arc<Self>) {
         self.change_sources(|_| ());
@@ -147,7 +169,13 @@ impl Engine {
         } else {
             None
         };
-        self.pool.reconcile(self.list(&sources, &sources.followed.rows), off);
+        let wanted = self.list(&sources, &sources.followed.rows);
+        let needs_shell = off.is_none() && wanted.iter().any(|listed| listed.row.enabled && listed.awaits_shell());
+        if needs_shell && !std::mem::replace(&mut sources.has_asked_shell, true) {
+            login_shell::ask();
+            self.pool.shared.runtime.spawn(self.clone().follow_shell());
+        }
+        self.pool.reconcile(wanted, off);
         if self.options.trace_wire {
             // Learns the credentials that are in memory before any server can repeat one.
             self.pool.mask();
@@ -222,7 +250,8 @@ impl Engine {
     fn list(&self, sources: &Sources, stored: &[ServerRow]) -> Vec<Arc<Listed>> {
         let roster = self.pool.roster();
         let known = |id: &str| roster.by_id(id).map(|item| &item.listed);
-        merge(&sources.declared, stored, &sources.managed, self.options.allow_commands, known)
+        let (declared, from_config) = sources.declared.split_at(sources.declared.len() - sources.from_config.len());
+        merge(declared, from_config, stored, &sources.managed, self.options.allow_commands, known)
     }
 
     /// The list as it would be with other stored rows.

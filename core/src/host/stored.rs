@@ -174,7 +174,10 @@ impl Host {
             Ok(engine) => engine.store.baseline(),
             Err(error) => return Operation::ready(Err(error)),
         };
-        self.engine().write(Intent::of_row(&row), move |write| write.save_row(&row, &baseline))
+        self.engine().write(Intent::of_row(&row), move |write| {
+            write.engine.learn_address_of(&row);
+            write.save_row(&row, &baseline)
+        })
     }
 
     /// Switches one stored row on or off.

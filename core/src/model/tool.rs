@@ -25,7 +25,7 @@ impl Tool {
 
     /// A name for people.
     pub fn title(&self) -> Option<String> {
-        self.definition.string("title")
+        self.definition.string("title").or_else(|| Some(self.annotations()?.get("title")?.string()?.into_owned()))
     }
 
     /// What the tool does.
@@ -75,7 +75,8 @@ impl Tool {
     }
 
     pub(crate) fn description_for_model(&self) -> String {
-        self.description().or_else(|| self.title()).unwrap_or_default()
+        // Not `title()`: remembered answers are bound to this text, so it must stay what it was when they were given.
+        self.description().or_else(|| self.definition.string("title")).unwrap_or_default()
     }
 
     pub(crate) fn definition(&self) -> &Object {

@@ -46,14 +46,31 @@ impl Pool {
     /// Reads the credentials that are in the secret store. A locked store is waited for only once for each roster, and
     /// for at most `warm_timeout`. A credential that cannot be read is not masked.
     pub(crate) async fn read_stored_credentials(&self) {
+        if self.roster().awaits_shell {
+            self.read_shell_credentials().await;
+        }
         let roster = self.roster();
-        if !self.knows_stored_credentials() {
+        if !self.has_read_store(&roster) {
             roster.credentials.stored.get_or_init(|| self.start_reading(roster.clone())).cancelled().await;
+        }
+    }
+
+    /// Waits for the login shell if it is being asked, which has a time limit of its own.
+    async fn read_shell_credentials(&self) {
+        if let Some(attempt) = process::login_shell::under_way() {
+            _ = attempt.outcome().await;
+        }
+        for RosterItem { listed, .. } in &self.roster().items {
+            self.shared.credentials.learn(&listed.id, listed.row.credentials());
         }
     }
 
     pub(crate) fn knows_stored_credentials(&self) -> bool {
         let roster = self.roster();
+        !roster.awaits_shell && self.has_read_store(&roster)
+    }
+
+    fn has_read_store(&self, roster: &Roster) -> bool {
         self.shared.options.home.is_none()
             || roster.off.is_some()
             || roster.credentials.stored.get().is_some_and(CancellationToken::is_cancelled)

@@ -2,13 +2,14 @@
 
 use crate::process::{Launch, expand_home};
 use crate::secrets::Masker;
+use crate::settings::Reach;
 use crate::settings::reference::{self, Part};
 use crate::system::net::Security;
 use crate::{Entries, Entry, Result, ServerRow, words};
 
 pub(super) struct Expander<'a> {
     pub(super) row: &'a ServerRow,
-    pub(super) may_read_environment: bool,
+    pub(super) reach: Reach,
     pub(super) masker: &'a Masker,
 }
 
@@ -65,11 +66,12 @@ impl Expander<'_> {
     fn part(&self, part: Part) -> Result<String> {
         match part {
             Part::Literal(literal) => Ok(literal.to_owned()),
-            Part::Env { name, .. } if !self.may_read_environment => Err(words::pool::environment_forbidden(name)),
-            Part::Env { name, fallback } => match (std::env::var(name), fallback) {
-                (Ok(value), _) if !value.is_empty() || fallback.is_none() => Ok(self.secret(value)),
-                (_, Some(fallback)) => Ok(fallback.to_owned()),
-                _ => Err(words::pool::variable_not_set(name)),
+            Part::Env { name, .. } if self.reach == Reach::Nothing => Err(words::pool::environment_forbidden(name)),
+            Part::Env { name, fallback } => match self.reach.variable(name, fallback) {
+                // The fallback is written in the row, so it is no secret.
+                Some(value) if Some(&*value) == fallback => Ok(value),
+                Some(value) => Ok(self.secret(value)),
+                None => Err(words::pool::variable_not_set(name)),
             },
             Part::Secret(name) => match self.row.secrets.get(name) {
                 Some(Entry::Text(value)) => Ok(self.secret(value.clone())),

@@ -46,7 +46,10 @@ impl Pool {
         *self.roster.lock() = roster;
 
         for server in unclaimed.into_values() {
-            server.stop(off.clone().unwrap_or_else(words::pool::switched_off_or_removed));
+            // One that waited for the login shell in vain says which variable it lacks.
+            let listed = server.listed();
+            let lacking = || listed.awaits_shell().then(|| listed.check_again().err())?;
+            server.stop(off.clone().or_else(lacking).unwrap_or_else(words::pool::switched_off_or_removed));
         }
         for (successor, replaced) in made {
             let was_wanted = replaced.is_some_and(|replaced| replaced.was_wanted());

@@ -8,16 +8,17 @@ use super::Server;
 use super::expand::Expander;
 use crate::connection::{Address, Credentials, Endpoint};
 use crate::operation::blocking;
-use crate::settings::seal;
+use crate::process::login_shell;
+use crate::settings::{Listed, Reach, seal};
 use crate::system::net;
 use crate::{Result, ServerRow, Source, Transport, words};
 
 impl Server {
-    /// See [`Listed::identity`](crate::settings::Listed::identity). `None` if it would take the secret store.
+    /// See [`Listed::identity`]. `None` if it would take the secret store or the login shell.
     pub(crate) fn known_identity(&self) -> Option<String> {
         let mut known = self.identity.lock();
         let listed = self.listed();
-        if known.is_none() && !seal::has_markers(&listed.row) {
+        if known.is_none() && !seal::has_markers(&listed.row) && listed.row.awaited_variable().is_none() {
             *known = Some(listed.identity(&listed.row));
         }
         known.clone()
@@ -31,8 +32,19 @@ impl Server {
         Ok(self.known_identity().unwrap_or_default())
     }
 
+    /// Fails if the row lacks a variable that the login shell does not have either.
+    pub(super) async fn wait_for_variables(&self) -> Result<()> {
+        let listed = self.listed();
+        if listed.awaits_shell() {
+            wait_for_shell(&listed, &listed.row).await?;
+            listed.check_again()?;
+        }
+        Ok(())
+    }
+
     /// The row with its secrets, which are masked from now on.
     async fn open_row(&self) -> Result<ServerRow> {
+        self.wait_for_variables().await?;
         let listed = self.listed();
         let row = if seal::has_markers(&listed.row) {
             let sealed = listed.clone();
@@ -41,6 +53,8 @@ impl Server {
         } else {
             listed.row.clone()
         };
+        // A value in the secret store can hold a reference too.
+        wait_for_shell(&listed, &row).await?;
         let credentials = row.credentials();
         for credential in &credentials {
             self.context.masker.learn(&credential.text);
@@ -52,9 +66,8 @@ impl Server {
     }
 
     pub(super) async fn resolve(&self) -> Result<Endpoint> {
-        let may_read_environment = self.listed().source == Source::Declared || self.context.options.allow_commands;
         let row = self.open_row().await?;
-        let expander = Expander { row: &row, may_read_environment, masker: &self.context.masker };
+        let expander = Expander { row: &row, reach: self.listed().reach, masker: &self.context.masker };
         match &row.command {
             Some(command) => expander.launch(command).map(Endpoint::Process),
             None => self.address(&expander).map(Endpoint::Address),
@@ -79,9 +92,10 @@ impl Server {
         Ok(Address { url, headers, credentials, security, sse_first })
     }
 
-    /// Has a running connection send the headers of `row`, a declared one, from now on. Whether they are new.
-    pub(super) fn refresh_headers(&self, row: &ServerRow) -> bool {
-        let expander = Expander { row, may_read_environment: true, masker: &self.context.masker };
+    /// Has a running connection send the headers of a declared row from now on. Whether they are new.
+    pub(super) fn refresh_headers(&self, listed: &Listed) -> bool {
+        let row = &listed.row;
+        let expander = Expander { row, reach: listed.reach, masker: &self.context.masker };
         // A header that cannot be made is reported when the server next starts.
         let headers = headers_of(&expander, None).unwrap_or_default();
         for credential in row.credentials() {
@@ -89,6 +103,15 @@ impl Server {
         }
         std::mem::replace(&mut *self.context.fresh_headers.lock(), headers.clone()) != headers
     }
+}
+
+/// Asks the login shell if `row`, which is that of `listed` with or without its secrets, needs it and may.
+async fn wait_for_shell(listed: &Listed, row: &ServerRow) -> Result<()> {
+    let Some(name) = row.awaited_variable().filter(|_| listed.reach == Reach::LoginShell) else { return Ok(()) };
+    login_shell::ask().outcome().await.map_err(|failure| {
+        let error = failure.within(|cause| words::pool::variable_needs_shell(name, cause));
+        error.advise(words::pool::retry_or_enter_value())
+    })
 }
 
 fn headers_of(expander: &Expander, basic_credentials: Option<(String, String)>) -> Result<HeaderMap> {

@@ -21,6 +21,8 @@ pub(crate) struct Roster {
     /// Why no server at all is active.
     pub(crate) off: Option<Error>,
     pub(super) credentials: CredentialProgress,
+    /// Some active row waits for the login shell.
+    pub(super) awaits_shell: bool,
     by_name: HashMap<String, usize>,
     by_id: HashMap<String, usize>,
 }
@@ -32,7 +34,8 @@ impl Roster {
         places.sort_by_key(|place| items[*place].listed.problems.is_empty());
         let by_name = places.iter().map(|place| (items[*place].listed.name.clone(), *place)).collect();
         let by_id = places.iter().map(|place| (items[*place].listed.id.clone(), *place)).collect();
-        Self { items, off, credentials: CredentialProgress::default(), by_name, by_id }
+        let awaits_shell = items.iter().any(|item| item.server.is_ok() && item.listed.awaits_shell());
+        Self { items, off, awaits_shell, credentials: CredentialProgress::default(), by_name, by_id }
     }
 
     pub(crate) fn by_id(&self, id: &str) -> Option<&RosterItem> {

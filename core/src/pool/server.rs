@@ -98,7 +98,7 @@ impl Server {
             connect: row.connect_timeout.unwrap_or(host.connect_timeout),
             idle: row.idle_timeout.unwrap_or(host.idle_timeout),
         };
-        let has_new_token = listed.takes_fresh_headers() && self.refresh_headers(row);
+        let has_new_token = listed.takes_fresh_headers() && self.refresh_headers(&listed);
         *self.listed.lock() = listed;
         if has_new_token && self.state().0 == State::NeedsSignIn {
             self.start();

@@ -57,6 +57,7 @@ impl Server {
         let ServerRow { env, headers, oauth, secrets, command, args, cwd, url, .. } = &listed.row;
         let described = Json::of(&(command, args, cwd, url, env, headers, oauth, secrets, seal::revision(&listed.row)));
         let variables = reference::parts(described.as_str()).into_iter().filter_map(|part| match part {
+            Part::Env { name, fallback: None } => Some(crate::system::variables::value(name, None).unwrap_or_default()),
             Part::Env { name, .. } => Some(std::env::var(name).unwrap_or_default()),
             _ => None,
         });

@@ -124,6 +124,7 @@ impl Server {
     }
 
     async fn connect(self: &Arc<Self>) -> Result<Connection> {
+        self.wait_for_variables().await?;
         // The stored catalog tells which era to try first.
         let needs_no_file = self.read_from_disk.get().is_some() || self.context.options.home.is_none();
         let server = self.clone();

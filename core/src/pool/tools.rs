@@ -11,6 +11,7 @@ use crate::catalog::{Catalog, Rendered};
 use crate::config::options::FOREVER;
 use crate::connection::{Connection, param_headers};
 use crate::operation::sized;
+use crate::system::variables::shell_has_yet_to_answer;
 use crate::timing::patience;
 use crate::{Error, ErrorKind, Event, Format, Result, Tool, words};
 
@@ -24,6 +25,10 @@ pub(super) struct KnownTools {
 impl Server {
     /// Never waits for the server.
     pub(crate) fn known_tools(&self) -> Option<Catalog> {
+        // The stored catalog is bound to the row's variables, so reading it before they are known would miss it.
+        if self.read_from_disk.get().is_none() && self.listed().awaits_shell() && shell_has_yet_to_answer() {
+            return None;
+        }
         self.read_from_disk.get_or_init(|| {
             if let Some((catalog, era, account)) = self.load_catalog() {
                 self.lifecycle.lock().era = era;

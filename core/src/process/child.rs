@@ -12,7 +12,8 @@ use std::sync::Arc;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::sync::{oneshot, watch};
 
-use super::environment;
+use super::environment::{self, Located};
+use super::locators::locators;
 use super::platform::{self, Backlog, Group, Unshared};
 use crate::words::process as words;
 use crate::{Error, HostOptions, Result};
@@ -95,11 +96,12 @@ fn start(launch: &Launch, options: &HostOptions) -> Result<(std::process::Child,
         return Err(words::no_working_folder(cwd.display()));
     }
     platform::restore_signal_mask();
-    let (program, path) = environment::locate(launch)?;
+    let Located { program, path, shell } = environment::locate(launch)?;
     let mut command = Command::new(&program);
     command
         .args(&launch.args)
         .env_clear()
+        .envs(locators(shell))
         .envs(environment::inherited(&options.pass_env))
         .envs(launch.env.iter().cloned());
     let (stdout, childs_stdout) = io::pipe().map_err(words::out_of_resources)?;

@@ -1,12 +1,14 @@
 //! What a child sees of the app's environment, and where its program is found.
 
+use std::collections::HashMap;
 use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 
-use super::Launch;
+use super::{Launch, login_shell};
+use crate::system::variables::OF_LOGIN_SHELL;
 use crate::words::process as words;
 use crate::{Error, Result};
 
@@ -48,8 +50,16 @@ pub(crate) fn expand_home(text: &str) -> String {
     text.to_owned()
 }
 
-/// The program's full path, and the `PATH` to hand it.
-pub(super) fn locate(launch: &Launch) -> Result<(PathBuf, OsString)> {
+pub(super) struct Located {
+    pub(super) program: PathBuf,
+    /// The `PATH` to hand it.
+    pub(super) path: OsString,
+    /// The login shell's variables, if the search took in its `PATH`.
+    pub(super) shell: Option<&'static HashMap<String, String>>,
+}
+
+/// Blocks while the login shell is asked.
+pub(super) fn locate(launch: &Launch) -> Result<Located> {
     let row_path = launch.env.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH"));
     let of_row: Vec<_> = row_path.iter().flat_map(|(_, path)| env::split_paths(path)).collect();
     let of_app: Vec<_> = env::var_os("PATH").iter().flat_map(env::split_paths).collect();
@@ -57,25 +67,37 @@ pub(super) fn locate(launch: &Launch) -> Result<(PathBuf, OsString)> {
     let find_in = |folders: &IndexSet<PathBuf>| which::which_in(&launch.command, Some(joined(folders)), &here).ok();
 
     // Asking the login shell takes a while, so an app that was started from a shell does it only as a last resort.
-    let mut of_shell: &[PathBuf] = &[];
-    let mut folders = search_order(&of_row, of_shell, &of_app);
-    let mut found = if of_app.iter().all(|folder| is_system_folder(folder)) { None } else { find_in(&folders) };
-    if found.is_none() {
-        of_shell = login_shell_folders();
-        folders = search_order(&of_row, of_shell, &of_app);
+    let mut shell = None;
+    let mut of_shell = Vec::new();
+    let mut folders = search_order(&of_row, &of_shell, &of_app);
+    let mut found = find_in(&folders);
+    if found.is_none() || of_app.iter().all(|folder| is_system_folder(folder)) {
+        let attempt = login_shell::ask();
+        // A shell that always hangs must not hold up every start that can do without it.
+        let outcome = if attempt.follows_failure && found.is_some() { Ok(()) } else { attempt.wait() };
+        if let Err(failure) = outcome
+            && found.is_none()
+            && !launch.command.contains(std::path::is_separator)
+        {
+            let error = failure.within(|cause| words::command_needs_shell(&launch.command, cause));
+            return Err(error.advise(words::retry_or_give_path()));
+        }
+        shell = OF_LOGIN_SHELL.get();
+        of_shell.extend(shell.and_then(|shell| shell.get("PATH")).into_iter().flat_map(env::split_paths));
+        folders = search_order(&of_row, &of_shell, &of_app);
         found = find_in(&folders);
     }
     let program = found.ok_or_else(|| not_found(&launch.command, &joined(&folders)))?;
 
     // A script such as `npx` has its interpreter beside it, which must win over an older one of the system.
     let beside = program.parent().unwrap_or(&here).to_owned();
-    if beside.ends_with("bin") && !of_row.iter().chain(of_shell).chain(&of_app).any(|folder| *folder == beside) {
+    if beside.ends_with("bin") && !of_row.iter().chain(&of_shell).chain(&of_app).any(|folder| *folder == beside) {
         let after_row = folders.iter().take_while(|folder| of_row.contains(folder)).count();
         folders.insert_before(after_row, beside);
     } else {
         folders.insert(beside);
     }
-    Ok((program, joined(&folders)))
+    Ok(Located { program, path: joined(&folders), shell })
 }
 
 fn search_order(of_row: &[PathBuf], of_shell: &[PathBuf], of_app: &[PathBuf]) -> IndexSet<PathBuf> {
@@ -90,13 +112,6 @@ fn joined(folders: &IndexSet<PathBuf>) -> OsString {
 
 fn is_system_folder(folder: &Path) -> bool {
     ["/usr", "/bin", "/sbin", "/snap"].iter().any(|root| folder.starts_with(root))
-}
-
-fn login_shell_folders() -> &'static [PathBuf] {
-    #[cfg(unix)]
-    return super::login_shell::folders();
-    #[cfg(windows)]
-    return &[];
 }
 
 fn usual_folders() -> impl Iterator<Item = PathBuf> {

@@ -1,48 +1,81 @@
-//! The `PATH` that the person has in a terminal. An app opened from the desktop does not get it.
+//! When the login shell is asked for the variables that the person has in a terminal, which an app opened from the
+//! desktop does not get. All who need them share one attempt. An answer is kept for the process, and a failure is not.
 
-use std::io::{BufRead, BufReader, Read};
-use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
-use std::sync::{OnceLock, mpsc};
-use std::time::Duration;
+use std::sync::{Arc, LazyLock, OnceLock};
 
-use rustix::process::{Pid, Signal, kill_process_group, setsid};
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
 
-const TIME_LIMIT: Duration = Duration::from_secs(3);
-const MAX_CHATTER_BYTES: u64 = 1 << 20;
-/// Tells the answer from whatever the start-up files print.
-const MARKER: &str = "toolberth-path-follows";
+use crate::Result;
+use crate::system::variables::{OF_LOGIN_SHELL, shell_has_yet_to_answer};
+use crate::words::process as words;
 
-/// Asks once for the whole process. Empty if the shell fails or is slow.
-pub(super) fn folders() -> &'static [PathBuf] {
-    static FOLDERS: OnceLock<Vec<PathBuf>> = OnceLock::new();
-    FOLDERS.get_or_init(|| {
-        let Some(path) = ask() else {
-            tracing::warn!("the login shell failed or was too slow, so its PATH is not searched");
-            return Vec::new();
-        };
-        std::env::split_paths(&path).collect()
-    })
+static LATEST: Mutex<Option<Arc<Attempt>>> = Mutex::new(None);
+static ANSWERED: LazyLock<CancellationToken> = LazyLock::new(CancellationToken::new);
+
+pub(crate) struct Attempt {
+    outcome: OnceLock<Result<()>>,
+    over: CancellationToken,
+    /// The thread that asks does not survive a `fork`.
+    process: u32,
+    pub(super) follows_failure: bool,
 }
 
-fn ask() -> Option<String> {
-    let mut command = Command::new(std::env::var_os("SHELL").unwrap_or_else(|| "/bin/sh".into()));
-    // Interactive as well as login, because version managers install themselves in the interactive files.
-    command.args(["-i", "-l", "-c", &format!("echo {MARKER}; /usr/bin/printenv PATH")]);
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
-    // SAFETY: `setsid` is allowed between `fork` and `exec`. It keeps the shell from taking the app's terminal.
-    unsafe { command.pre_exec(|| Ok(setsid().map(drop)?)) };
-    super::platform::inherit_only(&mut command, None);
-    let mut shell = command.spawn().ok()?;
-    let output = BufReader::new(shell.stdout.take()?.take(MAX_CHATTER_BYTES));
-    let (report, answer) = mpsc::channel();
-    std::thread::spawn(move || {
-        let lines = output.split(b'\n').map_while(Result::ok);
-        report.send(lines.skip_while(|line| !line.ends_with(MARKER.as_bytes())).nth(1))
-    });
-    let path = answer.recv_timeout(TIME_LIMIT).ok().flatten();
-    _ = kill_process_group(Pid::from_child(&shell), Signal::KILL);
-    _ = shell.wait();
-    String::from_utf8(path?).ok()
+impl Attempt {
+    pub(crate) async fn outcome(&self) -> Result<()> {
+        self.over.cancelled().await;
+        self.wait()
+    }
+
+    /// Blocks.
+    pub(crate) fn wait(&self) -> Result<()> {
+        self.outcome.wait().clone()
+    }
+
+    fn end(&self, outcome: Result<()>) {
+        if let Err(error) = &outcome {
+            tracing::warn!(%error, "the login shell gave no variables");
+        } else {
+            ANSWERED.cancel();
+        }
+        _ = self.outcome.set(outcome);
+        self.over.cancel();
+    }
+}
+
+/// Starts to ask, unless that is under way or has succeeded. Never blocks.
+pub(crate) fn ask() -> Arc<Attempt> {
+    let process = std::process::id();
+    let mut latest = LATEST.lock();
+    let ours = latest.clone().filter(|attempt| attempt.process == process);
+    let follows_failure = match ours {
+        Some(attempt) if !matches!(attempt.outcome.get(), Some(Err(_))) => return attempt,
+        failed => failed.is_some(),
+    };
+    let attempt = Attempt { outcome: OnceLock::new(), over: CancellationToken::new(), process, follows_failure };
+    let attempt = latest.insert(Arc::new(attempt)).clone();
+    drop(latest);
+
+    let asking = attempt.clone();
+    let thread = std::thread::Builder::new().name("toolberth-shell".into());
+    if let Err(error) = thread.spawn(move || asking.end(learn_variables())) {
+        attempt.end(Err(words::out_of_resources(error)));
+    }
+    attempt
+}
+
+fn learn_variables() -> Result<()> {
+    if shell_has_yet_to_answer() {
+        _ = OF_LOGIN_SHELL.set(super::platform::read_profile()?);
+    }
+    Ok(())
+}
+
+pub(crate) fn under_way() -> Option<Arc<Attempt>> {
+    LATEST.lock().clone().filter(|attempt| attempt.outcome.get().is_none() && attempt.process == std::process::id())
+}
+
+/// Waits until some attempt has succeeded, and starts none.
+pub(crate) async fn answered() {
+    ANSWERED.cancelled().await;
 }

@@ -2,8 +2,8 @@
 
 mod child;
 mod environment;
-#[cfg(unix)]
-mod login_shell;
+mod locators;
+pub(crate) mod login_shell;
 #[cfg(unix)]
 #[path = "unix/mod.rs"]
 mod platform;

@@ -117,3 +117,8 @@ pub(super) fn restore_signal_mask() {}
 
 /// There is no `fork` to guard against.
 pub(crate) type Unshared<T> = Box<T>;
+
+/// Every app gets the person's variables here, so there is no profile to read.
+pub(super) fn read_profile() -> crate::Result<std::collections::HashMap<String, String>> {
+    Ok(std::collections::HashMap::new())
+}

@@ -7,11 +7,32 @@ use super::keys::{FIELDS, field_meant_by};
 use super::reference::{self, Part};
 use super::seal::{self, SECRET_FIELDS};
 use crate::policy::is_valid_name;
+use crate::system::variables;
 use crate::words::{self, Phrase};
 use crate::{Entry, Problem, Result, ServerRow, Transport};
 
-/// `may_use_machine` says whether the row may run a command or read the environment.
-pub(crate) fn check(row: &ServerRow, may_use_machine: bool) -> Vec<Problem> {
+/// How much of the machine a row may use.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reach {
+    Nothing,
+    /// It may run a command and read the app's environment.
+    Environment,
+    /// It may also read the variables of the login shell.
+    LoginShell,
+}
+
+impl Reach {
+    /// The value of `${env:…}` for such a row, as far as it is known now.
+    pub(crate) fn variable(self, name: &str, fallback: Option<&str>) -> Option<String> {
+        match self {
+            Self::Nothing => None,
+            Self::Environment if fallback.is_none() => std::env::var(name).ok(),
+            Self::Environment | Self::LoginShell => variables::value(name, fallback),
+        }
+    }
+}
+
+pub(crate) fn check(row: &ServerRow, reach: Reach) -> Vec<Problem> {
     let mut checker = RowChecker { row, found: Vec::new() };
     for (field, wanted) in FIELDS.iter().filter(|(field, _)| !row.other.is_empty() && row.other.contains_key(*field)) {
         checker.found.push(Problem::new(field, "type", format!("`{field}` must be {wanted}.")));
@@ -19,7 +40,8 @@ pub(crate) fn check(row: &ServerRow, may_use_machine: bool) -> Vec<Problem> {
     for (key, field) in row.unknown_keys().filter_map(|key| Some((key, field_meant_by(key)?))) {
         checker.found.push(Problem::new(field, "misspelled", format!("`{key}` is not a field; write `{field}`.")));
     }
-    if seal::has_moved(row) {
+    // Where a row leads can depend on a variable that is yet to come. `seal::unseal` decides in any case.
+    if seal::has_moved(row) && !(reach == Reach::LoginShell && row.awaited_variable().is_some()) {
         let message = "Its secrets were given for another address or command. Enter them again with `set_secret`, \
             or save the row with `keep_secrets`.";
         checker.add("secrets", "moved", message);
@@ -31,9 +53,9 @@ pub(crate) fn check(row: &ServerRow, may_use_machine: bool) -> Vec<Problem> {
         }
         Some(_) => {}
     }
-    checker.check_target(may_use_machine);
+    checker.check_target(reach != Reach::Nothing);
     checker.check_entries();
-    checker.check_references(may_use_machine);
+    checker.check_references(reach);
     checker.found
 }
 
@@ -120,17 +142,14 @@ impl RowChecker<'_> {
         }
     }
 
-    fn check_references(&mut self, may_use_machine: bool) {
-        let ServerRow { command, args, cwd, url, env, headers, oauth, secrets, ca_file, client_cert, .. } = self.row;
-        let entries = env.values().chain(headers.values()).chain(oauth.iter().flat_map(|oauth| &oauth.client_secret));
-        let texts = command.iter().chain(args).chain(cwd).chain(url).chain(ca_file).chain(client_cert);
-        let texts = texts.chain(entries.chain(&self.row.client_key).filter_map(Entry::text));
-        for part in texts.filter(|text| text.contains("${")).flat_map(|text| reference::parts(text)) {
+    fn check_references(&mut self, reach: Reach) {
+        let secrets = &self.row.secrets;
+        for part in self.row.references() {
             match part {
-                Part::Env { name, .. } if !may_use_machine => {
+                Part::Env { name, .. } if reach == Reach::Nothing => {
                     self.add("env", "not_allowed", format!("This app does not let stored servers read `{name}` from its environment (`allow_commands`)."));
                 }
-                Part::Env { name, fallback: None } if std::env::var(name).is_err() => {
+                Part::Env { name, fallback: None } if reach.variable(name, None).is_none() => {
                     self.add(
                         "env",
                         "unset",

@@ -4,6 +4,7 @@ use url::Url;
 
 use super::reference::{self, Part};
 use crate::model::digest::digest;
+use crate::system::variables;
 use crate::{Entry, ServerRow};
 
 /// The origin, or the folder and command line. `sealed` gives what stands for a named secret that is in the vault.
@@ -25,7 +26,7 @@ pub(super) fn destination(row: &ServerRow, sealed: impl Fn(&str) -> Option<Strin
         (None, Some(url)) => {
             let url = substitute(url, |part| match part {
                 Part::Env { name, fallback } => {
-                    std::env::var(name).ok().filter(|value| !value.is_empty()).or(fallback.map(Into::into))
+                    variables::value(name, fallback).filter(|value| !value.is_empty() || fallback.is_some())
                 }
                 Part::Secret(name) => match row.secrets.get(name)? {
                     Entry::Plain(value) | Entry::Text(value) => Some(value.clone()),

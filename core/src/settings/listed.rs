@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::check::as_hint;
 use super::destination::destination;
-use super::{ManagedServer, check, seal};
+use super::{ManagedServer, Reach, check, seal};
 use crate::model::digest::digest;
 use crate::policy::{Consent, Namer, ToolPatterns, Verdict, decide};
 use crate::{Error, Json, Problem, ServerRow, Source, Trust, words};
@@ -21,6 +21,9 @@ pub(crate) struct Listed {
     pub(crate) row: ServerRow,
     pub(crate) managed: Option<ManagedServer>,
     pub(crate) problems: Vec<Problem>,
+    pub(crate) reach: Reach,
+    /// When it was checked, it lacked a variable that the login shell might have.
+    lacked_shell: bool,
     /// Stays the same for as long as the row's trust does. A chat's grants end with it.
     pub(crate) trust_period: u64,
     enabled_tools: Option<ToolPatterns>,
@@ -31,6 +34,10 @@ pub(crate) struct Listed {
 
 impl Listed {
     pub(crate) fn new(source: Source, row: ServerRow, allow_commands: bool) -> Self {
+        Self::with_reach(source, row, reach_of(source, allow_commands))
+    }
+
+    fn with_reach(source: Source, row: ServerRow, reach: Reach) -> Self {
         static NEXT_PERIOD: AtomicU64 = AtomicU64::new(0);
         let given = |trust| row.tool_trust.iter().filter(move |(_, given)| **given == trust).map(|(entry, _)| entry);
         Self {
@@ -38,7 +45,9 @@ impl Listed {
             id: row.id.clone().unwrap_or_default(),
             name: row.name.clone().unwrap_or_default(),
             managed: None,
-            problems: check(&row, allow_commands || source == Source::Declared),
+            lacked_shell: reach == Reach::LoginShell && row.awaited_variable().is_some(),
+            problems: check(&row, reach),
+            reach,
             trust_period: NEXT_PERIOD.fetch_add(1, Ordering::Relaxed),
             enabled_tools: row.enabled_tools.as_ref().map(ToolPatterns::new),
             disabled_tools: ToolPatterns::new(&row.disabled_tools),
@@ -99,8 +108,18 @@ impl Listed {
         enabled.chain(disabled).chain(tool_trust.keys().map(|entry| ("tool_trust", entry)))
     }
 
+    /// Whether all that is wrong with it may be put right by the login shell. Its server's start then waits for that.
+    pub(crate) fn awaits_shell(&self) -> bool {
+        self.lacked_shell && self.problems.iter().all(|problem| problem.code == "env.unset")
+    }
+
+    /// [`check_problems`](Self::check_problems), with the variables that are known now.
+    pub(crate) fn check_again(&self) -> Result<(), Error> {
+        Self::with_reach(self.source, self.row.clone(), self.reach).check_problems()
+    }
+
     pub(crate) fn check_problems(&self) -> Result<(), Error> {
-        if self.problems.is_empty() {
+        if self.problems.is_empty() || self.awaits_shell() {
             return Ok(());
         }
         let error = if self.problems.iter().all(|problem| problem.code == "secrets.moved") {
@@ -110,6 +129,10 @@ impl Listed {
         };
         Err(error.advise(as_hint(&self.problems)).about(self.title()))
     }
+}
+
+fn reach_of(source: Source, allow_commands: bool) -> Reach {
+    if allow_commands || source == Source::Declared { Reach::LoginShell } else { Reach::Nothing }
 }
 
 /// Gives each row of one source a name from its title, and an id from its name, where it has none of its own.
@@ -144,6 +167,7 @@ pub(crate) fn name_rows(rows: &mut [ServerRow]) {
 /// `known` gives the last list's entry for an id, which is kept if its row is unchanged and in order.
 pub(crate) fn merge<'a>(
     declared: &[ServerRow],
+    from_config: &[ServerRow],
     stored: &[ServerRow],
     managed: &[ManagedServer],
     allow_commands: bool,
@@ -151,14 +175,18 @@ pub(crate) fn merge<'a>(
 ) -> Vec<Arc<Listed>> {
     let mut managed_rows: Vec<_> = managed.iter().map(ManagedServer::row).collect();
     name_rows(&mut managed_rows);
-    let own = |source| {
+    let own = |source, reach| {
         move |row: &ServerRow| match row.id.as_deref().and_then(known) {
-            Some(old) if old.source == source && old.problems.is_empty() && old.row == *row => old.clone(),
-            old => Listed::new(source, row.clone(), allow_commands).succeeding(old),
+            Some(old) if (old.source, old.reach) == (source, reach) && old.problems.is_empty() && old.row == *row => {
+                old.clone()
+            }
+            old => Listed::with_reach(source, row.clone(), reach).succeeding(old),
         }
     };
-    let mut all: Vec<_> =
-        declared.iter().map(own(Source::Declared)).chain(stored.iter().map(own(Source::Stored))).collect();
+    let mut all: Vec<_> = declared.iter().map(own(Source::Declared, Reach::LoginShell)).collect();
+    // A `config` file may have come with somebody else's project, and must not reach the keys in the person's profile.
+    all.extend(from_config.iter().map(own(Source::Declared, Reach::Environment)));
+    all.extend(stored.iter().map(own(Source::Stored, reach_of(Source::Stored, allow_commands))));
     for (row, server) in managed_rows.into_iter().zip(managed) {
         let old = row.id.as_deref().and_then(known);
         all.push(Listed { managed: Some(server.clone()), ..Listed::new(Source::Managed, row, false) }.succeeding(old));

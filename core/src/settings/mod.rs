@@ -28,7 +28,7 @@ pub use answers::RememberedAnswer;
 pub(crate) use answers::{Scope, fingerprint};
 pub use assistant::Assistant;
 pub(crate) use baseline::{Baseline, edited_meanwhile};
-pub(crate) use check::{check, check_secret_fields};
+pub(crate) use check::{Reach, check, check_secret_fields};
 pub(crate) use contents::Settings;
 pub(crate) use draft::Draft;
 pub(crate) use intent::Intent;

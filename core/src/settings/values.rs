@@ -8,6 +8,7 @@ use super::Listed;
 use super::reference::{self, Part};
 use crate::model::digest::digest;
 use crate::secrets::{Credential, Label, credentials_in};
+use crate::system::variables;
 use crate::{Entry, ServerRow};
 
 impl ServerRow {
@@ -37,6 +38,25 @@ impl ServerRow {
         found
     }
 
+    /// The parts of every text that may hold a reference.
+    pub(super) fn references(&self) -> impl Iterator<Item = Part<'_>> {
+        let Self { command, args, cwd, url, env, headers, oauth, ca_file, client_cert, client_key, .. } = self;
+        let entries = env.values().chain(headers.values()).chain(oauth.iter().flat_map(|oauth| &oauth.client_secret));
+        let texts = command.iter().chain(args).chain(cwd).chain(url).chain(ca_file).chain(client_cert);
+        let texts = texts.chain(entries.chain(client_key).filter_map(Entry::text));
+        texts.filter(|text| text.contains("${")).flat_map(|text| reference::parts(text))
+    }
+
+    /// A variable that the row needs and the app lacks, while the login shell may yet turn out to have it.
+    pub(crate) fn awaited_variable(&self) -> Option<&str> {
+        self.references().find_map(|part| match part {
+            Part::Env { name, fallback: None } if std::env::var(name).is_err() => {
+                variables::shell_has_yet_to_answer().then_some(name)
+            }
+            _ => None,
+        })
+    }
+
     fn labelled_args(&self) -> impl Iterator<Item = (Label<'_>, &String)> {
         let previous = std::iter::once("").chain(self.args.iter().map(String::as_str));
         previous.map(Label::After).zip(&self.args)
@@ -64,10 +84,7 @@ impl ServerRow {
     fn value_of(&self, part: Part) -> String {
         match part {
             Part::Literal(literal) => literal.into(),
-            Part::Env { name, fallback } => {
-                let value = std::env::var(name).ok().filter(|value| !value.is_empty());
-                value.unwrap_or_else(|| fallback.unwrap_or_default().into())
-            }
+            Part::Env { name, fallback } => variables::value(name, fallback).unwrap_or_default(),
             Part::Secret(name) => match self.secrets.get(name) {
                 Some(Entry::Text(value) | Entry::Plain(value)) => value.clone(),
                 _ => String::new(),

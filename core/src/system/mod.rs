@@ -4,3 +4,4 @@ pub(crate) mod descriptors;
 pub(crate) mod files;
 pub(crate) mod fork;
 pub(crate) mod net;
+pub(crate) mod variables;

@@ -82,6 +82,7 @@ pub(crate) mod bridge;
 pub(crate) mod chat;
 pub(crate) mod common;
 pub(crate) mod connection;
+pub(crate) mod exchange;
 pub(crate) mod host;
 pub(crate) mod import;
 pub(crate) mod operation;
@@ -100,6 +101,7 @@ pub fn templates() -> Vec<Template> {
         chat::TEMPLATES,
         common::TEMPLATES,
         connection::TEMPLATES,
+        exchange::TEMPLATES,
         host::TEMPLATES,
         import::TEMPLATES,
         operation::TEMPLATES,

@@ -10,6 +10,8 @@ messages! {
         "That needs `allow_commands`.";
     variable_not_set(variable) -> Invalid: "the environment variable `{variable}` is not set",
         "Set it, or enter the value instead.";
+    variable_needs_shell(variable, cause): "the app's environment has no `{variable}`, and {cause}";
+    retry_or_enter_value(): "Try again, or enter the value instead.";
     secret_not_set(key) -> Secret: "the secret `{key}` has no value", "Enter it with `set_secret`.";
     bad_address() -> Invalid: "its address is not a valid http(s) address once expanded", "Check what it refers to.";
     bad_header(header) -> Invalid: "the header `{header}` holds a control character", "Enter it again.";

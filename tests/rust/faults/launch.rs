@@ -10,9 +10,9 @@ use super::{assert_error, assert_works, failure, serve};
 use crate::support::apart::{home, with_environment};
 use crate::support::{Fixture, advance, declaring, eventually, open, row, status_of, text_of};
 
-const FIXTURE: &str = env!("CARGO_BIN_EXE_fixture-server");
+pub const FIXTURE: &str = env!("CARGO_BIN_EXE_fixture-server");
 
-fn install(place: &str, script: &str) {
+pub fn install(place: &str, script: &str) {
     let path = home().join(place);
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(&path, script).unwrap();
@@ -20,12 +20,12 @@ fn install(place: &str, script: &str) {
 }
 
 /// Like `npx`, it looks up its interpreter. That is named `false`, so that the system has a useless one too.
-fn install_runner(folder: &str, name: &str) {
+pub fn install_runner(folder: &str, name: &str) {
     install(&format!("{folder}/{name}"), "#!/usr/bin/env false\n");
     install(&format!("{folder}/false"), &format!("#!/bin/sh\nexec '{FIXTURE}'\n"));
 }
 
-fn running(command: &str) -> toolberth::Host {
+pub fn running(command: &str) -> toolberth::Host {
     open(declaring([row(json!({ "name": "s", "command": command }))]))
 }
 
@@ -54,11 +54,45 @@ fn the_login_shell_is_asked_once_for_its_path_whatever_it_prints() {
 }
 
 #[test]
-fn a_login_shell_that_hangs_is_left_out() {
+fn a_login_shell_that_hangs_is_named_left_out_and_asked_again() {
     with_environment(&[], async || {
         install_runner(".local/bin", "some-uvx");
-        install(".profile", "sleep 300\n");
-        assert_works(&running("some-uvx")).await;
+        install_runner("odd/place", "some-npx");
+        install(".profile", "test -e ~/quick || sleep 300; PATH=~/odd/place:$PATH\n");
+        let (usual, odd) = (running("some-uvx"), running("some-npx"));
+        let ((), error) = tokio::join!(assert_works(&usual), failure(&odd, "echo", json!({})));
+        assert_error(&error, ErrorKind::Connect, "the login shell /bin/sh did not answer within 10 s");
+        install("quick", "");
+        assert_works(&odd).await;
+    });
+}
+
+#[test]
+fn what_locates_a_tool_is_passed_unless_it_grants_access() {
+    const PASSED: [(&str, &str); 3] = [
+        ("DOCKER_HOST", "ssh://me@builder.example"),
+        ("npm_config_registry", "https://npm.example/"),
+        ("JAVA_HOME", "/opt/openjdk@17"),
+    ];
+    const WITHHELD: [(&str, &str); 6] = [
+        ("PIP_INDEX_URL", "https://me:hunter2@pypi.example/simple"),
+        ("UV_INDEX", "https://a.example/simple https://token@b.example/simple"),
+        ("GOPROXY", "https://go.example/?key=hunter2"),
+        ("CONTAINER_HOST", "ssh://me:hunter2@builder.example"),
+        ("NPM_CONFIG__AUTH", "hunter2"),
+        ("SSH_AUTH_SOCK", "/no/agent"),
+    ];
+    with_environment(&[&PASSED[..], &WITHHELD].concat(), async || {
+        install(".profile", "export DOCKER_CONTEXT=colima JAVA_HOME=/other PROFILE_KEY=private\n");
+        let host = running(FIXTURE);
+        let unset = WITHHELD.map(|(name, _)| (name, "not set"));
+        let of_profile = [("DOCKER_CONTEXT", "colima"), ("PROFILE_KEY", "not set")];
+        for (name, value) in [&PASSED[..], &unset, &of_profile].concat() {
+            assert_eq!(text_of(&host, "s", "env", json!({ "name": name })).await, value, "{name}");
+        }
+        let asking = json!({ "name": "s", "command": FIXTURE, "env": { "SSH_AUTH_SOCK": "${env:SSH_AUTH_SOCK}" } });
+        let host = open(declaring([row(asking)]));
+        assert_eq!(text_of(&host, "s", "env", json!({ "name": "SSH_AUTH_SOCK" })).await, "/no/agent");
     });
 }
 

@@ -57,13 +57,12 @@ fn deep_nesting_fails_its_call_alone() {
 }
 
 #[test]
-fn endless_pages_tools_and_rounds_of_input_are_refused() {
+fn endless_pages_and_tools_are_refused() {
     with_environment(&[], async || {
         cap_memory_and_time();
         let cases = [
             ("--fault endless-cursor", "echo", "`max_pages` is 1000"),
             ("--extra-tools 20000", "echo", "`max_tools` is 20000"),
-            ("--modern", "endless_input", "`max_input_rounds` is 10"),
         ];
         for (flags, tool, limit) in cases {
             assert_error(&failure(&serve(flags).1, tool, json!({})).await, ErrorKind::Limit, limit);

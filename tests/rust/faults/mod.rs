@@ -5,6 +5,7 @@ mod answers;
 mod descriptors;
 #[cfg(unix)]
 mod extravagance;
+mod framing;
 mod handshake;
 mod http;
 #[cfg(unix)]
@@ -13,11 +14,17 @@ mod lifetime;
 #[cfg(unix)]
 mod limits;
 mod listing;
+mod pages;
 mod patience;
 #[cfg(unix)]
 mod processes;
 #[cfg(unix)]
+mod profile;
+#[cfg(unix)]
 mod proxies;
+#[cfg(unix)]
+mod shells;
+mod small_print;
 
 use serde_json::{Value, json};
 use toolberth::{Error, ErrorKind, Host, Message, Operation, ToolResult, Update};

@@ -18,7 +18,11 @@ pub fn rerun<F: AsyncFnOnce()>(home: &Path, variables: &[(&str, &str)], body: F)
     }
     let (_, test) = std::any::type_name::<F>().trim_end_matches("::{{closure}}").split_once("::").unwrap();
     let mut app = Command::new(std::env::current_exe().unwrap());
-    app.args(["--exact", test]).env_clear().env(INSIDE, "1").env("HOME", home).env("PATH", "/usr/bin:/bin");
+    app.args(["--exact", "--include-ignored", test])
+        .env_clear()
+        .env(INSIDE, "1")
+        .env("HOME", home)
+        .env("PATH", "/usr/bin:/bin");
     Some(app.envs(variables.iter().copied()).output().unwrap())
 }
 

@@ -44,6 +44,8 @@ pub struct Params {
     pub cursor: Option<String>,
     pub request_id: Value,
     pub notifications: Value,
+    pub request_state: Value,
+    pub task: Value,
     #[serde(rename = "_meta")]
     pub meta: Value,
 }

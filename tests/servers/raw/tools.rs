@@ -1,6 +1,8 @@
 //! What each tool does. Those that act on one transport are carried out by that transport's module.
 
 use std::fmt::Display;
+use std::io::Write;
+use std::path::Path;
 use std::process::Stdio;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
@@ -34,6 +36,10 @@ pub const BUILT_IN: &[(&str, &str, &str)] = &[
     ("endless_progress", "ms?:integer", "Reports progress until it is cancelled."),
     ("flood", "count?:integer method?:string", "Sends notifications as fast as it can."),
     ("endless_input", "elicit?:boolean", "Always requires another round of input."),
+    ("not_yet", "until:string page?:boolean", "Answers with its state alone until a file exists."),
+    ("visit", "until:string fresh?:boolean", "Demands a visit to two pages until a file exists."),
+    ("task_param", "", "Returns the `task` of its request."),
+    ("print", "raw:string", "Writes the text to stdout, with no line break."),
     ("ping", "", "Pings the client."),
     ("sample", "", "Asks the client's model for a message."),
     ("ask", "method:string params?:object", "Sends the client a request."),
@@ -122,6 +128,15 @@ pub fn run(call: &Call) -> Fallible<Answer> {
             }
             Answer::Verbatim(round.to_string())
         }
+        "not_yet" => not_yet(call)?,
+        "visit" => visit(call)?,
+        "task_param" => text(&request.params.task),
+        "print" => {
+            let mut stdout = std::io::stdout().lock();
+            stdout.write_all(call.argument::<&str>("raw")?.replace("$ID", &request.id.to_string()).as_bytes())?;
+            stdout.flush()?;
+            Answer::Silence
+        }
         "ping" => ask(call, json!({"method": "ping"})),
         "sample" => ask(call, sampling_request()),
         "ask" => {
@@ -150,6 +165,30 @@ pub fn text(text: impl Display) -> Answer {
 
 fn ask(call: &Call, request: Value) -> Answer {
     call.ask(request).map_or(Answer::Silence, text)
+}
+
+fn page(id: &str) -> Value {
+    json!({"mode": "url", "elicitationId": id, "url": format!("https://example.com/{id}"), "message": "Connect"})
+}
+
+fn not_yet(call: &Call) -> Fallible<Answer> {
+    if call.argument::<&Path>("until")?.exists() {
+        return Ok(text("done"));
+    }
+    let mut round = json!({"resultType": "input_required", "requestState": "waiting"});
+    if call.argument_or("page", false)? && call.request.params.request_state.is_null() {
+        round["inputRequests"] = json!({"page": {"method": "elicitation/create", "params": page("connect")}});
+    }
+    Ok(Answer::Verbatim(round.to_string()))
+}
+
+fn visit(call: &Call) -> Fallible<Answer> {
+    if call.argument::<&Path>("until")?.exists() {
+        return Ok(text("done"));
+    }
+    let suffix = if call.argument_or("fresh", false)? { format!("-{}", call.request.id) } else { String::new() };
+    let pages = ["first-page", "second-page"].map(|name| page(&format!("{name}{suffix}")));
+    Ok(Answer::Error(json!({"code": -32042, "message": "connect your account", "data": {"elicitations": pages}})))
 }
 
 fn flood(call: &Call) -> Fallible<Answer> {
