@@ -58,7 +58,7 @@ fn slow_fish() {
 fn slow_tcsh() {
     with_environment(&[("SHELL", &path_of("tcsh").unwrap())], async || {
         let login = r#"setenv PATH "${HOME}/odd place:${PATH}""#;
-        finds_server_and_token(&[(".login", login), (".tcshrc", "setenv TOKEN 'a=b c'")]).await;
+        finds_server_and_token(&[(".login", login), (".tcshrc", "if ($?prompt) setenv TOKEN 'a=b c'")]).await;
     });
 }
 
