@@ -104,7 +104,7 @@ impl Server {
         if std::mem::replace(&mut *self.context.timeouts.lock(), timeouts) != timeouts {
             self.row_changed.notify_one();
         }
-        let has_new_token = listed.takes_fresh_headers() && self.refresh_headers(row);
+        let has_new_token = listed.takes_fresh_headers() && self.refresh_headers(&listed);
         *self.listed.lock() = listed;
         if has_new_token && self.state().0 == State::NeedsSignIn {
             self.start();
