@@ -106,3 +106,11 @@ async fn a_refreshed_token_in_a_declared_header_ends_no_call() {
     host.set_servers(with("Authorization", "Bearer first-0123456789")).unwrap();
     pid_of(&host, "a").await;
 }
+
+#[tokio::test]
+async fn a_key_in_a_command_line_that_stands_in_command_is_masked() {
+    let host = open(declaring([row(json!({ "name": "a", "command": "nosuch --token PLANT6abcdef99" }))]));
+    let error = host.list_tools("a").await.unwrap_err();
+    let shown = json!([error, host.status().unwrap()]).to_string();
+    assert!(shown.contains("nosuch --token [secret]") && !shown.contains("PLANT"), "{shown}");
+}

@@ -32,7 +32,11 @@ impl ServerRow {
     /// The command with its arguments, or the address, with those secrets masked.
     pub(crate) fn shown_target(&self) -> Vec<String> {
         let (args, url) = self.concealed(&mut Values::new(&OWN_REFERENCES, None, None), |text| text.shown);
-        self.command.iter().cloned().chain(args).chain(url).collect()
+        let mut command = self.command.clone();
+        for credential in self.credentials_in_command() {
+            command = command.map(|command| command.replace(&credential.text, crate::secrets::LOG_MASK));
+        }
+        command.into_iter().chain(args).chain(url).collect()
     }
 
     fn concealed(&self, values: &mut Values, pick: fn(Concealed) -> String) -> (Vec<String>, Option<String>) {

@@ -34,8 +34,15 @@ impl ServerRow {
             }
         }
         found.extend(self.labelled_args().flat_map(|(label, argument)| self.credentials_of(label, argument)));
+        found.extend(self.credentials_in_command());
         found.extend(self.url.iter().flat_map(|url| self.credentials_of(Label::Address, url)));
         found
+    }
+
+    /// People put a whole command line into `command`, which the error about it then quotes.
+    pub(crate) fn credentials_in_command(&self) -> Vec<Credential> {
+        let words: Vec<_> = self.command.as_deref().unwrap_or_default().split_whitespace().collect();
+        words.windows(2).flat_map(|pair| self.credentials_of(Label::After(pair[0]), pair[1])).collect()
     }
 
     /// The parts of every text that may hold a reference.
