@@ -53,11 +53,7 @@ pub(super) struct Http {
 
 impl Http {
     pub(super) async fn new(address: &Address, router: &Arc<Router>) -> Result<Arc<Self>> {
-        let mut builder = net::client_for(&address.url).pool_idle_timeout(KEEP_IDLE);
-        if address.url.scheme() == "http" && net::is_loopback(&address.url) {
-            // Nothing here can use TLS, and loading the system's certificates takes longer than many calls.
-            builder = builder.tls_certs_only([]);
-        }
+        let builder = net::client_for(&address.url, &address.security).await?.pool_idle_timeout(KEEP_IDLE);
         Ok(Arc::new(Self {
             address: address.clone(),
             router: router.clone(),

@@ -114,6 +114,9 @@ impl Http {
 
     /// Names only the origin: the rest of an address often holds a key.
     pub(super) fn broken(&self, error: reqwest::Error) -> Error {
+        if let Some(error) = net::explain(&error, &self.address.url, &self.address.security) {
+            return error.masked(|text| self.router.context.masker.mask(text));
+        }
         let origin = self.address.url.origin().ascii_serialization();
         let unsent = error.is_connect() || error.is_builder();
         let reason = chain(&error.without_url());

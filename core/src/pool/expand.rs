@@ -31,7 +31,10 @@ impl Expander<'_> {
 
     pub(super) fn security(&self) -> Result<Security> {
         let expanded = |typed: &String| self.text(typed).map(|value| with_home(typed, value));
+        let named = self.row.url.iter().chain(self.row.oauth.iter().flat_map(|oauth| &oauth.issuer));
+        let origin = |typed: &String| Some(url::Url::parse(&self.text(typed).ok()?).ok()?.origin());
         Ok(Security {
+            own_origins: named.filter_map(origin).collect(),
             ca_file: self.row.ca_file.as_ref().map(expanded).transpose()?.map(Into::into),
             client_cert: self.row.client_cert.as_ref().map(expanded).transpose()?.map(Into::into),
             client_key: self.row.client_key.as_ref().and_then(Entry::text).map(expanded).transpose()?,

@@ -13,6 +13,7 @@ use url::Url;
 use super::failed;
 use super::web::Web;
 use crate::model::error::chain;
+use crate::system::net::Security;
 use crate::{Error, Result, words};
 
 pub(super) const OFFLINE_ACCESS: &str = "offline_access";
@@ -36,14 +37,14 @@ pub(super) struct Invitation {
 }
 
 impl Issuer {
-    pub(super) async fn discover(server: &Url, challenge: Option<&str>) -> Result<Self> {
+    pub(super) async fn discover(server: &Url, security: &Security, challenge: Option<&str>) -> Result<Self> {
         // The address becomes the `resource` if the server names none, so it must carry no secret.
         let mut server = server.clone();
         server.set_query(None);
         server.set_fragment(None);
         _ = (server.set_username(""), server.set_password(None));
 
-        let web = Arc::new(Web::new(&server).await?);
+        let web = Arc::new(Web::new(&server, security).await?);
         // The challenge came over an earlier connection, when DNS may have given an outside address. So a server that
         // only DNS puts inside the network may point to its own origin alone.
         let challenge = challenge.filter(|challenge| {

@@ -16,7 +16,7 @@ use crate::{Answer, Question, Result, words};
 pub(super) async fn login(keeper: &Arc<TokenKeeper>, waiter: &Waiter) -> Result<()> {
     let setup = &keeper.setup;
     let (challenge, mut further_scopes) = keeper.demands();
-    let mut issuer = Issuer::discover(&setup.url, challenge.as_deref()).await?;
+    let mut issuer = Issuer::discover(&setup.url, &setup.security, challenge.as_deref()).await?;
     issuer.check_pkce()?;
     let configured = Client::configured(&setup.oauth, &issuer)?;
 

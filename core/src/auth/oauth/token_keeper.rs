@@ -203,7 +203,7 @@ impl TokenKeeper {
             tokens.renew_at = None;
             return Ok(());
         };
-        let web = Web::new(&self.setup.url).await?;
+        let web = Web::new(&self.setup.url, &self.setup.security).await?;
         let grant = [("grant_type", "refresh_token"), ("refresh_token", &refresh)];
         match record.endpoint.request(&self.setup, &web, &grant).await? {
             Ok(new) => {
@@ -237,7 +237,7 @@ impl TokenKeeper {
         }
         let setup = &self.setup;
         let (challenge, demanded_scopes) = self.demands();
-        let mut issuer = Issuer::discover(&setup.url, challenge.as_deref()).await?;
+        let mut issuer = Issuer::discover(&setup.url, &setup.security, challenge.as_deref()).await?;
         let first = self.state.lock().issuer.get_or_insert_with(|| issuer.name.clone()).clone();
         if first != issuer.name {
             return Err(words::auth::issuer_changed(&first, &issuer.name));

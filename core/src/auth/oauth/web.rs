@@ -27,13 +27,16 @@ pub(super) struct Web {
     /// Each name is looked up once, so that it cannot pass the guard with one answer and connect with another.
     addresses: Mutex<HashMap<String, Vec<IpAddr>>>,
     clients: Mutex<HashMap<Origin, reqwest::Client>>,
+    security: net::Security,
 }
 
 impl Web {
-    pub(super) async fn new(server: &Url) -> Result<Self> {
+    pub(super) async fn new(server: &Url, security: &net::Security) -> Result<Self> {
         let own = look_up(server).await?;
+        net::check_private(server, &own, security).await?;
         let guard = AddressGuard::new(server, &own);
-        Ok(Self { guard, addresses: Mutex::new([(host(server), own)].into()), clients: Mutex::default() })
+        let addresses = Mutex::new([(host(server), own)].into());
+        Ok(Self { guard, addresses, clients: Mutex::default(), security: security.clone() })
     }
 
     /// The addresses to connect to, if the guard has no objection.
@@ -46,7 +49,7 @@ impl Web {
         self.addresses.lock().insert(host(url), addresses.clone());
         match self.guard.objection(url, &addresses) {
             Some(objection) => Err(failed(objection)),
-            None => Ok(addresses),
+            None => net::check_private(url, &addresses, &self.security).await.map(|()| addresses),
         }
     }
 
@@ -58,6 +61,9 @@ impl Web {
         // The rest of an address often holds a key.
         let origin = url.origin().ascii_serialization();
         let unreachable = |error: reqwest::Error| {
+            if let Some(error) = net::explain(&error, &url, &self.security) {
+                return error;
+            }
             let reason = chain(&error.without_url());
             let cause = if addresses.is_empty() {
                 words::auth::name_not_found(&origin, reason)
@@ -93,8 +99,8 @@ impl Web {
         }
         // With no addresses, only a proxy can make the connection.
         let sockets: Vec<_> = addresses.iter().map(|address| SocketAddr::new(*address, 0)).collect();
-        let builder = net::client_for(url).timeout(REQUEST_TIMEOUT).resolve_to_addrs(&host(url), &sockets);
-        let client = net::build(builder).await?;
+        let builder = net::client_for(url, &self.security).await?.timeout(REQUEST_TIMEOUT);
+        let client = net::build(builder.resolve_to_addrs(&host(url), &sockets)).await?;
         self.clients.lock().insert(url.origin(), client.clone());
         Ok(client)
     }
