@@ -74,6 +74,12 @@ impl EventStream {
         }
     }
 
+    /// The event that the stream's end left without its blank line. It may be only half of one.
+    pub(super) fn unfinished(&mut self, max_bytes: usize) -> Result<Option<ServerEvent>> {
+        self.push(b"\n\n\n");
+        self.next(max_bytes)
+    }
+
     fn skip_if_overflowing(&mut self, max_bytes: usize) -> Result<()> {
         let Some(overflow) = &mut self.overflow else { return Ok(()) };
         self.is_in_skipped_line |= !self.lines.unfinished().is_empty();

@@ -10,6 +10,7 @@ use tokio::time::{sleep, timeout};
 
 use super::envelope::check_control_size;
 use super::http::Http;
+use super::http_streams::may_pass;
 use super::link::{Link, OpenTransport};
 use super::outgoing::{Members, Request, Stamp};
 use super::router::Router;
@@ -31,7 +32,7 @@ static LEGACY: [ProtocolVersion; 4] = [
 /// Only a modern server knows this error.
 const UNSUPPORTED_VERSION: i64 = ErrorCode::UNSUPPORTED_PROTOCOL_VERSION.0 as i64;
 const TASKS: &str = "io.modelcontextprotocol/tasks";
-/// How long a server that has read the probe may be silent before the older handshake is tried beside it.
+/// How long a process that has read the probe may be silent before the older handshake is tried beside it.
 const PROBE_PATIENCE: Duration = Duration::from_secs(1);
 const STARTUP_POLL: Duration = Duration::from_millis(50);
 
@@ -106,11 +107,26 @@ impl Connection {
         if let (Era::Sse, OpenTransport::Http(http)) = (way, &link.transport) {
             http.open_sse().await?;
         }
-        let greeting = match way {
-            Era::Modern => probe(&link, surely_modern).await,
-            Era::Legacy | Era::Sse => initialize(&link).await,
+        let greeting = match (way, &link.transport) {
+            (Era::Modern, OpenTransport::Stdio(stdio)) => probe_process(&link, stdio, surely_modern).await,
+            (Era::Modern, OpenTransport::Http(http)) => probe_address(&link, http).await,
+            (Era::Legacy | Era::Sse, _) => initialize(&link).await,
         };
-        match greeting.map_err(|error| error.within(|cause| words::handshake_failed(cause)))? {
+        let greeting = greeting.map_err(|error| match &link.transport {
+            OpenTransport::Http(http) => http.with_redirect(error),
+            OpenTransport::Stdio(_) => error,
+        });
+        let greeting = greeting.map_err(|error| error.within(|cause| words::handshake_failed(cause)))?;
+        let connection = Self::after_greeting(link, way, greeting).await?;
+        if let OpenTransport::Http(http) = &connection.link.transport {
+            http.route.lock().is_connecting = false;
+        }
+        Ok(connection)
+    }
+
+    async fn after_greeting(link: Link, way: Era, greeting: Greeting) -> Result<Self> {
+        let context = &link.router.context;
+        match greeting {
             Greeting::Discovered(result) => {
                 check_control_size(result.json().as_str(), words::greeting_too_large)?;
                 let stamp = stamp(&context.options, result.get("capabilities").as_ref());
@@ -169,6 +185,7 @@ async fn initialize(link: &Link) -> Result<Greeting> {
 async fn discover(link: &Link) -> Result<Option<Greeting>> {
     let context = &link.router.context;
     let stamp = stamp(&context.options, None);
+    let asked_to_wait = context.quiet_until();
     let mut repeated = false;
     loop {
         let answer = link.request(Request::new("server/discover", Members::NONE, Some(&stamp))).await;
@@ -176,6 +193,10 @@ async fn discover(link: &Link) -> Result<Option<Greeting>> {
             Ok(result) => result.get("supportedVersions"),
             Err(error) if error.code() == Some(UNSUPPORTED_VERSION) => {
                 error.data().and_then(|data| data.get("supported"))
+            }
+            // A server that asks us to wait has said nothing of its age.
+            Err(error) if error.code() == Some(429) || context.quiet_until() > asked_to_wait => {
+                return Err(error.clone());
             }
             Err(error) => match error.kind() {
                 ErrorKind::Server | ErrorKind::Http | ErrorKind::Protocol | ErrorKind::Disconnected => None,
@@ -196,11 +217,34 @@ async fn discover(link: &Link) -> Result<Option<Greeting>> {
     }
 }
 
+/// Asks in the new way, and then in the old. Some gateways answer 401 to any method that they do not know, so
+/// credentials count as refused only once both ways have failed.
+async fn probe_address(link: &Link, http: &Http) -> Result<Greeting> {
+    // Over HTTP, silence nearly always means a cold start. The few older servers that never answer get the rest.
+    let patience = link.router.context.timeouts().connect / 3;
+    let mut renewed = false;
+    loop {
+        let both_ways = async {
+            match timeout(patience, discover(link)).await.unwrap_or(Ok(None))? {
+                Some(greeting) => Ok(greeting),
+                None => initialize(link).await,
+            }
+        };
+        match http.holding_refusals(both_ways).await {
+            (Err(error), Some(refusal)) if error.kind() != ErrorKind::NeedsSignIn && !may_pass(&error) => {
+                http.renew(refusal, renewed).await?;
+            }
+            (outcome, _) => return outcome,
+        }
+        renewed = true;
+    }
+}
+
 /// Asks in the new way. Older servers refuse that or stay silent; those that exit are launched again by the caller.
-async fn probe(link: &Link, surely_modern: bool) -> Result<Greeting> {
+async fn probe_process(link: &Link, stdio: &Stdio, surely_modern: bool) -> Result<Greeting> {
     let patience = PROBE_PATIENCE.min(link.router.context.timeouts().connect / 4);
     let silence = async {
-        while matches!(&link.transport, OpenTransport::Stdio(stdio) if stdio.bytes_read() == 0) {
+        while stdio.bytes_read() == 0 {
             sleep(STARTUP_POLL).await;
         }
         sleep(patience).await;

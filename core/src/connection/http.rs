@@ -6,12 +6,17 @@ use std::time::Duration;
 use bytes::Bytes;
 use parking_lot::Mutex;
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Client, Method, Request, Response, StatusCode};
-use tokio::sync::Semaphore;
+use reqwest::redirect::Policy;
+use reqwest::{Client, ClientBuilder, Method, Request, Response, StatusCode};
+use tokio::sync::{OnceCell, Semaphore};
 use url::Url;
 
 use super::envelope::too_large;
+use super::http_body::holds_events;
+use super::http_cookies::Cookies;
 use super::http_failures::{Failures, quote};
+use super::http_refusals::HeldRefusal;
+use super::http_route::Route;
 use super::lines::shared;
 use super::router::Router;
 use super::{Credentials, wire_trace};
@@ -32,6 +37,8 @@ const MOST_OPEN_NOTES: usize = 8;
 pub(crate) struct Address {
     pub(crate) url: Url,
     pub(crate) headers: HeaderMap,
+    /// Whether there is a token or a password in `url` or `headers`.
+    pub(crate) holds_credentials: bool,
     pub(crate) credentials: Credentials,
     pub(crate) security: net::Security,
     pub(crate) sse_first: bool,
@@ -41,29 +48,41 @@ pub(super) struct Http {
     pub(super) address: Address,
     pub(super) router: Arc<Router>,
     client: Client,
+    /// For requests that carry credentials over plain `http:`.
+    private_client: OnceCell<Client>,
+    pub(super) route: Mutex<Route>,
+    cookies: Cookies,
+    pub(super) held_refusal: Mutex<HeldRefusal>,
     pub(super) call_turns: SocketTurns,
     note_turns: Semaphore,
     pub(super) failures: Mutex<Failures>,
     /// What every request carries after an `initialize`.
     pub(super) session_headers: OnceLock<HeaderMap>,
     offered_session: OnceLock<HeaderValue>,
-    /// Where the HTTP+SSE transport takes its messages.
-    pub(super) sse_endpoint: OnceLock<Url>,
+}
+
+impl Address {
+    /// Redirects are followed by `send`, which sees their cookies and knows whether a call is at stake.
+    async fn client_builder(&self) -> Result<ClientBuilder> {
+        Ok(net::client_for(&self.url, &self.security).await?.pool_idle_timeout(KEEP_IDLE).redirect(Policy::none()))
+    }
 }
 
 impl Http {
     pub(super) async fn new(address: &Address, router: &Arc<Router>) -> Result<Arc<Self>> {
-        let builder = net::client_for(&address.url, &address.security).await?.pool_idle_timeout(KEEP_IDLE);
         Ok(Arc::new(Self {
             address: address.clone(),
             router: router.clone(),
-            client: net::build(builder).await?,
+            client: net::build(address.client_builder().await?).await?,
+            private_client: OnceCell::new(),
+            route: Mutex::new(Route::new(&address.url)),
+            cookies: Cookies::default(),
+            held_refusal: Mutex::default(),
             call_turns: SocketTurns::new(),
             note_turns: Semaphore::new(MOST_OPEN_NOTES),
             failures: Mutex::default(),
             session_headers: OnceLock::new(),
             offered_session: OnceLock::new(),
-            sse_endpoint: OnceLock::new(),
         }))
     }
 
@@ -75,6 +94,10 @@ impl Http {
 
     pub(super) fn has_session(&self) -> bool {
         self.session_headers.get().is_some_and(|headers| headers.contains_key(SESSION))
+    }
+
+    pub(super) fn is_sse(&self) -> bool {
+        self.route.lock().sse_endpoint.is_some()
     }
 
     pub(super) async fn end_session(&self) {
@@ -97,15 +120,16 @@ impl Http {
             self.offered_session.get_or_init(|| session.clone());
         }
         // Over HTTP+SSE, every answer comes on the one stream.
-        let (Some(id), None) = (id, self.sse_endpoint.get()) else {
+        let (Some(id), false) = (id, self.is_sse()) else {
             self.drain(response);
             return Ok(());
         };
-        if is_event_stream(&response) {
-            return self.follow_answer(id, response).await.map_err(|error| error.with_may_have_run(true));
+        let mut start = Vec::new();
+        if holds_events(&mut response, &mut start).await.map_err(|error| self.broken(error))? {
+            return self.follow_answer(id, response, start).await.map_err(|error| error.with_may_have_run(true));
         }
         let limit = self.router.context.options.max_message_bytes;
-        let body = shared(net::read_body(&mut response, limit).await.map_err(|error| self.broken(error))?);
+        let body = shared(net::read_rest(start, &mut response, limit).await.map_err(|error| self.broken(error))?);
         if body.len() > limit {
             wire_trace::received_too_large(&self.router.context, body.len());
             return Err(too_large(limit).with_may_have_run(true));
@@ -122,49 +146,58 @@ impl Http {
         Ok(())
     }
 
-    /// A successful response. A refusal of the credentials is the one thing that is sent again, once.
+    /// A successful response. A request is sent again only after a redirect, and once with renewed credentials.
     pub(super) async fn send(&self, method: Method, headers: HeaderMap, body: Option<Bytes>) -> Result<Response> {
-        let Address { url, credentials, .. } = &self.address;
-        let url = if method == Method::POST { self.sse_endpoint.get().unwrap_or(url) } else { url };
         let context = &self.router.context;
+        let mut redirected_to = None;
+        let mut redirects = 0;
         let mut renewed = false;
         loop {
-            let authorization = credentials.authorization().await?;
-            let mut request = Request::new(method.clone(), url.clone());
-            *request.headers_mut() = self.all_headers(&headers, authorization.as_ref());
+            let authorization = self.address.credentials.authorization().await?;
+            let client = self.client(authorization.is_some()).await?;
+            let url = redirected_to.take().unwrap_or_else(|| self.route.lock().url_for(&method).clone());
+            let mut all_headers = self.all_headers(&headers, authorization.as_ref());
+            self.cookies.add_to(&mut all_headers, &url);
+            let mut request = Request::new(method.clone(), url);
+            *request.headers_mut() = all_headers;
             if let Some(body) = &body {
                 wire_trace::sent(context, body);
                 *request.body_mut() = Some(body.clone().into());
             }
 
-            let response = self.client.execute(request).await.map_err(|error| self.broken(error))?;
+            let response = client.execute(request).await.map_err(|error| self.broken(error))?;
             let status = response.status();
             wire_trace::http_response(context, &method, status);
+            self.cookies.keep(response.headers(), response.url());
             if status.is_success() {
                 return Ok(response);
             }
-            let challenge = challenge(&response);
-            let failure = Box::pin(self.failure(response)).await;
-            let wants_scope = challenge.as_ref().is_some_and(|challenge| challenge.contains("insufficient_scope"));
-            if status != StatusCode::UNAUTHORIZED && !(status == StatusCode::FORBIDDEN && wants_scope) {
-                return Err(failure);
+            if redirects < net::MAX_REDIRECTS {
+                redirected_to = self.route.lock().follow(&method, &response);
             }
-            let refused =
-                Box::pin(credentials.refused(authorization.as_ref(), status.as_u16(), challenge.as_deref())).await;
-            let error = match refused {
-                Ok(()) if !renewed => {
-                    renewed = true;
-                    continue;
-                }
-                Ok(()) => words::fresh_credentials_refused(),
-                Err(error) if authorization.is_none() && self.address.headers.contains_key(header::AUTHORIZATION) => {
-                    error.advise(words::check_authorization_header())
-                }
-                Err(error) => error,
-            };
-            let error = error.within(|cause| words::with_refusal(cause, failure.cause()));
-            return Err(error.with_code(status.as_u16().into()));
+            if redirected_to.is_some() {
+                redirects += 1;
+                self.drain(response);
+            } else {
+                let refusal = Box::pin(self.refusal(response, authorization)).await?;
+                Box::pin(self.renew(refusal, renewed)).await?;
+                renewed = true;
+            }
         }
+    }
+
+    /// The client for one request. A token can come at any time, as when the person signs in.
+    async fn client(&self, has_token: bool) -> Result<&Client> {
+        let address = &self.address;
+        if !(has_token || address.holds_credentials) || !address.security.restricts(&address.url) {
+            return Ok(&self.client);
+        }
+        if let Some(client) = self.private_client.get() {
+            return Ok(client);
+        }
+        let make =
+            || async { net::build(net::private_only(address.client_builder().await?, &address.url).await?).await };
+        Box::pin(self.private_client.get_or_try_init(make)).await
     }
 
     /// The row's headers, the session's, the request's `own` and the authorization. A later one replaces an earlier.
@@ -180,14 +213,4 @@ impl Http {
         }
         all
     }
-}
-
-pub(super) fn is_event_stream(response: &Response) -> bool {
-    let kind = response.headers().get(header::CONTENT_TYPE).map(HeaderValue::as_bytes).unwrap_or_default();
-    kind.get(..17).is_some_and(|kind| kind.eq_ignore_ascii_case(b"text/event-stream"))
-}
-
-fn challenge(response: &Response) -> Option<String> {
-    let values = response.headers().get_all(header::WWW_AUTHENTICATE).iter().filter_map(|value| value.to_str().ok());
-    values.map(str::to_owned).reduce(|all, next| format!("{all}, {next}"))
 }

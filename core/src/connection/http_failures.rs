@@ -4,8 +4,10 @@ use std::time::{Duration, SystemTime};
 
 use reqwest::{Response, StatusCode, header};
 use tokio::time::Instant;
+use url::Url;
 
 use super::http::Http;
+use super::http_route::{redirect_target, without_query};
 use super::router::server_error;
 use super::wire_trace;
 use crate::model::error::chain;
@@ -29,7 +31,7 @@ pub(super) struct Failures {
 impl Http {
     /// Whether the server keeps something for us that a new handshake would lose.
     fn is_stateful(&self) -> bool {
-        self.has_session() || self.sse_endpoint.get().is_some()
+        self.has_session() || self.is_sse()
     }
 
     pub(super) fn note_success(&self) {
@@ -47,8 +49,9 @@ impl Http {
                 !is_about_request && !was_asked_to_wait && self.count_failure(sent_at) >= MOST_FAILURES_IN_A_ROW
             }
             ErrorKind::Connect => true,
-            // A server that was replaced by one of another era just refuses every call.
-            ErrorKind::Http => is_call && matches!(error.code(), Some(400 | 404..=406)),
+            // A server that was replaced by one of another era just refuses every call. One that has moved is followed
+            // by the next handshake.
+            ErrorKind::Http => is_call && matches!(error.code(), Some(301 | 302 | 400 | 404..=406)),
             ErrorKind::Server => {
                 is_call && !error.may_have_run() && matches!(error.code(), Some(-32000 | -32022 | -32600))
             }
@@ -71,6 +74,9 @@ impl Http {
     pub(super) async fn failure(&self, mut response: Response) -> Error {
         let context = &self.router.context;
         let status = response.status();
+        if let Some(target) = redirect_target(&response) {
+            return self.unfollowed(status, &target);
+        }
         let pause = retry_after(&response);
         let body = net::read_body(&mut response, MAX_ERROR_BODY_BYTES);
         let body = tokio::time::timeout(context.options.close_timeout, body).await;
@@ -79,6 +85,9 @@ impl Http {
             context.keep_quiet_for(pause.max(SHORTEST_RETRY_PAUSE));
         }
         let page = String::from_utf8_lossy(&body);
+        if refuses_client_certificate(status, &page) {
+            return self.address.security.refusal_of_client(&self.address.url).masked(|text| context.masker.mask(text));
+        }
         let message = Json::parse(&*page).ok().filter(|body| body.get("jsonrpc").is_some());
         if message.is_some() {
             wire_trace::received(context, &body);
@@ -96,7 +105,6 @@ impl Http {
         }
         let hint = match (status.as_u16(), pause) {
             (_, Some(pause)) => words::try_again_in(pause.as_secs()),
-            (300..400, _) => words::set_final_address(),
             (403, _) => words::check_credentials(),
             (429 | 500.., _) => words::try_again_later(),
             _ => words::check_endpoint(),
@@ -110,6 +118,35 @@ impl Http {
             .with_code(status.as_u16().into())
             .with_may_have_run(may_have_run)
             .advise(hint)
+    }
+
+    /// The error for a redirect that is not followed.
+    fn unfollowed(&self, status: StatusCode, target: &Url) -> Error {
+        let (context, own) = (&self.router.context, &self.address.url);
+        let is_call = !self.route.lock().is_connecting;
+        let hint = if target.origin() == own.origin() {
+            if is_call { words::call_not_redirected() } else { words::check_endpoint() }
+        } else if (own.scheme(), target.scheme()) == ("https", "http") && target.host() == own.host() {
+            words::keep_https()
+        } else {
+            words::set_final_address()
+        };
+        let naming = |target: String| words::redirected(status, target);
+        naming(context.masker.excerpt(without_query(target), ERROR_EXCERPT_BYTES))
+            .with_model_version(naming(context.masker.for_model().excerpt(without_query(target), ERROR_EXCERPT_BYTES)))
+            .with_code(status.as_u16().into())
+            .with_may_have_run(is_call && matches!(status.as_u16(), 301..=303))
+            .advise(hint)
+    }
+
+    /// Says where a handshake that failed had been redirected to, which is often a gateway's page for signing in.
+    pub(super) fn with_redirect(&self, error: Error) -> Error {
+        let url = self.route.lock().url.clone();
+        if url == self.address.url {
+            return error;
+        }
+        let target = self.router.context.masker.excerpt(without_query(&url), ERROR_EXCERPT_BYTES);
+        error.within(|cause| words::after_redirect(cause, &target))
     }
 
     /// Names only the origin: the rest of an address often holds a key.
@@ -131,11 +168,19 @@ fn retry_after(response: &Response) -> Option<Duration> {
         return None;
     }
     let value = response.headers().get(header::RETRY_AFTER)?.to_str().ok()?.trim();
-    if let Ok(seconds) = value.parse() {
-        return Some(Duration::from_secs(seconds));
+    // Some servers write a fraction.
+    if let Ok(seconds) = value.parse::<f64>() {
+        return Duration::try_from_secs_f64(seconds.ceil()).ok();
     }
     let date = httpdate::parse_http_date(value).ok()?;
     Some(date.duration_since(SystemTime::now()).unwrap_or_default())
+}
+
+/// nginx finishes the TLS handshake all the same, and refuses with a page.
+fn refuses_client_certificate(status: StatusCode, page: &str) -> bool {
+    const TITLES: [&str; 2] = ["<title>400 No required SSL certificate", "<title>400 The SSL certificate error"];
+    matches!(status.as_u16(), 495 | 496)
+        || status == StatusCode::BAD_REQUEST && TITLES.iter().any(|title| page.contains(title))
 }
 
 /// A tool may well have an argument called `session`, so a complaint about arguments does not count.

@@ -6,14 +6,17 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use reqwest::header::{self, HeaderMap, HeaderValue};
 use reqwest::{Method, Response};
+use serde::de::IgnoredAny;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::ServerContext;
 use super::envelope::too_large;
 use super::event_stream::{EventStream, Resumption, ServerEvent};
-use super::http::{Http, is_event_stream};
+use super::http::Http;
+use super::http_body::{holds_events, is_labelled_as_events};
 use super::lines::Pace;
 use crate::model::error::chain;
+use crate::operation::sized;
 use crate::timing::backoff::Backoff;
 use crate::words::connection as words;
 use crate::{Error, ErrorKind, Result};
@@ -28,20 +31,23 @@ struct OpenStream {
     response: Response,
     events: EventStream,
     pace: Pace,
+    has_ended: bool,
 }
 
 impl OpenStream {
-    fn new(response: Response, resumption: Resumption) -> Self {
+    /// `start` is what has been read of the body.
+    fn new(response: Response, start: Vec<u8>, resumption: Resumption) -> Self {
         let mut events = EventStream::default();
         events.resumption = resumption;
-        Self { response, events, pace: Pace::default() }
+        events.push(&start);
+        Self { response, events, pace: Pace::default(), has_ended: false }
     }
 
     /// `None` when the stream ends or is cut.
     /// A stream that `is_shared` by several calls goes on past an event that is too large.
     async fn next(&mut self, context: &ServerContext, is_shared: bool) -> Result<Option<ServerEvent>> {
         let max_bytes = context.options.max_message_bytes;
-        loop {
+        while !self.has_ended {
             if let Some(event) = self.events.next(max_bytes)? {
                 return Ok(Some(event));
             }
@@ -53,10 +59,26 @@ impl OpenStream {
                 tracing::debug!(server = %context.name, error = %context.excerpt(&chain(&error)), "a stream was cut");
                 None
             });
-            let Some(chunk) = chunk else { return Ok(None) };
+            let Some(chunk) = chunk else { return Box::pin(self.last_event(max_bytes)).await };
             self.events.push(&chunk);
             self.pace.after_reading(chunk.len()).await;
         }
+        Ok(None)
+    }
+
+    /// An event without its blank line counts if its message is whole. Half of one must not move the point to resume
+    /// from, or its other half would be lost.
+    async fn last_event(&mut self, max_bytes: usize) -> Result<Option<ServerEvent>> {
+        self.has_ended = true;
+        let before = self.events.resumption.clone();
+        if let Some(event) = self.events.unfinished(max_bytes)? {
+            let data = event.data.clone();
+            if sized(data.len(), move || serde_json::from_slice::<IgnoredAny>(&data).is_ok()).await? {
+                return Ok(Some(event));
+            }
+        }
+        self.events.resumption = before;
+        Ok(None)
     }
 }
 
@@ -81,17 +103,28 @@ impl Http {
         if let Some(id) = resumption.last_id.as_ref().and_then(|id| HeaderValue::from_bytes(id).ok()) {
             headers.insert("last-event-id", id);
         }
-        let response = self.send(Method::GET, headers, None).await?;
-        if is_event_stream(&response) {
-            Ok(OpenStream::new(response, resumption))
+        let mut response = self.send(Method::GET, headers, None).await?;
+        let mut start = Vec::new();
+        // A stream may rightly be silent for long, so only one with another label has to show what it is.
+        if is_labelled_as_events(&response)
+            || matches!(
+                timeout(self.first_event_patience(), holds_events(&mut response, &mut start)).await,
+                Ok(Ok(true))
+            )
+        {
+            Ok(OpenStream::new(response, start, resumption))
         } else {
             Err(words::no_event_stream())
         }
     }
 
+    fn first_event_patience(&self) -> Duration {
+        ENDPOINT_PATIENCE.min(self.router.context.timeouts().connect / 4)
+    }
+
     /// Reads a request's stream to its answer. Before 2026, a stream that is cut can be taken up again.
-    pub(super) async fn follow_answer(&self, id: u64, response: Response) -> Result<()> {
-        let mut stream = OpenStream::new(response, Resumption::default());
+    pub(super) async fn follow_answer(&self, id: u64, response: Response, start: Vec<u8>) -> Result<()> {
+        let mut stream = OpenStream::new(response, start, Resumption::default());
         loop {
             self.pump(&mut stream, Some(id)).await?;
             if !self.router.is_waiting(id) {
@@ -161,14 +194,14 @@ impl Http {
     /// Opens the HTTP+SSE transport: one stream for all answers, whose first event says where to post.
     pub(super) async fn open_sse(self: &Arc<Self>) -> Result<()> {
         let mut stream = self.get(Resumption::default()).await?;
-        let patience = ENDPOINT_PATIENCE.min(self.router.context.timeouts().connect / 4);
+        let patience = self.first_event_patience();
         let first = timeout(patience, stream.next(&self.router.context, false)).await.unwrap_or(Ok(None))?;
         let endpoint = first.filter(|event| event.name == "endpoint").and_then(|event| {
-            let endpoint = self.address.url.join(std::str::from_utf8(&event.data).ok()?).ok()?;
+            let endpoint = stream.response.url().join(std::str::from_utf8(&event.data).ok()?).ok()?;
             (endpoint.origin() == self.address.url.origin()).then_some(endpoint)
         });
         let missing = || Error::server_bug(words::no_sse_endpoint());
-        _ = self.sse_endpoint.set(endpoint.ok_or_else(missing)?);
+        self.route.lock().sse_endpoint = Some(endpoint.ok_or_else(missing)?);
         let http = self.clone();
         tokio::spawn(self.router.closed.clone().run_until_cancelled_owned(async move {
             let outcome = http.pump(&mut stream, None).await;
@@ -179,6 +212,6 @@ impl Http {
 }
 
 /// Whether the server is unreachable, failing or busy, or has not yet noticed that the last stream was cut (409).
-fn may_pass(error: &Error) -> bool {
+pub(super) fn may_pass(error: &Error) -> bool {
     error.kind() == ErrorKind::Connect || error.may_have_run() || matches!(error.code(), Some(408 | 409 | 429))
 }

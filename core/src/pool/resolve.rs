@@ -1,7 +1,7 @@
 //! Turns a row into a command or an address, with its secrets filled in. The supervisor does so for each start.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName};
+use reqwest::header::{AUTHORIZATION, COOKIE, HeaderMap, HeaderName};
 use url::Url;
 
 use super::Server;
@@ -76,7 +76,11 @@ impl Server {
             Source::Declared | Source::Stored => Credentials::SignIn(self.authorizer_for(&url, &security, expander)?),
         };
         let sse_first = row.transport.unwrap_or_else(|| Transport::usual_for(url.as_str())) == Transport::Sse;
-        Ok(Address { url, headers, credentials, security, sse_first })
+        // A client's secret and key are not sent to the server.
+        let sent = ServerRow { oauth: None, client_key: None, ..row.clone() };
+        let holds_credentials =
+            !sent.credentials().is_empty() || headers.contains_key(AUTHORIZATION) || headers.contains_key(COOKIE);
+        Ok(Address { url, headers, holds_credentials, credentials, security, sse_first })
     }
 
     /// Has a running connection send the headers of `row`, a declared one, from now on. Whether they are new.

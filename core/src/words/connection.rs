@@ -67,6 +67,10 @@ messages! {
     check_endpoint(): "Check that the address is the MCP endpoint.";
     check_credentials(): "Check its credentials and what they allow.";
     set_final_address(): "It redirects elsewhere, where credentials must not follow. Set `url` to the final address.";
+    redirected(status, target) -> Http: "HTTP {status}: it redirects to {target}";
+    after_redirect(cause, target): "{cause} (after a redirect to {target})";
+    keep_https(): "That would drop the encryption. Set `url` to that address, but with `https:`.";
+    call_not_redirected(): "The call was not sent again, since it may have run. If the server has moved, set `url`.";
     try_again_in(seconds): "Try again in {seconds} s.";
     try_again_later(): "Try again later.";
     session_forgotten(status) -> Disconnected: "it has forgotten the session (HTTP {status})";

@@ -29,7 +29,6 @@ messages! {
         "It must be PEM or DER. Convert a .p12 or .pfx file with `openssl pkcs12 -nodes`.";
     no_client_key() -> Connect: "no private key was found for `client_cert`",
         "Set `client_key` to the key's PEM text or to its file.";
-    client_key_alone() -> Connect: "it has a `client_key` but no certificate", "Set `client_cert` too.";
     client_key_encrypted() -> Connect: "the key for `client_cert` is encrypted",
         "Decrypt it with `openssl pkey`, and set `client_key` to that text, which is kept as a secret.";
     unusable_client_key() -> Connect: "the key for `client_cert` is damaged or of a kind that cannot be used",

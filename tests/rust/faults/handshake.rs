@@ -11,7 +11,7 @@ use crate::support::{Fixture, advance, declaring, open};
 #[tokio::test]
 async fn anything_but_a_modern_answer_to_the_probe_means_an_older_server() {
     let on_stdio = ["invalid-params", "empty", "ignore", "flood", "exit"].map(|fault| format!("discover-{fault}"));
-    let on_http = ["empty", "ignore", "status=404", "status=500"].map(|fault| format!("discover-{fault} --http"));
+    let on_http = ["empty", "status=404", "status=500"].map(|fault| format!("discover-{fault} --http"));
     let connect = async |fault: String| {
         let (_server, host) = serve(&format!("--fault {fault}"));
         assert_eq!(host.server_info("s").await.expect(&fault).protocol_version, "2025-11-25");
@@ -19,6 +19,45 @@ async fn anything_but_a_modern_answer_to_the_probe_means_an_older_server() {
     };
     for fault in on_stdio.into_iter().chain(on_http) {
         connect(fault).await;
+    }
+}
+
+#[tokio::test]
+async fn over_http_the_old_handshake_waits_for_a_third_of_the_connect_timeout() {
+    let (server, host) = serve("--http --fault discover-ignore");
+    let info = host.server_info("s");
+    server.sees("request server/discover").await;
+    advance(30.0).await;
+    // A whole connection of another host, in which an `initialize` that had been sent would arrive.
+    assert_works(&serve("--http").1).await;
+    assert_eq!(server.count("request initialize"), 0);
+    advance(31.0).await;
+    assert_eq!(info.await.unwrap().protocol_version, "2025-11-25");
+}
+
+#[tokio::test]
+async fn a_401_to_the_probe_alone_asks_for_no_sign_in_if_there_are_credentials() {
+    let server = Fixture::raw("--http --fault discover-status=401 --fault bearer=good-key");
+    let with_key = |key: &str| {
+        let mut row = server.row("s");
+        row.headers.insert("Authorization".into(), format!("Bearer {key}").as_str().into());
+        open(declaring([row]))
+    };
+    assert_works(&with_key("good-key")).await;
+    assert_error(&failure(&with_key("bad-key"), "echo", json!({})).await, ErrorKind::NeedsSignIn, "`Authorization`");
+    let before = server.count("refused 401 initialize");
+    let error = failure(&open(declaring([server.row("s")])), "echo", json!({})).await;
+    assert_eq!((error.kind(), server.count("refused 401 initialize")), (ErrorKind::NeedsSignIn, before));
+}
+
+#[tokio::test]
+async fn a_busy_server_is_not_taken_for_an_older_one() {
+    for status in [429, 503] {
+        let (server, host) = serve(&format!("--http --fault busy={status}"));
+        assert_error(&failure(&host, "echo", json!({})).await, ErrorKind::Http, "Try again in 60 s.");
+        advance(30.0).await;
+        assert_works(&serve("--http").1).await;
+        assert_eq!(server.lines("refused"), [format!("{status} server/discover")]);
     }
 }
 

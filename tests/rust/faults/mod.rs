@@ -5,6 +5,7 @@ mod answers;
 mod descriptors;
 #[cfg(unix)]
 mod extravagance;
+mod gateways;
 mod handshake;
 mod http;
 #[cfg(unix)]
@@ -18,6 +19,8 @@ mod patience;
 mod processes;
 #[cfg(unix)]
 mod proxies;
+mod tls;
+mod tls_front;
 
 use serde_json::{Value, json};
 use toolberth::{Error, ErrorKind, Host, Message, Operation, ToolResult, Update};

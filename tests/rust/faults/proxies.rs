@@ -1,4 +1,4 @@
-//! Proxy variables.
+//! Proxy variables, and credentials over plain HTTP.
 
 use std::io::Read;
 use std::net::TcpListener;
@@ -6,9 +6,9 @@ use std::net::TcpListener;
 use serde_json::json;
 use toolberth::{ErrorKind, ServerRow};
 
-use super::{assert_works, failure};
+use super::{assert_error, assert_works, failure};
 use crate::support::apart::with_environment;
-use crate::support::{Fixture, declaring, open};
+use crate::support::{Fixture, declaring, open, row};
 
 /// Only the proxy ever sees this name.
 const REMOTE: &str = "http://remote.invalid/mcp";
@@ -33,6 +33,33 @@ fn other_hosts_are_reached_through_the_proxy() {
     let proxy = Fixture::raw("--http");
     with_environment(&[("HTTP_PROXY", proxy.url())], async || {
         assert_works(&open(declaring([ServerRow::url("s", REMOTE)]))).await;
+    });
+}
+
+/// Every address here is reached through the test's own proxy, which answers for all of them.
+#[test]
+fn credentials_over_plain_http_stay_in_private_networks_unless_allowed() {
+    let proxy = Fixture::raw("--http");
+    with_environment(&[("HTTP_PROXY", proxy.url())], async || {
+        let host = |fields| open(declaring([row(fields)]));
+        let key = json!({ "X-Api-Key": "key-12345" });
+        for (url, headers, words) in [
+            ("http://192.0.2.1/mcp", &key, "outside this machine"),
+            ("http://192.0.2.1/mcp", &json!({ "Authorization": "x" }), "outside this machine"),
+            ("http://192.0.2.1/mcp?token=abc12345", &json!({}), "outside this machine"),
+            ("http://me:hunter2@192.0.2.1/mcp", &json!({}), "outside this machine"),
+            (REMOTE, &key, "`NO_PROXY`"),
+        ] {
+            let error = failure(&host(json!({ "name": "s", "url": url, "headers": headers })), "echo", json!({})).await;
+            assert_error(&error, ErrorKind::Connect, words);
+            assert!(error.hint().unwrap().contains("`allow_http`") && !error.may_have_run());
+            assert_works(&host(json!({ "name": "s", "url": url, "headers": headers, "allow_http": true }))).await;
+        }
+        assert_works(&host(json!({ "name": "s", "url": REMOTE, "headers": { "X-Team": "blue" } }))).await;
+        let local = Fixture::raw("--http");
+        for url in ["http://10.0.0.1/mcp", "http://100.64.0.1/mcp", &local.url().replace("127.0.0.1", "localhost")] {
+            assert_works(&host(json!({ "name": "s", "url": url, "headers": key }))).await;
+        }
     });
 }
 

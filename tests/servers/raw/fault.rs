@@ -57,12 +57,19 @@ pub enum Fault {
     RefusalStatus,
     SilentStream,
     Endpoint,
+    Moved,
+    Sticky,
+    Gzip,
+    Mislabelled,
+    UnfinishedEvent,
+    Busy,
 }
 
 impl Fault {
     fn takes_value(self) -> bool {
         use Fault::*;
-        let number = matches!(self, SlowStart | Status | DiscoverStatus | NotificationStatus | RefusalStatus);
+        let number =
+            matches!(self, SlowStart | Status | DiscoverStatus | NotificationStatus | RefusalStatus | Moved | Busy);
         let method = matches!(self, Ignore | Refuse | WrongShape);
         number || method || matches!(self, LeakEnv | LeakHeader | Version | Bearer | Redirect | Endpoint)
     }

@@ -4,6 +4,8 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::net::{Shutdown, TcpStream};
 use std::thread;
 
+use flate2::{Compression, write::GzEncoder};
+
 use crate::fault::Fault;
 use crate::server::{Message, Server};
 use crate::{common, process};
@@ -73,6 +75,21 @@ impl<'a> Exchange<'a> {
         if let Some(url) = faults.value(Fault::Redirect) {
             return Some(self.refuse(307, &format!("location: {url}\r\n"), ""));
         }
+        if let Some(status) = faults.number(Fault::Moved)
+            && matches!(&*self.target, "/mcp" | "/sse")
+        {
+            return Some(self.refuse(status, &format!("location: {}/\r\n", self.target), ""));
+        }
+        if let Some(status) = faults.number(Fault::Busy) {
+            return Some(self.refuse(status, "retry-after: 59.5\r\n", ""));
+        }
+        // Like a load balancer, which sends a request without its cookie to a backend that lacks the session.
+        if faults.has(Fault::Sticky)
+            && (self.header("mcp-session-id").is_some() || self.target.starts_with("/messages"))
+            && !self.header("cookie").is_some_and(|cookies| cookies.contains("backend=b"))
+        {
+            return Some(self.refuse(404, TEXT, "unknown session"));
+        }
         if let Some(token) = faults.value(Fault::Bearer)
             && self.header("authorization") != Some(&format!("Bearer {token}"))
         {
@@ -107,12 +124,33 @@ impl<'a> Exchange<'a> {
     }
 
     pub fn respond(&self, status: u16, headers: &str, body: &str) -> io::Result<()> {
+        let (mut headers, mut body) = (self.with_faults(headers), body.as_bytes().to_vec());
+        if self.server.faults.has(Fault::Gzip) {
+            let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+            encoder.write_all(&body)?;
+            body = encoder.finish()?;
+            headers += "content-encoding: gzip\r\n";
+        }
         let length = if status == 204 { String::new() } else { format!("content-length: {}\r\n", body.len()) };
-        { self.socket }.write_all(format!("HTTP/1.1 {status} \r\n{headers}{length}\r\n{body}").as_bytes())
+        { self.socket }.write_all(&[format!("HTTP/1.1 {status} \r\n{headers}{length}\r\n").as_bytes(), &body].concat())
     }
 
     pub fn start_chunks(&self, headers: &str) -> io::Result<()> {
+        let headers = self.with_faults(headers);
         { self.socket }.write_all(format!("HTTP/1.1 200 \r\n{headers}transfer-encoding: chunked\r\n\r\n").as_bytes())
+    }
+
+    fn with_faults(&self, headers: &str) -> String {
+        let faults = &self.server.faults;
+        let mut headers = match faults.has(Fault::Mislabelled) {
+            true if headers.contains(JSON) => headers.replace(JSON, EVENTS),
+            true => headers.replace(EVENTS, JSON),
+            false => headers.to_owned(),
+        };
+        if faults.has(Fault::Sticky) && self.header("mcp-session-id").is_none() {
+            headers += "set-cookie: backend=b; Path=/; HttpOnly\r\nset-cookie: gone=1; Max-Age=0\r\n";
+        }
+        headers
     }
 
     pub fn hang_up(&self) -> io::Result<()> {
@@ -133,7 +171,8 @@ pub fn write_chunk(mut socket: &TcpStream, bytes: &[u8]) -> io::Result<()> {
 }
 
 pub fn write_event(server: &Server, socket: &TcpStream, fields: &str) -> io::Result<()> {
-    let event = format!("{fields}\n\n");
+    let is_unfinished = server.faults.has(Fault::UnfinishedEvent) && fields.contains(r#""result":"#);
+    let event = if is_unfinished { fields.to_owned() } else { format!("{fields}\n\n") };
     let event = if server.faults.has(Fault::Crlf) { event.replace('\n', "\r\n") } else { event };
     write_chunk(socket, event.as_bytes())
 }

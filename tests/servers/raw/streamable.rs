@@ -106,6 +106,11 @@ impl Endpoint<'_> {
                 exchange.respond(call.argument_or("status", 500)?, &(pause.unwrap_or_default() + HTML), &page)?;
                 None
             }
+            "redirect" => {
+                let location = format!("location: {}\r\n", call.argument::<&str>("to")?);
+                exchange.respond(call.argument("status")?, &location, "")?;
+                None
+            }
             "hang_up" => {
                 exchange.hang_up()?;
                 None
@@ -117,6 +122,9 @@ impl Endpoint<'_> {
                     let answer = server.encode(call.request, text("resumed")).expect("a result is a message");
                     self.owed.lock().unwrap().insert(id.clone(), answer);
                     reply.event(&format!("id: {id}\nretry: 10\ndata: "))?;
+                    if call.argument_or("half", false)? {
+                        write_chunk(exchange.socket, b"id: half\ndata: {\"jsonrpc\":")?;
+                    }
                 } else {
                     reply.event(": working")?;
                 }

@@ -93,6 +93,14 @@ impl Resolve for PrivateOnly {
     }
 }
 
+#[tokio::test]
+async fn a_lookup_gives_only_private_addresses() {
+    // Written out, so that nothing is asked of the network.
+    let look_up = |name: &str| PrivateOnly.resolve(name.parse().unwrap());
+    assert!(look_up("192.0.2.1").await.is_err_and(|error| error.is::<NotPrivate>()));
+    assert!(look_up("127.0.0.1").await.is_ok());
+}
+
 #[test]
 fn private_networks_end_where_they_should() {
     for address in "127.0.0.2 0.0.0.0 10.1.2.3 172.31.0.1 192.168.0.1 100.64.0.1 100.127.9.9 ::1 fd7a::1".split(' ') {

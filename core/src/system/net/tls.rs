@@ -33,7 +33,6 @@ pub(super) fn config(url: &Url, security: &Security, is_needed: bool) -> Result<
             let identity = certificate_files::identity(certificate, key)?;
             builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(identity)))
         }
-        (None, Some(_)) if may_identify => return Err(words::client_key_alone()),
         _ => builder.with_no_client_auth(),
     };
     config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];

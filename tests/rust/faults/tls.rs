@@ -1,0 +1,150 @@
+//! Private authorities, self-signed servers and client certificates.
+
+use rcgen::CertificateParams;
+use rustls::version::{TLS12, TLS13};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use toolberth::{ErrorKind, Host};
+
+use super::tls_front::{as_authority, authority, config, expired, front, issued, named, self_signed};
+use super::{assert_error, assert_works, failure};
+use crate::support::{Fixture, declaring, new_home, open, row};
+
+fn saved(folder: &TempDir, bytes: impl AsRef<[u8]>) -> String {
+    let path = folder.path().join(fastrand::u64(..).to_string());
+    std::fs::write(&path, bytes).unwrap();
+    path.to_str().unwrap().into()
+}
+
+fn host(url: &str, mut fields: Value) -> Host {
+    (fields["name"], fields["url"]) = ("s".into(), url.into());
+    open(declaring([row(fields)]))
+}
+
+async fn assert_refused(host: Host, code: &str, cure: &str) {
+    let error = failure(&host, "echo", json!({})).await;
+    assert_error(&error, ErrorKind::Connect, cure);
+    assert_eq!((error.hint_code(), error.may_have_run()), (Some(&*format!("system.{code}.hint")), false), "{error}");
+}
+
+#[tokio::test]
+async fn a_private_authority_is_trusted_by_the_row_that_names_it_however_it_was_saved() {
+    let (server, folder, company) = (Fixture::raw("--http"), new_home(), authority("company"));
+    let pem = company.pem();
+    for version in [&TLS12, &TLS13] {
+        let url = front(&server, config(&issued(named("localhost"), &company), version, None)).await;
+        for bytes in [
+            company.der().to_vec(),
+            format!("\u{feff}{}", pem.replace('\n', "\r\n")).into(),
+            format!("Bag Attributes\n  name: é\n{}{pem}", authority("other").pem().trim()).into(),
+            format!("\u{feff}{pem}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        ] {
+            assert_works(&host(&url, json!({ "ca_file": saved(&folder, bytes) }))).await;
+        }
+        assert_refused(host(&url, json!({})), "unknown_authority", "`ca_file`").await;
+        for (file, code) in [
+            (saved(&folder, "hello"), "no_certificate"),
+            (saved(&folder, vec![b' '; 5 << 20]), "certificate_file_too_large"),
+            (saved(&folder, "") + "-missing", "certificate_file_unreadable"),
+        ] {
+            assert_refused(host(&url, json!({ "ca_file": file })), code, "`ca_file`").await;
+        }
+    }
+    assert!(rustls::crypto::CryptoProvider::get_default().is_none());
+}
+
+#[tokio::test]
+async fn names_and_dates_are_checked_also_for_a_certificate_that_is_itself_listed() {
+    let (server, folder, company) = (Fixture::raw("--http"), new_home(), authority("company"));
+    let own = |params, common_name| self_signed(as_authority(params, common_name));
+    let (wrong_name, out_of_date) =
+        (Some(("certificate_for_another_name", "`url`")), Some(("certificate_out_of_date", "renewed")));
+    for (identity, is_listed, refusal) in [
+        (own(named("localhost"), "own"), true, None),
+        (self_signed(named("localhost")), true, None),
+        (own(CertificateParams::default(), "localhost"), true, None),
+        (own(named("localhost"), "own"), false, Some(("unknown_authority", "`ca_file`"))),
+        (own(named("other.invalid"), "localhost"), true, wrong_name),
+        (own(CertificateParams::default(), "localhost.invalid"), true, wrong_name),
+        (own(expired(named("localhost")), "own"), true, out_of_date),
+        (issued(named("other.invalid"), &company), false, wrong_name),
+        (issued(expired(named("localhost")), &company), false, out_of_date),
+    ] {
+        let url = front(&server, config(&identity, &TLS13, None)).await;
+        let listed = if is_listed { identity.certificate.pem() } else { company.pem() };
+        let host = host(&url, json!({ "ca_file": saved(&folder, listed) }));
+        match refusal {
+            Some((code, cure)) => assert_refused(host, code, cure).await,
+            None => assert_works(&host).await,
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn the_certificate_variables_are_honoured() {
+    use crate::support::apart::{home, with_environment};
+    // The app starts in this folder, so the paths can be named before the certificates are made.
+    with_environment(&[("SSL_CERT_FILE", "own.pem"), ("SSL_CERT_DIR", "authorities")], async || {
+        std::env::set_current_dir(home()).unwrap();
+        let (company, own) = (authority("company"), self_signed(as_authority(named("localhost"), "own")));
+        std::fs::create_dir("authorities").unwrap();
+        std::fs::write("authorities/0123abcd.0", company.pem()).unwrap();
+        std::fs::write("own.pem", own.certificate.pem()).unwrap();
+        let server = Fixture::raw("--http");
+        for identity in [own, issued(named("localhost"), &company)] {
+            assert_works(&host(&front(&server, config(&identity, &TLS13, None)).await, json!({}))).await;
+        }
+    });
+}
+
+#[tokio::test]
+async fn a_client_certificate_is_shown_and_each_mistake_with_it_is_named() {
+    let (server, folder, company) = (Fixture::raw("--http"), new_home(), authority("company"));
+    let (me, stranger) = (issued(named("me"), &company), issued(named("me"), &authority("other")));
+    let (certificate, key) = (saved(&folder, me.certificate.pem()), me.key.serialize_pem());
+    let ca_file = saved(&folder, company.pem());
+    for version in [&TLS12, &TLS13] {
+        let url = front(&server, config(&issued(named("localhost"), &company), version, Some(&company))).await;
+        let with = |certificate: Option<&str>, key: Option<&str>| {
+            host(&url, json!({ "ca_file": ca_file, "client_cert": certificate, "client_key": key }))
+        };
+        for key in [&key, &key.replace('\n', "\\n"), &saved(&folder, &key), &saved(&folder, me.key.serialize_der())] {
+            assert_works(&with(Some(&certificate), Some(key))).await;
+        }
+        assert_works(&with(Some(&saved(&folder, format!("{key}{}{}", company.pem(), me.certificate.pem()))), None))
+            .await;
+
+        assert_refused(with(None, None), "client_certificate_wanted", "`client_cert`").await;
+        assert_refused(with(Some(&certificate), None), "no_client_key", "`client_key`").await;
+        let (other, other_key) = (saved(&folder, stranger.certificate.pem()), stranger.key.serialize_pem());
+        assert_refused(with(Some(&other), Some(&other_key)), "client_certificate_refused", "`client_cert`").await;
+        assert_refused(with(Some(&certificate), Some(&other_key)), "client_key_does_not_fit", "`client_key`").await;
+        let encrypted = key.replace("PRIVATE", "ENCRYPTED PRIVATE");
+        assert_refused(with(Some(&certificate), Some(&encrypted)), "client_key_encrypted", "Decrypt").await;
+    }
+}
+
+#[tokio::test]
+async fn http2_is_offered_and_passes_on_a_refusal_of_the_client() {
+    let (server, folder, company) = (Fixture::raw("--http"), new_home(), authority("company"));
+    let connect = async |clients| {
+        let mut config = config(&issued(named("localhost"), &company), &TLS13, clients);
+        config.alpn_protocols = vec![b"h2".to_vec()];
+        host(&front(&server, config).await, json!({ "ca_file": saved(&folder, company.pem()) }))
+    };
+    assert_eq!(failure(&connect(None).await, "echo", json!({})).await.code(), Some(418));
+    assert_refused(connect(Some(&company)).await, "client_certificate_wanted", "`client_cert`").await;
+}
+
+#[tokio::test]
+async fn a_redirect_that_drops_the_encryption_is_refused_and_named() {
+    let (plain, folder, own) = (Fixture::raw("--http"), new_home(), self_signed(named("localhost")));
+    let target = plain.url().replace("127.0.0.1", "localhost");
+    let server = Fixture::raw(&format!("--http --fault redirect={target}"));
+    let url = front(&server, config(&own, &TLS13, None)).await;
+    let error =
+        failure(&host(&url, json!({ "ca_file": saved(&folder, own.certificate.pem()) })), "echo", json!({})).await;
+    assert_error(&error, ErrorKind::Http, &target);
+    assert_eq!((error.hint_code(), plain.count("connect")), (Some("connection.keep_https"), 0));
+}
