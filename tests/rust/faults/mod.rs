@@ -6,6 +6,7 @@ mod descriptors;
 #[cfg(unix)]
 mod extravagance;
 mod framing;
+mod gateways;
 mod handshake;
 mod http;
 #[cfg(unix)]
@@ -25,6 +26,8 @@ mod proxies;
 #[cfg(unix)]
 mod shells;
 mod small_print;
+mod tls;
+mod tls_front;
 
 use serde_json::{Value, json};
 use toolberth::{Error, ErrorKind, Host, Message, Operation, ToolResult, Update};
