@@ -1,5 +1,5 @@
-# The official conformance suite, and sign-in against a real server.
-# The first needs Node 22; on Linux the second needs dbus and gnome-keyring.
+# The official conformance suite, and sign-in against real servers and issuers.
+# Both need Node 22. The second also needs nginx and openssl, and on Linux dbus and gnome-keyring.
 
 .PHONY: test-conformance test-sign-in
 
@@ -8,5 +8,5 @@ test-conformance: $(NODE_READY)
 	cargo build -p toolberth-conformance
 	node tests/conformance/run.mjs $(NODE)/node_modules $(or $(CARGO_TARGET_DIR),target)/debug/toolberth-conformance $(SCENARIO)
 
-test-sign-in: $(PEERS_READY)
+test-sign-in: $(PEERS_READY) $(NODE_READY)
 	cargo test -p toolberth-conformance --test sign_in -- --ignored

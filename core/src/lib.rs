@@ -50,6 +50,7 @@ mod system;
 mod timing;
 mod words;
 
+pub use auth::Tokens;
 pub use catalog::Catalog;
 pub use chat::{AppResult, Call, Chat, ChatOptions, ChatTool, Mention, Notice, NoticeKind, Reply, ReplyOptions};
 pub use config::{CallOptions, Entries, Entry, HostOptions, OAuth, SecretStore, ServerRow, Servers, Start, Transport};

@@ -1,5 +1,5 @@
 // Runs every client scenario of the official suite's requirement sets. Each must pass at least one check.
-// They run one at a time, because one of them measures a delay and `--requirements` would start them all at once.
+// They run one at a time, and then each set runs with the suite's own `--requirements`, which starts them all at once.
 //
 // usage: node run.mjs NODE_MODULES CLIENT [SCENARIO_PART]
 
@@ -41,4 +41,15 @@ for (const revision of REVISIONS) {
     }
   }
   console.log(`${revision}: ${total.scenarios} scenarios passed with ${total.checks} checks, ${total.failures} failed`);
+}
+
+// Here the exit code is the suite's verdict on the scenarios that a revision requires.
+for (const revision of part === "" ? REVISIONS.slice(1) : []) {
+  const options = ["--command", client, "--requirements", revision];
+  const run = spawnSync(process.execPath, [program, "client", ...options], { encoding: "utf8", maxBuffer: 2 ** 26 });
+  if (run.status !== 0) {
+    console.log(`${run.stdout}${run.stderr}`);
+    process.exitCode = 1;
+  }
+  console.log(`${revision} with --requirements: ${run.status === 0 ? "passed" : "FAILED"}`);
 }

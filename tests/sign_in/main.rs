@@ -1,5 +1,8 @@
-//! Sign-in against a real OAuth-protected server. These need FastMCP, so `make test-sign-in` runs them.
+//! Sign-in against real servers and issuers, and against one of ours with their quirks. `make test-sign-in` runs these.
 
+mod company;
 mod login;
+mod quirks;
+mod status;
 mod support;
 mod tokens;

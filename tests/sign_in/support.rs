@@ -19,7 +19,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 pub struct Process(Child, BufReader<ChildStdout>);
 
 impl Process {
-    fn start(command: &mut Command) -> Self {
+    pub fn start(command: &mut Command) -> Self {
         let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
         let mut child = child.unwrap_or_else(|error| panic!("{command:?}: {error}; run `make test-sign-in`"));
         let output = BufReader::new(child.stdout.take().unwrap());
@@ -44,7 +44,15 @@ impl Drop for Process {
     }
 }
 
-/// A running `server.py`, and a `home` for the hosts that use it.
+/// Runs a script of this folder.
+pub fn python(script: &str) -> Command {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let mut python = Command::new(root.join(".tools/peers/bin/python"));
+    python.arg(root.join("tests/sign_in").join(script));
+    python
+}
+
+/// A running `server.py` or `issuer.py`, and a `home` for the hosts that use it.
 pub struct Site {
     pub origin: String,
     pub home: TempDir,
@@ -53,9 +61,23 @@ pub struct Site {
 
 impl Site {
     pub fn start() -> Self {
-        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-        let mut python = Command::new(root.join(".tools/peers/bin/python"));
-        let mut server = Process::start(python.arg(root.join("tests/sign_in/server.py")));
+        Self::run("server.py")
+    }
+
+    /// `quirks` are settings of `issuer.py`.
+    pub fn with_quirks(quirks: Value) -> Self {
+        let site = Self::run("issuer.py");
+        site.control(quirks);
+        site
+    }
+
+    /// The second origin of `issuer.py`.
+    pub fn other(&self) -> String {
+        self.seen("other").as_str().unwrap().to_owned()
+    }
+
+    fn run(script: &str) -> Self {
+        let mut server = Process::start(&mut python(script));
         Self { origin: server.receive(), home: TempDir::new().unwrap(), _server: server }
     }
 

@@ -56,6 +56,7 @@ fn state(server: &ServerStatus) -> Cell {
     match (server.enabled, server.problems.is_empty()) {
         (false, _) => Cell::styled("off", Style::new().dim()),
         (true, false) => Cell::styled("problem", Style::new().red()),
+        (true, true) if server.signed_in == Some(true) => Cell::styled("signed in", Style::new().green()),
         (true, true) => Cell::styled("on", Style::new().green()),
     }
 }

@@ -9,12 +9,16 @@
 #[cfg_attr(not(feature = "sign-in"), path = "without_oauth.rs")]
 mod oauth;
 mod record;
+mod sign_ins;
 mod store;
+mod tokens;
 
 use std::sync::Arc;
 
 pub(crate) use oauth::Authorizer;
+pub(crate) use sign_ins::SignIns;
 use store::SignInStore;
+pub use tokens::Tokens;
 use tokio_util::task::TaskTracker;
 use url::Url;
 
@@ -36,6 +40,7 @@ pub(crate) struct Setup {
     pub security: Security,
     pub options: Arc<HostOptions>,
     pub vault: Vault,
+    pub sign_ins: Arc<SignIns>,
     pub masker: Arc<Masker>,
     /// A closing host waits for these, so that a refresh under way is saved.
     pub tasks: TaskTracker,

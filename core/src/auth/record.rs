@@ -1,6 +1,15 @@
 //! The stored form of a sign-in. `oauth` fills it in and adds the methods that talk to an issuer.
 
 use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::OAuth;
+use crate::model::digest::digest;
+
+/// See [`Record::binding`]. It is stored, so never change the recipe.
+pub(super) fn binding(server: &Url, oauth: &OAuth) -> String {
+    digest([server.as_str(), oauth.client_id.as_deref().unwrap_or(""), &oauth.scopes.join(" ")])
+}
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Record {
@@ -50,7 +59,7 @@ pub(super) enum AuthMethod {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Client {
     pub(super) client_id: String,
-    /// Only one that the issuer gave out. The app's own is never copied here.
+    /// Only one that the issuer gave out or that came with handed-over tokens. The row's is never copied here.
     pub(super) client_secret: Option<String>,
     pub(super) client_secret_expires_at: Option<f64>,
     pub(super) token_endpoint_auth_method: Option<AuthMethod>,
@@ -59,10 +68,16 @@ pub(super) struct Client {
 /// Everything that a token request needs. It is saved at sign-in, so that a refresh asks in just the same way.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct TokenEndpoint {
+    /// Empty for tokens that the app handed over, until the issuer's metadata is first needed.
     pub(super) url: String,
+    /// Empty once the issuer has refused it.
     pub(super) resource: String,
     pub(super) client: Client,
     pub(super) methods: Vec<AuthMethod>,
+    pub(super) revocation_url: Option<String>,
+    /// Whether `resource` is only the server's address, and its metadata is still to be asked.
+    #[serde(default)]
+    pub(super) finds_resource: bool,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

@@ -3,7 +3,8 @@
 //! The marker says whether there is a record, so a server that nobody signed in to never touches the keychain.
 //! Everything here blocks.
 
-use std::path::PathBuf;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
 
@@ -19,12 +20,49 @@ pub(super) const KEY_START: &str = "sign-in/";
 /// The lock is held while tokens are renewed, which can take several requests.
 const LOCK_PATIENCE: Duration = Duration::from_secs(120);
 
+const MAX_CHALLENGE_BYTES: usize = 8192;
+
 #[derive(Default, Serialize, Deserialize)]
 struct Marker {
     /// A fresh id for each sign-in and each sign-out.
     account: String,
     /// The record's key. It is unique, because two homes can share one keychain and a server id.
     key: Option<String>,
+    /// The record's binding. With `ended`, it tells who is signed in without the keychain.
+    #[serde(default)]
+    binding: String,
+    /// The record has no tokens any more.
+    #[serde(default)]
+    ended: bool,
+}
+
+pub(super) fn folder(home: &Path) -> PathBuf {
+    home.join("sign-in")
+}
+
+pub(super) fn marker_name(id: &str) -> String {
+    digest([id])
+}
+
+/// The bindings of the sign-ins that have tokens, by the names of their markers.
+pub(super) fn bindings_in(folder: &Path) -> io::Result<HashMap<String, String>> {
+    let mut bindings = HashMap::new();
+    let entries = match fs::read_dir(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(bindings),
+        entries => entries?,
+    };
+    for entry in entries {
+        let name = entry?.file_name().to_string_lossy().into_owned();
+        // Locks, challenges and half-written files have a dot.
+        if name.contains('.') {
+            continue;
+        }
+        let text = fs::read(folder.join(&name)).unwrap_or_default();
+        if let Ok(Marker { key: Some(_), binding, ended: false, .. }) = serde_json::from_slice(&text) {
+            bindings.insert(name, binding);
+        }
+    }
+    Ok(bindings)
 }
 
 /// The sign-in of one server.
@@ -37,7 +75,7 @@ pub(super) struct SignInStore {
 
 impl SignInStore {
     pub(super) fn new(options: &HostOptions, id: &str) -> Self {
-        Self { id: id.to_owned(), path: options.home.as_ref().map(|home| home.join("sign-in").join(digest([id]))) }
+        Self { id: id.to_owned(), path: options.home.as_ref().map(|home| folder(home).join(marker_name(id))) }
     }
 
     pub(super) fn account(&self) -> Result<String> {
@@ -72,14 +110,20 @@ impl SignInStore {
 
     /// Changes the record of someone who is still signed in.
     pub(super) fn update(&self, vault: &Vault, record: &Record) -> Result<()> {
-        let Some(key) = self.marker()?.key else { return Ok(()) };
-        vault.set(&key, record)
+        let marker = self.marker()?;
+        let Some(key) = &marker.key else { return Ok(()) };
+        vault.set(key, record)?;
+        let ended = record.tokens.is_none();
+        if marker.ended == ended && marker.binding == record.binding {
+            return Ok(());
+        }
+        self.write(&Marker { binding: record.binding.clone(), ended, ..marker })
     }
 
     pub(super) fn sign_in(&self, vault: &Vault, record: &Record) -> Result<()> {
         let key = self.marker()?.key.unwrap_or_else(|| format!("{}/{}", self.key_prefix(), fresh_id()));
         vault.set(&key, record)?;
-        self.mark(Some(key))
+        self.write(&Marker { account: fresh_id(), key: Some(key), binding: record.binding.clone(), ended: false })
     }
 
     pub(super) fn sign_out(&self, vault: &Vault) -> Result<()> {
@@ -87,20 +131,53 @@ impl SignInStore {
             return Ok(());
         }
         let _lock = self.lock()?;
-        if let Some(key) = self.marker()?.key {
-            vault.delete(&key)?;
+        self.delete(vault)
+    }
+
+    /// Signs out, and gives the record if it could be read.
+    pub(super) fn take(&self, vault: &Vault) -> Result<Option<Record>> {
+        if !self.may_hold_record()? {
+            return Ok(None);
         }
-        self.mark(None)
+        let _lock = self.lock()?;
+        let record = self.load(vault).unwrap_or_default();
+        self.delete(vault).map(|()| record)
+    }
+
+    /// Keeps the server's challenge for a `login` in another process. It must hold no secret.
+    pub(super) fn save_challenge(&self, binding: &str, challenge: &str) -> Result<()> {
+        let Some(path) = self.challenge_path() else { return Ok(()) };
+        if challenge.len() > MAX_CHALLENGE_BYTES || self.saved_challenge(binding).as_deref() == Some(challenge) {
+            return Ok(());
+        }
+        files::write_atomically(&path, format!("{binding}\n{challenge}").as_bytes(), Durability::Lasting)
+    }
+
+    pub(super) fn saved_challenge(&self, binding: &str) -> Option<String> {
+        let text = fs::read_to_string(self.challenge_path()?).ok()?;
+        Some(text.strip_prefix(binding)?.strip_prefix('\n')?.to_owned())
     }
 
     pub(super) fn remove_marker(&self) -> Result<()> {
-        let Some(path) = &self.path else { return Ok(()) };
-        match fs::remove_file(path) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => {
-                Err(files::failure(files::Action::Remove, path, &error))
+        for path in self.path.iter().chain(&self.challenge_path()) {
+            if let Err(error) = fs::remove_file(path)
+                && error.kind() != io::ErrorKind::NotFound
+            {
+                return Err(files::failure(files::Action::Remove, path, &error));
             }
-            _ => Ok(()),
         }
+        Ok(())
+    }
+
+    fn delete(&self, vault: &Vault) -> Result<()> {
+        if let Some(key) = self.marker()?.key {
+            vault.delete(&key)?;
+        }
+        self.write(&Marker { account: fresh_id(), ..Marker::default() })
+    }
+
+    fn challenge_path(&self) -> Option<PathBuf> {
+        self.path.as_ref().map(|path| path.with_extension("challenge"))
     }
 
     fn key_prefix(&self) -> String {
@@ -109,7 +186,7 @@ impl SignInStore {
 
     /// A missing or broken file means no sign-in. A failure to read must not, or a renewed token would not be saved.
     fn marker(&self) -> Result<Marker> {
-        let Some(path) = &self.path else { return Ok(Marker { account: String::new(), key: Some(self.key_prefix()) }) };
+        let Some(path) = &self.path else { return Ok(Marker { key: Some(self.key_prefix()), ..Marker::default() }) };
         let mut marker: Marker = match fs::read(path) {
             Ok(text) => serde_json::from_slice(&text).unwrap_or_default(),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Marker::default(),
@@ -119,9 +196,8 @@ impl SignInStore {
         Ok(marker)
     }
 
-    fn mark(&self, key: Option<String>) -> Result<()> {
+    fn write(&self, marker: &Marker) -> Result<()> {
         let Some(path) = &self.path else { return Ok(()) };
-        let marker = Json::of(&Marker { account: fresh_id(), key });
-        files::write_atomically(path, marker.as_str().as_bytes(), Durability::Lasting)
+        files::write_atomically(path, Json::of(marker).as_str().as_bytes(), Durability::Lasting)
     }
 }

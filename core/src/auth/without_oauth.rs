@@ -4,7 +4,7 @@ use reqwest::header::HeaderValue;
 
 use super::Setup;
 use crate::operation::Waiter;
-use crate::{Error, ErrorKind, Result, words};
+use crate::{Error, ErrorKind, Result, Tokens, words};
 
 pub(crate) struct Authorizer(Setup);
 
@@ -35,7 +35,11 @@ impl Authorizer {
         Err(self.feature_off())
     }
 
-    pub(crate) async fn logout(&self) -> Result<()> {
+    pub(crate) async fn set_tokens(&self, _tokens: Tokens) -> Result<()> {
+        Err(self.feature_off())
+    }
+
+    pub(crate) async fn logout(&self, _forgotten: impl Future<Output = ()>) -> Result<()> {
         Err(self.feature_off())
     }
 

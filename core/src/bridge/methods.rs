@@ -10,7 +10,7 @@ use crate::{
     Answer, AppResult, Assistant, Call, CallOptions, CallRecord, Chat, ChatOptions, ChatTool, CompletionRequest,
     Format, FoundList, Host, ImportReport, ImportSource, Json, ManagedServer, Mention, Notice, Operation, Problem,
     RememberedAnswer, Reply, ReplyOptions, Result, ServerInfo, ServerRef, ServerRow, Servers, Status, StoredServer,
-    ToolCost, Trust,
+    Tokens, ToolCost, Trust,
 };
 
 methods! {
@@ -68,6 +68,7 @@ methods! {
         import_servers(source: ImportSource) -> ImportReport = later host.import_servers(source);
 
         login(server: ServerRef) -> () = later host.login(server);
+        set_tokens(server: String, tokens: Tokens) -> () = later host.set_tokens(&server, tokens);
         logout(server: String) -> () = later host.logout(&server);
 
         list_resources(server: String) as Vec<described::Resource> = later host.list_resources(&server);

@@ -10,6 +10,7 @@ use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
 use super::writer::Writer;
+use crate::auth::SignIns;
 use crate::operation::{Events, Operations, Waiter, blocking};
 use crate::pool::{Pool, Roster, Server, SharedServices};
 use crate::secrets::Vault;
@@ -72,12 +73,15 @@ impl Engine {
         let vault = Vault::new(&options)?;
         let events = Arc::<Events>::default();
         let store = Arc::new(Store::open(&options, vault.clone()));
+        let sign_ins = Arc::new(SignIns::open(options.home.as_deref(), events.clone()));
+        let markers = sign_ins.folder().map(|folder| folder.join(Watch::ANY_FILE));
         let watch = match &options.home {
-            Some(home) if options.watch => Some(Watch::start(home, store.paths().cloned().collect())),
+            Some(home) if options.watch => Some(Watch::start(home, store.paths().cloned().chain(markers).collect())),
             _ => None,
         };
         // For a change between the first reading and the start of the watch.
         store.reload();
+        sign_ins.reload([]);
         let engine = Arc::new(Self {
             operations: Operations::new(runtime.clone(), options.max_queued_events),
             pool: Pool::new(SharedServices {
@@ -85,6 +89,7 @@ impl Engine {
                 runtime: runtime.clone(),
                 events: events.clone(),
                 vault,
+                sign_ins,
                 tasks: Default::default(),
                 process_turns: Default::default(),
                 start_turns: Arc::default(),
@@ -116,7 +121,11 @@ impl Engine {
         while self.closing.run_until_cancelled(watch.woken()).await.is_some() {
             let engine = self.clone();
             let follow = move || {
-                if engine.watch.as_ref().is_some_and(Watch::renew) && (engine.store.reload() || engine.is_behind()) {
+                let is_touched = engine.watch.as_ref().is_some_and(Watch::renew);
+                if is_touched {
+                    engine.pool.reload_sign_ins();
+                }
+                if is_touched && (engine.store.reload() || engine.is_behind()) {
                     tracing::info!("the settings files have changed");
                     engine.reconcile();
                     engine.sweep_later();

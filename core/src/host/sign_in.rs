@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Engine, Host, ServerRef};
 use crate::operation::{Waiter, blocking};
 use crate::pool::Server;
-use crate::{Error, ErrorKind, Operation, Result};
+use crate::{Error, ErrorKind, Operation, Result, State, Tokens};
 
 impl Host {
     /// Signs in. The operation raises a prompt with the address to open, and ends when the browser comes back.
@@ -16,23 +16,19 @@ impl Host {
         self.engine().operations.start(|waiter| async move { engine.login(server, &waiter).await })
     }
 
-    /// Forgets a server's tokens, and the tools that were listed with them.
+    /// Takes over OAuth tokens that the app already holds, so that nobody has to sign in again. They are kept and
+    /// refreshed like those of `login`. This uses no network, and also works while the server is switched off.
+    pub fn set_tokens(&self, server: &str, tokens: Tokens) -> Operation<()> {
+        let engine = self.engine().clone();
+        let key = server.to_owned();
+        self.engine().operations.start(|_| async move { engine.set_tokens(&key, tokens).await })
+    }
+
+    /// Forgets a server's tokens and the tools that were listed with them, and asks the issuer to revoke the tokens.
     pub fn logout(&self, server: &str) -> Operation<()> {
         let engine = self.engine().clone();
         let key = server.to_owned();
-        self.engine().operations.start(|_| async move {
-            let roster = engine.roster()?;
-            let item = roster.find(&key)?;
-            if let Ok(server) = &item.server {
-                server.authorizer().await.map_err(|error| error.about(&item.listed.name))?.logout().await?;
-                server.forget_account().await;
-            } else {
-                let id = item.listed.id.clone();
-                blocking(move || crate::auth::forget(&engine.options, &engine.pool.shared.vault, &id)).await?;
-            }
-            tracing::info!(server = %item.listed.name, "signed out");
-            Ok(())
-        })
+        self.engine().operations.start(|_| async move { engine.logout(&key).await })
     }
 }
 
@@ -65,6 +61,47 @@ impl Engine {
             active.forget_account().await;
             active.start();
         }
+        Ok(())
+    }
+
+    async fn set_tokens(&self, key: &str, tokens: Tokens) -> Result<()> {
+        let listed = self.roster()?.find(key)?.listed.clone();
+        let authorizer = match self.active_server(&listed.id) {
+            Some(active) => active.authorizer().await,
+            None => self.pool.authorizer_of(listed.clone()).await,
+        };
+        authorizer.map_err(|error| error.about(&listed.name))?.set_tokens(tokens).await?;
+        tracing::info!(server = %listed.name, "tokens were handed over");
+        if let Some(active) = self.active_server(&listed.id) {
+            active.forget_account().await;
+            if active.state().0 == State::NeedsSignIn {
+                active.start();
+            }
+        }
+        Ok(())
+    }
+
+    async fn logout(self: Arc<Self>, key: &str) -> Result<()> {
+        let roster = self.roster()?;
+        let item = roster.find(key)?;
+        let listed = &item.listed;
+        if let Ok(server) = &item.server {
+            let authorizer = server.authorizer().await.map_err(|error| error.about(&listed.name))?;
+            authorizer.logout(server.forget_account()).await?;
+        } else {
+            // While the whole host is off, nothing goes to the network.
+            if roster.off.is_none()
+                && cfg!(feature = "sign-in")
+                && listed.row.url.is_some()
+                && let Ok(authorizer) = self.pool.authorizer_of(listed.clone()).await
+            {
+                authorizer.logout(async {}).await?;
+            }
+            let (engine, id) = (self.clone(), listed.id.clone());
+            blocking(move || crate::auth::forget(&engine.options, &engine.pool.shared.vault, &id)).await?;
+            self.pool.shared.sign_ins.note(&listed.id, &listed.name, None);
+        }
+        tracing::info!(server = %listed.name, "signed out");
         Ok(())
     }
 

@@ -11,7 +11,7 @@ impl Host {
         let roster = engine.roster()?;
         let (enabled, suspended) = engine.switches();
         Ok(Status {
-            servers: roster.items.iter().map(|item| item.status(&engine.store)).collect(),
+            servers: roster.items.iter().map(|item| item.status(&engine.store, &engine.pool.shared.sign_ins)).collect(),
             enabled,
             suspended,
             settings_error: engine.store.error(),

@@ -93,6 +93,9 @@ pub struct ServerStatus {
     pub state: State,
     /// Why it failed or needs a sign-in.
     pub error: Option<Error>,
+    /// Whether OAuth tokens are held for it. `None` if it does not use `login`: a command, a managed server, or a row
+    /// with client credentials or an `Authorization` header.
+    pub signed_in: Option<bool>,
     /// `None` until its tools are known.
     pub tool_count: Option<usize>,
     /// Why the row is skipped.
@@ -141,4 +144,6 @@ pub enum Event {
     Record { record: Box<CallRecord> },
     /// Rows, assistants, stored answers or a switch changed, or the settings file became unreadable.
     Settings { error: Option<Error> },
+    /// Somebody signed in to a server or out, in any process, or its issuer ended the sign-in.
+    SignIn { server: String, signed_in: bool },
 }

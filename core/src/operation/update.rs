@@ -45,6 +45,7 @@ impl Update {
                 Some(discriminant(event)),
                 match event {
                     Event::State { server, .. }
+                    | Event::SignIn { server, .. }
                     | Event::Tools { server, .. }
                     | Event::Resources { server }
                     | Event::Prompts { server }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::Server;
 use super::credentials::CredentialProgress;
+use crate::auth::SignIns;
 use crate::settings::{Listed, Store};
-use crate::{Error, Result, ServerStatus, words};
+use crate::{Error, Result, ServerStatus, Source, words};
 
 /// One row of the roster.
 pub(crate) struct RosterItem {
@@ -76,7 +77,18 @@ impl RosterItem {
         listed.check_problems()
     }
 
-    pub(crate) fn status(&self, store: &Store) -> ServerStatus {
+    fn signed_in(&self, sign_ins: &SignIns) -> Option<bool> {
+        let Listed { source, id, row, .. } = &*self.listed;
+        let gets_own_tokens = row.oauth.as_ref().is_some_and(|oauth| oauth.client_credentials);
+        if row.url.is_none() || *source == Source::Managed || gets_own_tokens {
+            return None;
+        }
+        let has_tokens = sign_ins.has_tokens(id, row);
+        let has_key = row.headers.keys().any(|name| name.eq_ignore_ascii_case("authorization"));
+        (has_tokens || !has_key).then_some(has_tokens)
+    }
+
+    pub(crate) fn status(&self, store: &Store, sign_ins: &SignIns) -> ServerStatus {
         let Listed { source, id, name, row, problems, .. } = &*self.listed;
         let server = self.server.as_ref().ok();
         let (state, error) = server.map(|server| server.state()).unwrap_or_default();
@@ -90,6 +102,7 @@ impl RosterItem {
             trust: row.trust,
             state,
             error,
+            signed_in: self.signed_in(sign_ins),
             tool_count: server.and_then(|server| server.known_tools()).map(|tools| tools.len()),
             problems: problems.clone(),
             unknown_keys: row.unknown_keys().cloned().collect(),

@@ -6,6 +6,7 @@ use tokio_util::task::TaskTracker;
 
 use super::subscriptions::SubscriptionsById;
 use crate::HostOptions;
+use crate::auth::SignIns;
 use crate::operation::Events;
 use crate::secrets::{HeldCredentials, Vault};
 use crate::system::descriptors::StartTurns;
@@ -16,6 +17,7 @@ pub(crate) struct SharedServices {
     pub(crate) runtime: tokio::runtime::Handle,
     pub(crate) events: Arc<Events>,
     pub(crate) vault: Vault,
+    pub(crate) sign_ins: Arc<SignIns>,
     pub(crate) credentials: Arc<HeldCredentials>,
     pub(crate) tasks: TaskTracker,
     /// One process at a time for each id, also through an edit or a flip of the switch.

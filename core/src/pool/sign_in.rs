@@ -4,12 +4,28 @@ use std::sync::Arc;
 
 use url::Url;
 
-use super::Server;
 use super::expand::Expander;
+use super::{Pool, Server};
 use crate::auth::{self, Authorizer, Setup};
 use crate::connection::{Address, Credentials, Endpoint};
+use crate::settings::Listed;
 use crate::system::net::Security;
 use crate::{Entry, Result, Source, words};
+
+impl Pool {
+    /// An authorizer for a row that need not be active. Nothing is connected to.
+    pub(crate) async fn authorizer_of(&self, listed: Arc<Listed>) -> Result<Arc<Authorizer>> {
+        listed.check_problems()?;
+        Server::new(&self.shared, listed, false).authorizer().await
+    }
+
+    /// Learns who has signed in or out in other processes. Blocks.
+    pub(crate) fn reload_sign_ins(&self) {
+        let roster = self.roster();
+        let rows = roster.items.iter().map(|item| (&*item.listed.id, &*item.listed.name, &item.listed.row));
+        self.shared.sign_ins.reload(rows);
+    }
+}
 
 impl Server {
     pub(super) fn authorizer_for(
@@ -39,6 +55,7 @@ impl Server {
             security: security.clone(),
             options: self.shared.options.clone(),
             vault: self.shared.vault.clone(),
+            sign_ins: self.shared.sign_ins.clone(),
             masker: self.context.masker.clone(),
             tasks: self.shared.tasks.clone(),
         });

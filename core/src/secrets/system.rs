@@ -16,7 +16,7 @@ use windows_native_keyring_store::Store;
 #[cfg(all(unix, not(target_os = "macos")))]
 use zbus_secret_service_keyring_store::Store;
 
-/// What one Windows credential holds. Every platform splits at this size, so that every test run covers it.
+/// What one Windows credential holds.
 const PIECE_BYTES: usize = 2560;
 /// Starts an entry that only says where the pieces are. Values are JSON, which never starts like this.
 const SPLIT: &str = "split ";
@@ -90,7 +90,8 @@ impl Keyring {
     fn set(&self, key: &str, value: &str) -> keyring_core::Result<()> {
         let old = self.read(key)?;
         let mut head = value.to_owned();
-        if value.len() > PIECE_BYTES {
+        // Elsewhere a value stays one entry, because the Keychain asks the person anew for each new one.
+        if cfg!(windows) && value.len() > PIECE_BYTES {
             let pieces = split(value);
             head = format!("{SPLIT}{} {}", fresh_id(), pieces.len());
             for (key, piece) in piece_keys(key, head.as_bytes()).into_iter().flatten().zip(pieces) {

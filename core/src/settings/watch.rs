@@ -39,6 +39,9 @@ struct Signals {
 }
 
 impl Watch {
+    /// As the name of a file to watch, this stands for every file in its folder.
+    pub(crate) const ANY_FILE: &str = "*";
+
     /// Blocks.
     pub(crate) fn start(home: &Path, files: Vec<PathBuf>) -> Self {
         let watch = Self {
@@ -120,9 +123,14 @@ impl Watch {
     fn watch(&self, folders: &Folders) -> notify::Result<notify::RecommendedWatcher> {
         let paths: Vec<_> = self.files.iter().flat_map(|file| [file.clone(), files::real_path(file)]).collect();
         let names: BTreeSet<_> = paths.iter().flat_map(|path| path.iter().map(ToOwned::to_owned)).collect();
+        let whole_folders = self.files.iter().filter(|file| file.ends_with(Self::ANY_FILE));
+        let whole_folders: Vec<_> = whole_folders.filter_map(|file| file.parent()?.canonicalize().ok()).collect();
         let signals = self.signals.clone();
         let watched = folders.clone();
-        let is_ours = move |path: &PathBuf| path.file_name().is_some_and(|name| names.contains(name));
+        let is_ours = move |path: &PathBuf| {
+            path.file_name().is_some_and(|name| names.contains(name))
+                || whole_folders.iter().any(|folder| path.parent() == Some(folder))
+        };
         let on_event = move |event: notify::Result<notify::Event>| {
             match event {
                 // After an error or lost events, anything may have changed.

@@ -31,7 +31,20 @@ messages! {
     bad_request(reason): "{reason}";
     answer_too_large(origin, limit): "{origin} answered with more than {limit} bytes";
 
-    discovery_failed(reason): "could not find out how to sign in: {reason}";
+    metadata_unavailable(origin, status): "could not find out how to sign in: {origin} answered {status}";
+    metadata_redirected(origin): "could not find out how to sign in: {origin} redirects elsewhere, or without end";
+    other_resource(resource): "the server's metadata is for another resource: `{resource}`";
+    no_metadata(issuer) -> SignIn: "the issuer {issuer} publishes no metadata",
+        "Set `oauth.issuer` to the issuer's address, or tell whoever runs the server.";
+    issuer_mismatch(expected, found) -> SignIn: "issuer mismatch: the metadata of {expected} names `{found}`",
+        "If you trust that issuer for this server, set `oauth.issuer` to it.";
+    not_asked() -> SignIn: "the server has not asked for a sign-in",
+        "Some servers ask only when a tool is called. Call one, then sign in.";
+    protected_parameter(name) -> Invalid: "`oauth.params` cannot set `{name}`, which protects the sign-in",
+        "Remove it from `oauth.params`.";
+    assume_pkce(): "If it supports PKCE without saying so, as Entra and Cognito do, set `oauth.assume_pkce`.";
+    omit_resource():
+        "The issuer refuses `resource`. Set `oauth.omit_resource` if you trust the server with a token that other servers may take too.";
     no_issuer() -> SignIn: "the server does not say how to sign in",
         "If it takes a key or a token, put that in `headers`.";
     no_pkce(issuer): "{issuer} does not offer PKCE with S256, so signing in is not safe";
@@ -61,8 +74,19 @@ messages! {
 
     no_token(endpoint, status, error, description): "{endpoint} gave no token ({status}) {error} {description}";
     unusable_token(endpoint): "{endpoint} gave a token that no header can carry";
+    not_revoked(status): "the issuer did not revoke a token ({status})";
     sign_in_kept(): "The sign-in is kept. Try again later.";
     sign_in_again(): "Sign in again with `login`.";
     try_later(): "Try again later.";
     check_client(): "Check `oauth.client_id`, `oauth.client_secret` and `oauth.scopes`.";
+
+    handed_token_unusable() -> Invalid: "`access_token` is empty, or no header can carry it";
+    handed_bad_address(field) -> Invalid: "the tokens' `{field}` is not an http or https address";
+    handed_refresh_without(field) -> Invalid: "`refresh_token` is set without `{field}`",
+        "Name the issuer and the client that the tokens came from.";
+    handed_other_than_row(field) -> Invalid: "the tokens' `{field}` is not the row's `oauth.{field}`",
+        "Change the row, or sign in with `login`.";
+    handed_with_client_credentials() -> Invalid: "a row with `oauth.client_credentials` gets its own tokens";
+    handed_issuer_unknown(issuer) -> NeedsSignIn: "the token cannot be refreshed: {issuer} publishes no metadata",
+        "Hand the tokens over with their `token_endpoint`, or sign in again with `login`.";
 }

@@ -1,18 +1,21 @@
 //! All that `pool` and `connection` see of OAuth. Every error leaves through here, and is masked on its way.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use reqwest::header::HeaderValue;
 use rmcp::transport::auth::WWWAuthenticateParams;
 
 use super::token_keeper::{Need, TokenKeeper};
-use super::{client, login};
+use super::{client, handover, login, refresh};
 use crate::auth::Setup;
 use crate::operation::Waiter;
-use crate::{Error, ErrorKind, Result, words};
+use crate::{Error, ErrorKind, Result, Tokens, words};
 
 /// Issuers answer with whole web pages.
 const MAX_CAUSE_BYTES: usize = 600;
+/// How long a sign-out waits for the issuer.
+const REVOCATION_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// One for each HTTP server, kept across its reconnections while its address and account stay the same.
 pub(crate) struct Authorizer {
@@ -48,15 +51,15 @@ impl Authorizer {
     /// `Ok` means that there is a new token to try.
     pub(crate) async fn refused(&self, sent: Option<&HeaderValue>, status: u16, challenge: Option<&str>) -> Result<()> {
         let mut scopes = String::new();
-        if let Some(challenge) = challenge {
-            if status == 403 {
-                scopes = WWWAuthenticateParams::parse(challenge, &self.setup().url).scope.unwrap_or_default();
-            }
-            self.keeper.remember(challenge, &scopes);
+        let challenge = challenge.unwrap_or_default();
+        if status == 403 {
+            scopes = WWWAuthenticateParams::parse(challenge, &self.setup().url).scope.unwrap_or_default();
         }
+        let renewals = self.keeper.renewals();
+        self.keeper.remember(challenge, &scopes).await;
         let need = if status == 403 { Need::Scopes(sent.cloned()) } else { Need::Replacement(sent.cloned()) };
         let header = Box::pin(self.keeper.renew(need)).await.map_err(|error| self.present(error))?;
-        if header.is_some() && header.as_ref() != sent {
+        if header.is_some() && (header.as_ref() != sent || self.keeper.renewals() != renewals) {
             return Ok(());
         }
         let cause = match (status, sent) {
@@ -84,9 +87,29 @@ impl Authorizer {
         outcome.map_err(|error| self.present(error))
     }
 
-    /// Forgets the tokens and the registration.
-    pub(crate) async fn logout(&self) -> Result<()> {
-        self.keeper.logout().await.map_err(|error| self.present(error))
+    /// Stores tokens that the app already holds, in place of any earlier sign-in.
+    pub(crate) async fn set_tokens(&self, tokens: Tokens) -> Result<()> {
+        let record = handover::record_of(self.setup(), &self.keeper.binding, tokens);
+        let stored = async { self.keeper.finish_login(record?).await };
+        stored.await.map_err(|error| self.present(error))
+    }
+
+    /// Forgets the tokens and the registration, then runs `forgotten` while the issuer is asked to revoke the tokens.
+    pub(crate) async fn logout(&self, forgotten: impl Future<Output = ()>) -> Result<()> {
+        let record = self.keeper.logout().await.map_err(|error| self.present(error))?;
+        let revoke = async {
+            let Some(record) = record else { return };
+            let setup = self.setup();
+            record.secrets().for_each(|secret| setup.masker.learn_token(secret));
+            let error = match tokio::time::timeout(REVOCATION_TIMEOUT, Box::pin(refresh::revoke(setup, record))).await {
+                Ok(Ok(())) => return,
+                Ok(Err(error)) => self.present(error).to_string(),
+                Err(elapsed) => elapsed.to_string(),
+            };
+            tracing::warn!(server = %setup.name, error, "the tokens are forgotten, but may still be valid");
+        };
+        futures_util::future::join(forgotten, revoke).await;
+        Ok(())
     }
 
     /// Causes quote the issuer, so they are masked, cut and kept to one line.

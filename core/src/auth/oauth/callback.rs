@@ -16,6 +16,7 @@ use crate::system::net;
 use crate::{Result, words};
 
 const DEFAULT_ADDRESS: &str = "http://127.0.0.1/callback";
+const NAMED_ADDRESS: &str = "http://localhost/callback";
 /// Cookies of every other app on `localhost` come along.
 const MAX_REQUEST_BYTES: u64 = 256 * 1024;
 const MAX_VISITORS: usize = 64;
@@ -29,7 +30,8 @@ pub(super) struct Callback {
 impl Callback {
     /// Where the port is free to choose, that of the `earlier` address comes first, so that its registration holds.
     pub(super) async fn open(configured: Option<&str>, earlier: Option<&str>) -> Result<Self> {
-        let address = configured.unwrap_or(DEFAULT_ADDRESS);
+        let was_named = earlier.is_some_and(|earlier| earlier.starts_with("http://localhost:"));
+        let address = configured.unwrap_or(if was_named { NAMED_ADDRESS } else { DEFAULT_ADDRESS });
         let url = Url::parse(address).ok().filter(|url| url.scheme() != "http" || net::is_loopback(url));
         let mut url = url.ok_or_else(|| words::auth::bad_redirect_uri(address))?;
         if url.scheme() != "http" {
@@ -53,6 +55,14 @@ impl Callback {
         };
         _ = url.set_port(Some(listener.local_addr().map_err(cannot_listen)?.port()));
         Ok(Self { address: url.into(), listener: Some(listener) })
+    }
+
+    /// Changes `127.0.0.1` to `localhost` or back. Some issuers register only one of them.
+    pub(super) fn respell(&mut self) {
+        self.address = match self.address.strip_prefix("http://localhost") {
+            Some(rest) => format!("http://127.0.0.1{rest}"),
+            None => self.address.replacen("127.0.0.1", "localhost", 1),
+        };
     }
 
     pub(super) fn is_listening(&self) -> bool {

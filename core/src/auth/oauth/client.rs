@@ -1,5 +1,6 @@
 //! Who toolberth is to an issuer: a client registered beforehand, a metadata document, or a registration of its own.
 
+use rmcp::transport::auth::AuthorizationMetadata;
 use url::Url;
 
 use super::issuer::Issuer;
@@ -45,7 +46,7 @@ impl Client {
             return Err(refused(words::auth::registration_not_offered(&issuer.name)));
         };
         // A client without a secret, unless the issuer offers only methods that need one.
-        let offered = offered_methods(issuer);
+        let offered = offered_methods(&issuer.metadata);
         let method = match offered.first() {
             Some(first) if !offered.contains(&AuthMethod::None) => *first,
             _ => AuthMethod::None,
@@ -85,7 +86,7 @@ impl Client {
     }
 
     /// The methods to try, in order. An issuer may offer two and hold a client to one that only it knows.
-    pub(super) fn methods(&self, oauth: &OAuth, issuer: &Issuer) -> Vec<AuthMethod> {
+    pub(super) fn methods(&self, oauth: &OAuth, issuer: &AuthorizationMetadata) -> Vec<AuthMethod> {
         let mut offered = offered_methods(issuer);
         match (self.secret(oauth), self.token_endpoint_auth_method) {
             (None, _) => vec![AuthMethod::None],
@@ -107,8 +108,8 @@ pub(super) fn configured_secret(oauth: &OAuth) -> Option<&str> {
     }
 }
 
-fn offered_methods(issuer: &Issuer) -> Vec<AuthMethod> {
-    let listed = issuer.metadata.additional_fields.get("token_endpoint_auth_methods_supported");
+fn offered_methods(issuer: &AuthorizationMetadata) -> Vec<AuthMethod> {
+    let listed = issuer.additional_fields.get("token_endpoint_auth_methods_supported");
     let Some(listed) = listed.and_then(|list| list.as_array()) else { return Vec::new() };
     let is_listed = |method: &AuthMethod| listed.contains(&serde_json::json!(method));
     [AuthMethod::Basic, AuthMethod::Post, AuthMethod::None].into_iter().filter(is_listed).collect()

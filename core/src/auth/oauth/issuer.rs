@@ -1,130 +1,134 @@
-//! Finds a server's authorization server, and builds the address at which a person signs in.
+//! Finds the issuer that a server signs in through, and says what it offers.
 //! `login` uses it, and so does the `TokenKeeper` for client credentials.
 
-use std::sync::Arc;
-
-use rmcp::transport::auth::{
-    AuthError, AuthorizationManager, AuthorizationMetadata, AuthorizationMetadataSource, InMemoryStateStore,
-    OAuthClientConfig, StateStore, WWWAuthenticateParams,
-};
-
+use rmcp::transport::auth::AuthorizationMetadata;
 use url::Url;
 
-use super::failed;
+use super::documents::{has_origin_of, without_secrets};
+use super::resource::Resource;
 use super::web::Web;
-use crate::model::error::chain;
-use crate::{Error, Result, words};
+use super::{failed, metadata, web_for};
+use crate::auth::Setup;
+use crate::{Error, ErrorKind, OAuth, Result, words};
 
 pub(super) const OFFLINE_ACCESS: &str = "offline_access";
 
 pub(super) struct Issuer {
-    pub(super) web: Arc<Web>,
+    pub(super) web: Web,
     pub(super) metadata: AuthorizationMetadata,
     /// The issuer identifier, exactly as published.
     pub(super) name: String,
     /// False when nothing was published and the endpoints are the defaults of protocol 2025-03-26.
     pub(super) is_published: bool,
-    manager: AuthorizationManager,
-}
-
-/// One attempt to sign in.
-pub(super) struct Invitation {
-    pub(super) url: Url,
-    pub(super) state: String,
-    pub(super) verifier: String,
-    pub(super) resource: String,
+    pub(super) resource: Resource,
 }
 
 impl Issuer {
-    pub(super) async fn discover(server: &Url, challenge: Option<&str>) -> Result<Self> {
-        // The address becomes the `resource` if the server names none, so it must carry no secret.
-        let mut server = server.clone();
-        server.set_query(None);
-        server.set_fragment(None);
-        _ = (server.set_username(""), server.set_password(None));
-
-        let web = Arc::new(Web::new(&server).await?);
-        // The challenge came over an earlier connection, when DNS may have given an outside address. So a server that
-        // only DNS puts inside the network may point to its own origin alone.
-        let challenge = challenge.filter(|challenge| {
-            let pointer = WWWAuthenticateParams::parse(challenge, &server).resource_metadata_url;
-            !web.guard.rests_on_dns() || pointer.is_none_or(|pointer| pointer.origin() == server.origin())
-        });
-        let mut manager = manager_for(server.as_str(), &web).await?;
-        let (metadata, is_published) = match manager.resolve_metadata_from_challenge(challenge).await {
-            Ok(found) => (found.metadata, found.source.is_discovered()),
-            Err(error) => (private_issuer(&error, &web).await.ok_or_else(|| explain(error))?, true),
+    pub(super) async fn discover(setup: &Setup, challenge: Option<&str>) -> Result<Self> {
+        let web = web_for(setup).await?;
+        let resource = Resource::discover(&web, &setup.url, challenge).await?;
+        let found = match &setup.oauth.issuer {
+            Some(chosen) => Some(chosen_by_row(&web, setup, &resource, chosen).await?),
+            None => named_by_server(&web, setup, &resource, None).await?,
         };
-        // `login` checks these two itself, and client credentials need neither.
-        let mut unchecked = metadata.clone();
-        unchecked.response_types_supported = None;
-        unchecked.code_challenge_methods_supported = None;
-        manager.set_metadata(unchecked);
-        let name = metadata.issuer.clone().unwrap_or_else(|| server.origin().ascii_serialization());
-        Ok(Self { web, metadata, name, is_published, manager })
+        let is_published = found.is_some();
+        let metadata = match (found, &resource.failure) {
+            (Some(found), _) => found,
+            (None, Some(failure)) => return Err(failure.clone()),
+            (None, None) if resource.has_asked => metadata::defaults(&setup.url),
+            (None, None) => return Err(words::auth::not_asked()),
+        };
+        let name = metadata.issuer.clone().or_else(|| setup.oauth.issuer.clone());
+        let name = name.unwrap_or_else(|| setup.url.origin().ascii_serialization());
+        Ok(Self { web, metadata, name, is_published, resource })
     }
 
     pub(super) fn supports(&self, feature: &str) -> bool {
         self.metadata.additional_fields.get(feature).is_some_and(|value| *value == true)
     }
 
-    pub(super) fn check_pkce(&self) -> Result<()> {
-        let has_s256 = self.metadata.code_challenge_methods_supported.iter().flatten().any(|method| method == "S256");
-        if self.is_published && !has_s256 {
-            return Err(failed(words::auth::no_pkce(&self.name)));
+    pub(super) fn offers_offline_access(&self) -> bool {
+        self.metadata.scopes_supported.iter().flatten().any(|scope| scope == OFFLINE_ACCESS)
+    }
+
+    /// Whether the server is its own issuer. The name proves nothing, as metadata can list anybody's endpoints.
+    pub(super) fn is_at(&self, server: &Url) -> bool {
+        has_origin_of(&self.metadata.authorization_endpoint, server)
+            && has_origin_of(&self.metadata.token_endpoint, server)
+    }
+
+    pub(super) fn check_pkce(&self, oauth: &OAuth) -> Result<()> {
+        match self.metadata.code_challenge_methods_supported.as_deref().unwrap_or_default() {
+            methods if methods.iter().any(|method| method == "S256") => Ok(()),
+            _ if !self.is_published || oauth.assume_pkce => Ok(()),
+            [] => Err(failed(words::auth::no_pkce(&self.name)).advise(words::auth::assume_pkce())),
+            _ => Err(failed(words::auth::no_pkce(&self.name))),
         }
-        Ok(())
     }
 
     /// The `chosen` scopes or else those that the server names, and then the `further` ones.
-    pub(super) async fn scopes(&self, chosen: &[String], further: &[String]) -> Vec<String> {
-        let mut scopes = match chosen {
-            [] => self.manager.select_initial_scopes(&[]).await,
-            chosen => chosen.to_vec(),
-        };
+    pub(super) fn scopes(&self, chosen: &[String], further: &[String]) -> Vec<String> {
+        let mut scopes = Vec::new();
+        add_scopes(&mut scopes, if chosen.is_empty() { &self.resource.scopes } else { chosen });
         add_scopes(&mut scopes, further);
         // Asked for alone, `offline_access` would replace the issuer's default scopes.
-        if !scopes.is_empty() {
-            let offered = self.metadata.scopes_supported.iter().flatten();
-            add_scopes(&mut scopes, offered.filter(|scope| *scope == OFFLINE_ACCESS));
+        if !scopes.is_empty() && self.offers_offline_access() {
+            add_scopes(&mut scopes, [OFFLINE_ACCESS]);
         }
         scopes
     }
 
-    pub(super) async fn invite(&mut self, client_id: &str, redirect: &str, scopes: &[String]) -> Result<Invitation> {
-        let states = InMemoryStateStore::new();
-        self.manager.set_state_store(states.clone());
-        self.manager.configure_client(OAuthClientConfig::new(client_id, redirect)).map_err(explain)?;
-        let scopes: Vec<_> = scopes.iter().map(String::as_str).collect();
-        let url = self.manager.get_authorization_url(&scopes).await.map_err(explain)?;
-        let url = Url::parse(&url).map_err(|error| explain(error.into()))?;
-        let state = parameter(&url, "state").unwrap_or_default();
-        let resource = parameter(&url, "resource").unwrap_or_default();
-        let stored = states.load(&state).await.map_err(explain)?;
-        let verifier = stored.ok_or_else(|| failed(words::auth::bad_authorization_endpoint()))?.pkce_verifier;
-        Ok(Invitation { url, state, verifier, resource })
-    }
-
-    /// The exact text that the server gave as its `resource`. rmcp shows it only inside an address to sign in at.
-    pub(super) async fn resource(&mut self) -> Result<String> {
-        Ok(self.invite("unused", "http://localhost", &[]).await?.resource)
-    }
-
-    /// The authorization code in `callback`. Nothing in it is believed, not even an error, unless this issuer sent it.
-    pub(super) fn code_in(&self, callback: &Url) -> Result<String> {
+    /// Nothing in a callback is believed, not even an error, unless this issuer sent it.
+    pub(super) fn check_sender(&self, callback: &Url) -> Result<()> {
         let is_ours = match parameter(callback, "iss") {
-            Some(sender) => sender == self.name,
+            Some(sender) => metadata::is_sender(&sender, &self.name),
             None => !self.supports("authorization_response_iss_parameter_supported"),
         };
-        if !is_ours {
-            return Err(failed(words::auth::callback_without_issuer(&self.name)));
-        }
-        if let Some(error) = parameter(callback, "error") {
-            let description = parameter(callback, "error_description").unwrap_or_default();
-            return Err(words::auth::refused(error, description));
-        }
-        parameter(callback, "code").ok_or_else(|| failed(words::auth::callback_without_code()))
+        if is_ours { Ok(()) } else { Err(failed(words::auth::callback_without_issuer(&self.name))) }
     }
+}
+
+/// The chosen issuer's own metadata comes first. Only if it has none may a document elsewhere speak in its name.
+async fn chosen_by_row(web: &Web, setup: &Setup, resource: &Resource, chosen: &str) -> Result<AuthorizationMetadata> {
+    let own = match metadata::find(web, chosen, Some(chosen)).await {
+        Ok(Some(found)) => return Ok(found),
+        Ok(None) => words::auth::no_metadata(chosen),
+        // An outage must not hand the choice to the server.
+        Err(error) if error.kind() == ErrorKind::Connect && has_address(web, chosen).await => return Err(error),
+        Err(error) => error,
+    };
+    let elsewhere = named_by_server(web, setup, resource, Some(chosen)).await.ok().flatten();
+    elsewhere.filter(|found| found.issuer.as_ref().is_none_or(|name| metadata::is_same(name, chosen))).ok_or(own)
+}
+
+/// False for a name that only its owner's network knows.
+async fn has_address(web: &Web, issuer: &str) -> bool {
+    let Ok(url) = Url::parse(issuer) else { return false };
+    web.admit(&url).await.is_ok_and(|addresses| !addresses.is_empty())
+}
+
+/// The first of the server's issuers that has metadata. A server that names none may be its own.
+async fn named_by_server(
+    web: &Web,
+    setup: &Setup,
+    resource: &Resource,
+    other_name: Option<&str>,
+) -> Result<Option<AuthorizationMetadata>> {
+    if resource.issuers.is_empty() {
+        return metadata::find(web, without_secrets(&setup.url).as_str(), other_name).await;
+    }
+    let mut failure: Option<Error> = None;
+    for issuer in &resource.issuers {
+        // Some are relative.
+        let joined = issuer.starts_with('/').then(|| setup.url.join(issuer).ok()).flatten();
+        let error = match metadata::find(web, joined.as_ref().map_or(issuer, Url::as_str), other_name).await {
+            Ok(Some(found)) => return Ok(Some(found)),
+            Ok(None) => words::auth::no_metadata(issuer),
+            Err(error) => error,
+        };
+        failure.get_or_insert(error);
+    }
+    failure.map_or(Ok(None), Err)
 }
 
 /// The last value of a query parameter.
@@ -140,31 +144,4 @@ pub(super) fn add_scopes(scopes: &mut Vec<String>, further: impl IntoIterator<It
             scopes.push(scope.as_ref().to_owned());
         }
     }
-}
-
-async fn manager_for(url: &str, web: &Arc<Web>) -> Result<AuthorizationManager> {
-    AuthorizationManager::new_with_oauth_http_client(url, web.clone()).await.map_err(explain)
-}
-
-/// rmcp skips an issuer at a private address even when the server is there too. Asked directly, it reads one.
-async fn private_issuer(error: &AuthError, web: &Arc<Web>) -> Option<AuthorizationMetadata> {
-    let AuthError::AuthorizationServersUnavailable { authorization_servers, .. } = error else { return None };
-    if !web.guard.server_is_inside() {
-        return None;
-    }
-    let issuer = authorization_servers.first()?;
-    let mut manager = manager_for(issuer, web).await.ok()?;
-    manager.set_expected_issuer(issuer).ok()?;
-    let found = manager.resolve_metadata().await.ok()?;
-    (found.source == AuthorizationMetadataSource::AuthorizationServerMetadata).then_some(found.metadata)
-}
-
-/// rmcp's error as ours. One that came from our own `Web` is passed on as it is.
-fn explain(error: AuthError) -> Error {
-    if let AuthError::DiscoveryRequestFailed { source, .. } = &error
-        && let Some(own) = source.downcast_ref::<Error>()
-    {
-        return own.clone();
-    }
-    failed(words::auth::discovery_failed(chain(&error)))
 }

@@ -1,12 +1,17 @@
 //! OAuth for one HTTP server, behind its `Authorizer`.
-//! rmcp finds the issuer and builds the address to sign in at. The rest is here.
 
 mod address_guard;
 mod authorizer;
 mod callback;
 mod client;
+mod documents;
+mod handover;
+mod invitation;
 mod issuer;
 mod login;
+mod metadata;
+mod refresh;
+mod resource;
 mod token_keeper;
 mod token_request;
 mod web;
@@ -15,8 +20,14 @@ use std::time::SystemTime;
 
 pub(crate) use authorizer::Authorizer;
 
+use super::Setup;
 use crate::words::Phrase;
-use crate::{Error, ErrorKind, words};
+use crate::{Error, ErrorKind, Result, words};
+
+/// The HTTP client for one sign-in, refresh or sign-out.
+async fn web_for(setup: &Setup) -> Result<web::Web> {
+    web::Web::new(&documents::without_secrets(&setup.url)).await
+}
 
 /// A failed sign-in that has no better hint than to check the settings.
 fn failed(cause: Phrase) -> Error {

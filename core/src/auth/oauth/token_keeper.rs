@@ -7,10 +7,9 @@ use parking_lot::Mutex;
 use reqwest::header::HeaderValue;
 
 use super::issuer::{Issuer, OFFLINE_ACCESS, add_scopes};
-use super::now;
-use super::web::Web;
+use super::{now, refresh};
 use crate::auth::Setup;
-use crate::auth::record::{Client, Record, TokenEndpoint, Tokens};
+use crate::auth::record::{Client, Record, TokenEndpoint, Tokens, binding};
 use crate::auth::store::SignInStore;
 use crate::model::digest::digest;
 use crate::operation::blocking;
@@ -43,6 +42,8 @@ struct KeeperState {
     unsaved: Option<(String, Record)>,
     /// The issuer that has been shown the client credentials.
     issuer: Option<String>,
+    /// How often the issuer has given tokens anew. Some give the same one again, with a longer life.
+    renewals: u64,
 }
 
 impl KeeperState {
@@ -62,8 +63,7 @@ pub(super) enum Need {
 
 impl TokenKeeper {
     pub(super) fn new(setup: Setup) -> Self {
-        let oauth = &setup.oauth;
-        let binding = digest([setup.url.as_str(), oauth.client_id.as_deref().unwrap_or(""), &oauth.scopes.join(" ")]);
+        let binding = binding(&setup.url, &setup.oauth);
         let store = SignInStore::new(&setup.options, &setup.id);
         let turn = turn_for(&setup);
         let mut state = KeeperState::default();
@@ -87,10 +87,33 @@ impl TokenKeeper {
         self.state.lock().seen.as_ref().is_some_and(|(account, _)| *account != self.setup.account)
     }
 
-    pub(super) fn remember(&self, challenge: &str, demanded_scopes: &str) {
-        let mut state = self.state.lock();
-        state.challenge = Some(challenge.to_owned());
-        add_scopes(&mut state.demanded_scopes, demanded_scopes.split_whitespace());
+    pub(super) fn renewals(&self) -> u64 {
+        self.state.lock().renewals
+    }
+
+    /// A refusal without a challenge has an empty one.
+    pub(super) async fn remember(&self, challenge: &str, demanded_scopes: &str) {
+        let is_new = {
+            let mut state = self.state.lock();
+            add_scopes(&mut state.demanded_scopes, demanded_scopes.split_whitespace());
+            let is_new = state.challenge.as_ref().is_none_or(|known| !challenge.is_empty() && known != challenge);
+            if is_new {
+                state.challenge = Some(challenge.to_owned());
+            }
+            is_new
+        };
+        if is_new && self.setup.options.home.is_some() && !self.setup.oauth.client_credentials {
+            let (binding, challenge) = (self.binding.clone(), self.setup.masker.mask(challenge));
+            if let Err(error) = self.on_disk(move |store, _| store.save_challenge(&binding, &challenge)).await {
+                tracing::debug!(server = %self.setup.name, %error, "the server's challenge could not be saved");
+            }
+        }
+    }
+
+    /// The last challenge that any process has had. Some servers give one only to a call.
+    pub(super) async fn saved_challenge(&self) -> Option<String> {
+        let binding = self.binding.clone();
+        self.on_disk(move |store, _| Ok(store.saved_challenge(&binding))).await.ok()?
     }
 
     /// The server's last challenge, and the further scopes that it has demanded.
@@ -139,16 +162,19 @@ impl TokenKeeper {
             let account = keeper.on_disk(save).await?;
             *keeper.state.lock() = KeeperState::default();
             keeper.adopt(account, tokens.as_ref());
+            keeper.publish(true);
             Ok(())
         })
         .await
     }
 
-    pub(super) async fn logout(self: &Arc<Self>) -> Result<()> {
+    /// Forgets the sign-in. Gives its record, if that could be read and is for this address and these settings.
+    pub(super) async fn logout(self: &Arc<Self>) -> Result<Option<Record>> {
         self.in_turn(|keeper| async move {
-            keeper.on_disk(SignInStore::sign_out).await?;
-            *keeper.state.lock() = KeeperState::default();
-            Ok(())
+            let stored = keeper.on_disk(SignInStore::take).await?;
+            let unsaved = std::mem::take(&mut *keeper.state.lock()).unsaved;
+            keeper.publish(false);
+            Ok(unsaved.map(|(_, record)| record).or(stored).filter(|record| record.binding == keeper.binding))
         })
         .await
     }
@@ -184,8 +210,9 @@ impl TokenKeeper {
         let before = record.clone();
         let is_refused =
             matches!(need, Need::Replacement(sent) if *sent == record.tokens.as_ref().and_then(Tokens::header));
-        if is_refused || record.tokens.as_ref().is_some_and(Tokens::is_due) {
-            self.refresh(&mut record).await?;
+        let is_due = record.tokens.as_ref().is_some_and(Tokens::is_due);
+        if (is_refused || is_due) && refresh::refresh(&self.setup, &mut record).await? {
+            self.state.lock().renewals += 1;
         }
         // Saved, because the sign-in that follows may run in another process.
         add_scopes(&mut record.scopes, self.demands().1);
@@ -193,38 +220,7 @@ impl TokenKeeper {
             self.save(&account, &record).await?;
         }
         self.adopt(account, record.tokens.as_ref());
-        Ok(())
-    }
-
-    async fn refresh(&self, record: &mut Record) -> Result<()> {
-        let Some(tokens) = &mut record.tokens else { return Ok(()) };
-        let Some(refresh) = tokens.refresh.clone() else {
-            // It cannot be renewed, so it is used until the server refuses it.
-            tokens.renew_at = None;
-            return Ok(());
-        };
-        let web = Web::new(&self.setup.url).await?;
-        let grant = [("grant_type", "refresh_token"), ("refresh_token", &refresh)];
-        match record.endpoint.request(&self.setup, &web, &grant).await? {
-            Ok(new) => {
-                tracing::debug!(server = %self.setup.name, "the token was renewed");
-                *tokens = Tokens { refresh: new.refresh.or(Some(refresh)), ..new };
-            }
-            Err(denial) if denial.is_final() => {
-                let of_client = denial.is_of_client();
-                tracing::info!(server = %self.setup.name, of_client, "the issuer has ended the sign-in");
-                record.tokens = None;
-                if of_client {
-                    record.registration = None;
-                }
-            }
-            Err(denial) if denial.is_outage() => {
-                return Err(denial.error.with_kind(ErrorKind::Connect).advise(words::auth::sign_in_kept()));
-            }
-            Err(denial) => {
-                return Err(denial.error.with_kind(ErrorKind::NeedsSignIn).advise(words::auth::sign_in_again()));
-            }
-        }
+        self.publish(record.tokens.is_some());
         Ok(())
     }
 
@@ -237,14 +233,14 @@ impl TokenKeeper {
         }
         let setup = &self.setup;
         let (challenge, demanded_scopes) = self.demands();
-        let mut issuer = Issuer::discover(&setup.url, challenge.as_deref()).await?;
+        let issuer = Issuer::discover(setup, challenge.as_deref()).await?;
         let first = self.state.lock().issuer.get_or_insert_with(|| issuer.name.clone()).clone();
         if first != issuer.name {
             return Err(words::auth::issuer_changed(&first, &issuer.name));
         }
         let client = Client::configured(&setup.oauth, &issuer)?.filter(|client| client.secret(&setup.oauth).is_some());
         let client = client.ok_or_else(words::auth::client_credentials_without_client)?;
-        let mut scopes = issuer.scopes(&setup.oauth.scopes, &demanded_scopes).await;
+        let mut scopes = issuer.scopes(&setup.oauth.scopes, &demanded_scopes);
         scopes.retain(|scope| scope != OFFLINE_ACCESS);
         // So that a later request for more scopes asks for these too.
         add_scopes(&mut self.state.lock().demanded_scopes, &scopes);
@@ -253,16 +249,18 @@ impl TokenKeeper {
         if !scopes.is_empty() {
             grant.push(("scope", &scopes));
         }
-        let resource = issuer.resource().await?;
-        let outcome = TokenEndpoint::new(setup, &issuer, client, resource).request(setup, &issuer.web, &grant).await?;
+        let outcome = TokenEndpoint::new(setup, &issuer, client).request(setup, &issuer.web, &grant).await?;
         let tokens = outcome.map_err(|denial| {
             if denial.is_outage() {
                 denial.error.with_kind(ErrorKind::Connect).advise(words::auth::try_later())
+            } else if denial.is_of_resource() {
+                denial.error
             } else {
                 denial.error.advise(words::auth::check_client())
             }
         })?;
         self.adopt(account, Some(&tokens));
+        self.state.lock().renewals += 1;
         Ok(())
     }
 
@@ -295,6 +293,12 @@ impl TokenKeeper {
         state.header = tokens.and_then(Tokens::header);
         state.renew_at = tokens.and_then(|tokens| tokens.renew_at);
         state.seen = Some((account, Instant::now()));
+    }
+
+    /// Tells the host's status whether there are tokens.
+    fn publish(&self, has_tokens: bool) {
+        let Setup { id, name, sign_ins, .. } = &self.setup;
+        sign_ins.note(id, name, has_tokens.then_some(&self.binding));
     }
 
     /// Runs one change at a time, as a task of its own: a caller that is cancelled must not lose a single-use token.

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use reqwest::header::{ACCEPT, CONTENT_TYPE};
-use rmcp::transport::auth::{OAuthHttpClient, OAuthHttpClientFuture, OAuthHttpRequest};
 use url::{Origin, Url};
 
 use super::address_guard::AddressGuard;
@@ -21,7 +20,7 @@ const MAX_BODY_BYTES: usize = 1024 * 1024;
 
 pub(super) type Response = http::Response<Vec<u8>>;
 
-/// The HTTP client for everything that goes to an issuer, rmcp's discovery included.
+/// The HTTP client for everything that goes to an issuer.
 pub(super) struct Web {
     pub(super) guard: AddressGuard,
     /// Each name is looked up once, so that it cannot pass the guard with one answer and connect with another.
@@ -97,12 +96,6 @@ impl Web {
         let client = net::build(builder).await?;
         self.clients.lock().insert(url.origin(), client.clone());
         Ok(client)
-    }
-}
-
-impl OAuthHttpClient for Web {
-    fn execute(&self, request: OAuthHttpRequest) -> OAuthHttpClientFuture<'_> {
-        Box::pin(async move { Ok(self.send(request.request).await?) })
     }
 }
 
