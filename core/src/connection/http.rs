@@ -53,11 +53,7 @@ pub(super) struct Http {
 
 impl Http {
     pub(super) async fn new(address: &Address, router: &Arc<Router>) -> Result<Arc<Self>> {
-        let mut builder = net::client_for(&address.url).pool_idle_timeout(KEEP_IDLE);
-        if address.url.scheme() == "http" && net::is_loopback(&address.url) {
-            // Nothing here can use TLS, and loading the system's certificates takes longer than many calls.
-            builder = builder.tls_certs_only([]);
-        }
+        let builder = net::client_for(&address.url, &address.security).await?.pool_idle_timeout(KEEP_IDLE);
         Ok(Arc::new(Self {
             address: address.clone(),
             router: router.clone(),
@@ -173,7 +169,8 @@ impl Http {
 
     /// The row's headers, the session's, the request's `own` and the authorization. A later one replaces an earlier.
     fn all_headers(&self, own: &HeaderMap, authorization: Option<&HeaderValue>) -> HeaderMap {
-        let layers = [Some(&self.address.headers), self.session_headers.get(), Some(own)];
+        let fresh = self.router.context.fresh_headers.lock();
+        let layers = [Some(&self.address.headers), Some(&*fresh), self.session_headers.get(), Some(own)];
         let mut all = HeaderMap::with_capacity(layers.iter().flatten().map(|layer| layer.len()).sum::<usize>() + 2);
         for (name, value) in layers.into_iter().flatten().flatten() {
             all.insert(name, value.clone());

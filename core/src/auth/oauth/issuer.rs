@@ -9,7 +9,7 @@ use super::resource::Resource;
 use super::web::Web;
 use super::{failed, metadata, web_for};
 use crate::auth::Setup;
-use crate::{Error, ErrorKind, OAuth, Result, words};
+use crate::{Error, OAuth, Result, words};
 
 pub(super) const OFFLINE_ACCESS: &str = "offline_access";
 
@@ -94,7 +94,7 @@ async fn chosen_by_row(web: &Web, setup: &Setup, resource: &Resource, chosen: &s
         Ok(Some(found)) => return Ok(found),
         Ok(None) => words::auth::no_metadata(chosen),
         // An outage must not hand the choice to the server.
-        Err(error) if error.kind() == ErrorKind::Connect && has_address(web, chosen).await => return Err(error),
+        Err(error) if has_address(web, chosen).await => return Err(error),
         Err(error) => error,
     };
     let elsewhere = named_by_server(web, setup, resource, Some(chosen)).await.ok().flatten();

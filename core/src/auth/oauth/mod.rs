@@ -26,7 +26,7 @@ use crate::{Error, ErrorKind, Result, words};
 
 /// The HTTP client for one sign-in, refresh or sign-out.
 async fn web_for(setup: &Setup) -> Result<web::Web> {
-    web::Web::new(&documents::without_secrets(&setup.url)).await
+    web::Web::new(&documents::without_secrets(&setup.url), &setup.security).await
 }
 
 /// A failed sign-in that has no better hint than to check the settings.
