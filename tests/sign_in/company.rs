@@ -12,6 +12,7 @@ fn sign_in_restart_refresh_and_logout_behind_a_companys_proxy() {
     let file = |name: &str| folder.path().join(name);
     let mut network = Process::start(python("company/network.py").arg(folder.path()));
     let url = network.receive();
+    let issuer = network.receive();
     let mut ask = |line: &str| {
         network.send(line);
         network.receive()
@@ -21,8 +22,8 @@ fn sign_in_restart_refresh_and_logout_behind_a_companys_proxy() {
         "ca_file": file("ca.pem"),
         "client_cert": file("client.pem"),
         "client_key": file("client.key"),
-        // OpenID Connect gives a refresh token only with this.
-        "oauth": { "params": { "prompt": "consent" } },
+        // The certificate is shown only to an issuer that the row names, and a refresh token takes this `prompt`.
+        "oauth": { "issuer": issuer, "params": { "prompt": "consent" } },
     });
     let open = || {
         let options = json!({ "home": file("home"), "secret_store": "file", "servers": { NOTES: row } });

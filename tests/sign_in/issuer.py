@@ -6,6 +6,7 @@ In a setting, `$SELF` and `$OTHER` stand for the two origins.
 """
 
 import base64
+import contextlib
 import hashlib
 import json
 import secrets
@@ -166,7 +167,9 @@ class Handler(BaseHTTPRequestHandler):
         for name, value in (usual | dict(*headers)).items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(text)
+        # A client may hang up once it has the status.
+        with contextlib.suppress(ConnectionError):
+            self.wfile.write(text)
 
     do_GET = do_POST = do_DELETE = answer
 

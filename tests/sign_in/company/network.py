@@ -1,7 +1,7 @@
 """A company's network on loopback: nginx with a private authority, in front of an issuer and two MCP servers.
 
 usage: network.py FOLDER
-It writes the certificates to FOLDER and prints the server's address. Then it answers each line of input with a line:
+It writes the certificates to FOLDER and prints the server's address and the issuer's. Then it answers each input line:
 `browse URL` signs in as a browser would, `expire` ends the access tokens, and `tokens` says which are still valid.
 """
 
@@ -82,7 +82,7 @@ with cleanup:
         assert nginx.poll() is None, "nginx did not start"
         time.sleep(0.02)
 
-    print(f"{origin}/mcp", flush=True)
+    print(f"{origin}/mcp", issuer, sep="\n", flush=True)
     for line in sys.stdin:
         match line.split():
             case ["browse", url]:
