@@ -36,6 +36,8 @@ pub(crate) struct Setup {
     pub account: String,
     /// With `client_secret` resolved to its text.
     pub oauth: OAuth,
+    /// A server outside the roster, such as that of `test_server`, leaves no challenge on disk.
+    pub is_trial: bool,
     /// The row's, which hold for its issuer too.
     pub security: Security,
     pub options: Arc<HostOptions>,

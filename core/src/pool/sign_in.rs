@@ -52,6 +52,7 @@ impl Server {
             url: url.clone(),
             account,
             oauth,
+            is_trial: !self.in_roster,
             security: security.clone(),
             options: self.shared.options.clone(),
             vault: self.shared.vault.clone(),

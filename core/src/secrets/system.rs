@@ -71,11 +71,13 @@ impl SystemStore {
 struct Keyring {
     store: Arc<CredentialStore>,
     service: String,
+    /// Only on Windows. Elsewhere a value stays one entry, as the Keychain asks the person anew for each new one.
+    splits: bool,
 }
 
 impl Keyring {
     fn open(service: &str) -> keyring_core::Result<Self> {
-        Ok(Self { store: Store::new()?, service: service.to_owned() })
+        Ok(Self { store: Store::new()?, service: service.to_owned(), splits: cfg!(windows) })
     }
 
     fn get(&self, key: &str) -> keyring_core::Result<Option<String>> {
@@ -90,8 +92,7 @@ impl Keyring {
     fn set(&self, key: &str, value: &str) -> keyring_core::Result<()> {
         let old = self.read(key)?;
         let mut head = value.to_owned();
-        // Elsewhere a value stays one entry, because the Keychain asks the person anew for each new one.
-        if cfg!(windows) && value.len() > PIECE_BYTES {
+        if self.splits && value.len() > PIECE_BYTES {
             let pieces = split(value);
             head = format!("{SPLIT}{} {}", fresh_id(), pieces.len());
             for (key, piece) in piece_keys(key, head.as_bytes()).into_iter().flatten().zip(pieces) {
@@ -138,4 +139,25 @@ fn split(mut value: &str) -> Vec<&str> {
 fn piece_keys(key: &str, head: &[u8]) -> Option<Vec<String>> {
     let (generation, count) = std::str::from_utf8(head).ok()?.strip_prefix(SPLIT)?.split_once(' ')?;
     Some((0..count.parse::<u16>().ok()?).map(|index| format!("{key}#{generation}.{index}")).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_split_value_is_read_anywhere_and_saved_whole_where_it_can_be() {
+        let store = keyring_core::mock::Store::new().unwrap();
+        let windows = Keyring { store: store.clone(), service: "app".into(), splits: true };
+        let elsewhere = Keyring { store, service: "app".into(), splits: false };
+        let value = "é".repeat(2 * PIECE_BYTES);
+
+        windows.set("key", &value).unwrap();
+        let pieces = piece_keys("key", &windows.read("key").unwrap().unwrap()).unwrap();
+        assert_eq!(elsewhere.get("key").unwrap().unwrap(), value);
+
+        elsewhere.set("key", &value).unwrap();
+        assert_eq!(elsewhere.read("key").unwrap().unwrap(), value.as_bytes());
+        assert!(pieces.iter().all(|piece| elsewhere.read(piece).unwrap().is_none()));
+    }
 }

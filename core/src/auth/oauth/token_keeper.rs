@@ -102,7 +102,7 @@ impl TokenKeeper {
             }
             is_new
         };
-        if is_new && self.setup.options.home.is_some() && !self.setup.oauth.client_credentials {
+        if is_new && !self.setup.is_trial && !self.setup.oauth.client_credentials {
             let (binding, challenge) = (self.binding.clone(), self.setup.masker.mask(challenge));
             if let Err(error) = self.on_disk(move |store, _| store.save_challenge(&binding, &challenge)).await {
                 tracing::debug!(server = %self.setup.name, %error, "the server's challenge could not be saved");
