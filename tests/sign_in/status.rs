@@ -109,10 +109,12 @@ fn handed_over_tokens_work_last_and_go_only_to_the_named_issuer() {
 #[test]
 #[ignore = "needs Python"]
 fn expired_tokens_can_be_handed_over_while_the_host_is_off() {
-    let site = Site::with_quirks(json!({ "issuer_paths": [] }));
+    let site = Site::with_quirks(json!({}));
     let host = site.host();
     host.set_enabled(false).wait().unwrap();
-    host.set_tokens(NOTES, tokens(&site, json!({ "expires_at": 1 }))).wait().unwrap();
+    // This issuer has no metadata. That of its origin is another issuer's.
+    let changes = json!({ "expires_at": 1, "issuer": format!("{}/tenant", site.other()) });
+    host.set_tokens(NOTES, tokens(&site, changes)).wait().unwrap();
     assert_eq!(site.seen("requests"), json!([]));
     host.set_enabled(true).wait().unwrap();
     assert!(call(&host).unwrap_err().hint().unwrap().contains("`token_endpoint`"));

@@ -87,6 +87,6 @@ messages! {
     handed_other_than_row(field) -> Invalid: "the tokens' `{field}` is not the row's `oauth.{field}`",
         "Change the row, or sign in with `login`.";
     handed_with_client_credentials() -> Invalid: "a row with `oauth.client_credentials` gets its own tokens";
-    handed_issuer_unknown(issuer) -> NeedsSignIn: "the token cannot be refreshed: {issuer} publishes no metadata",
+    handed_issuer_unknown(issuer) -> NeedsSignIn: "the token cannot be refreshed: no metadata names {issuer}",
         "Hand the tokens over with their `token_endpoint`, or sign in again with `login`.";
 }

@@ -71,6 +71,9 @@ pub(super) async fn revoke(setup: &Setup, mut record: Record) -> Result<()> {
 /// Completes a record that the app handed over. Only the issuer that the app named is asked, never the server.
 async fn find_endpoint(setup: &Setup, web: &Web, record: &mut Record) -> Result<()> {
     let found = metadata::find(web, &record.issuer, None).await?;
+    // A sign-in also takes the document of the issuer's origin, but that may be another issuer's.
+    let is_named = |name: &str| metadata::is_same(name, &record.issuer) || metadata::is_sender(&record.issuer, name);
+    let found = found.filter(|found| found.issuer.as_deref().is_some_and(is_named));
     let found = found.ok_or_else(|| words::auth::handed_issuer_unknown(&record.issuer))?;
     record.endpoint.methods = record.endpoint.client.methods(&setup.oauth, &found);
     record.endpoint.revocation_url = metadata::revocation_endpoint(&found);
