@@ -29,13 +29,15 @@ pub struct ManagedServer {
     pub expires_at: Option<f64>,
     /// Whose server this is. Its tools are kept on disk only if this is given.
     pub account: Option<String>,
+    /// Lets the bearer travel over plain `http:` to an address that is neither this machine nor a private network.
+    pub allow_http: bool,
 }
 
 impl ManagedServer {
     pub(crate) fn row(&self) -> ServerRow {
-        let Self { id, name, title, .. } = self.clone();
+        let Self { id, name, title, allow_http, .. } = self.clone();
         let url = Some(reference::escape(&self.url)).filter(|url| !url.is_empty());
-        ServerRow { id, name, title, url, ..ServerRow::default() }
+        ServerRow { id, name, title, url, allow_http, ..ServerRow::default() }
     }
 }
 

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::net::TcpListener;
 
 use serde_json::json;
-use toolberth::{ErrorKind, ServerRow};
+use toolberth::{ErrorKind, ManagedServer, ServerRow};
 
 use super::{assert_error, assert_works, failure};
 use crate::support::apart::with_environment;
@@ -60,6 +60,27 @@ fn credentials_over_plain_http_stay_in_private_networks_unless_allowed() {
         for url in ["http://10.0.0.1/mcp", "http://100.64.0.1/mcp", &local.url().replace("127.0.0.1", "localhost")] {
             assert_works(&host(json!({ "name": "s", "url": url, "headers": key }))).await;
         }
+    });
+}
+
+#[test]
+fn a_bearer_and_a_sign_in_are_credentials_too() {
+    let proxy = Fixture::raw("--http");
+    let url = "http://192.0.2.1/mcp";
+    with_environment(&[("HTTP_PROXY", proxy.url())], async || {
+        let host = open(declaring([ServerRow::url("other", url)]));
+        assert_error(&host.login("other").await.unwrap_err(), ErrorKind::Connect, "`allow_http`");
+        let managed = |bearer: Option<&str>, allow_http| {
+            let (name, bearer) = (Some("s".into()), bearer.map(Into::into));
+            let server = ManagedServer { name, url: url.into(), bearer, allow_http, ..Default::default() };
+            host.set_managed_servers(vec![server]).unwrap();
+        };
+        managed(None, false);
+        assert_works(&host).await;
+        managed(Some("token-123"), false);
+        assert_error(&failure(&host, "echo", json!({})).await, ErrorKind::Connect, "`allow_http`");
+        managed(Some("token-123"), true);
+        assert_works(&host).await;
     });
 }
 

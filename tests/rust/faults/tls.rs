@@ -1,12 +1,15 @@
 //! Private authorities, self-signed servers and client certificates.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use rcgen::CertificateParams;
 use rustls::version::{TLS12, TLS13};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use toolberth::{ErrorKind, Host};
 
-use super::tls_front::{as_authority, authority, config, expired, front, issued, named, self_signed};
+use super::tls_front::{as_authority, authority, config, expired, front, issued, named, self_signed, site};
 use super::{assert_error, assert_works, failure};
 use crate::support::{Fixture, declaring, new_home, open, row};
 
@@ -123,6 +126,34 @@ async fn a_client_certificate_is_shown_and_each_mistake_with_it_is_named() {
         let encrypted = key.replace("PRIVATE", "ENCRYPTED PRIVATE");
         assert_refused(with(Some(&certificate), Some(&encrypted)), "client_key_encrypted", "Decrypt").await;
     }
+}
+
+#[tokio::test]
+async fn an_issuer_elsewhere_is_shown_the_client_certificate_only_if_the_row_names_it() {
+    let (folder, company) = (new_home(), authority("company"));
+    let tls = || config(&issued(named("localhost"), &company), &TLS13, Some(&company));
+    let was_reached = Arc::new(AtomicBool::new(false));
+    let reached = was_reached.clone();
+    let issuer = site(tls(), move |_| {
+        reached.store(true, Ordering::Relaxed);
+        None
+    });
+    let issuer = issuer.await;
+    let metadata = Arc::new(std::sync::OnceLock::<String>::new());
+    let page = metadata.clone();
+    let server = site(tls(), move |path| page.get().filter(|_| path.contains("oauth-protected-resource")).cloned());
+    let url = server.await + "/mcp";
+    metadata.set(json!({ "resource": url, "authorization_servers": [issuer] }).to_string()).unwrap();
+
+    let me = issued(named("me"), &company);
+    let both = saved(&folder, me.certificate.pem() + &me.key.serialize_pem());
+    let mut fields = json!({ "ca_file": saved(&folder, company.pem()), "client_cert": both });
+    assert_error(&host(&url, fields.clone()).login("s").await.unwrap_err(), ErrorKind::Connect, "`oauth.issuer`");
+    assert!(!was_reached.load(Ordering::Relaxed));
+    fields["oauth"] = json!({ "issuer": issuer });
+    // It has no metadata, so this ends before anyone is asked to open a browser.
+    host(&url, fields).login("s").await.unwrap_err();
+    assert!(was_reached.load(Ordering::Relaxed));
 }
 
 #[tokio::test]

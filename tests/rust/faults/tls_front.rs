@@ -74,12 +74,41 @@ pub async fn front(server: &Fixture, config: ServerConfig) -> String {
     url
 }
 
+/// Answers each request with the JSON that `page` gives for its path, or else with 404. Gives its origin.
+pub async fn site(config: ServerConfig, page: impl Fn(&str) -> Option<String> + Send + Sync + 'static) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let origin = format!("https://localhost:{}", listener.local_addr().unwrap().port());
+    let (acceptor, page) = (TlsAcceptor::from(Arc::new(config)), Arc::new(page));
+    tokio::spawn(async move {
+        while let Ok((socket, _)) = listener.accept().await {
+            let (accepting, page) = (accept(acceptor.clone(), socket), page.clone());
+            let answer = hyper::service::service_fn(move |request: hyper::Request<_>| {
+                let body = page(request.uri().path());
+                let head = hyper::Response::builder().status(if body.is_some() { 200 } else { 404 });
+                std::future::ready(head.header("content-type", "application/json").body(body.unwrap_or_default()))
+            });
+            tokio::spawn(async move {
+                let client = hyper_util::rt::TokioIo::new(accepting.await?);
+                hyper::server::conn::http1::Builder::new().serve_connection(client, answer).await.ok()
+            });
+        }
+    });
+    origin
+}
+
+async fn accept(acceptor: TlsAcceptor, socket: TcpStream) -> Option<tokio_rustls::server::TlsStream<TcpStream>> {
+    match acceptor.accept(socket).into_fallible().await {
+        Ok(client) => Some(client),
+        Err((_, mut socket)) => {
+            // Closing with unread bytes would reset the connection, and the alert could be lost.
+            _ = tokio::io::copy(&mut socket, &mut tokio::io::sink()).await;
+            None
+        }
+    }
+}
+
 async fn converse(acceptor: TlsAcceptor, socket: TcpStream, backend: String) -> std::io::Result<()> {
-    let mut client = match acceptor.accept(socket).into_fallible().await {
-        Ok(client) => client,
-        // Closing with unread bytes would reset the connection, and the alert could be lost.
-        Err((_, mut socket)) => return tokio::io::copy(&mut socket, &mut tokio::io::sink()).await.map(drop),
-    };
+    let Some(mut client) = accept(acceptor, socket).await else { return Ok(()) };
     if client.get_ref().1.alpn_protocol() == Some(b"h2") {
         let teapot = hyper::service::service_fn(async |_| hyper::Response::builder().status(418).body(String::new()));
         let http2 = hyper::server::conn::http2::Builder::new(hyper_util::rt::TokioExecutor::new());
