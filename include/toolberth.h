@@ -558,7 +558,13 @@ tberth_operation tberth_host_login(tberth_host host, tberth_string server);
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_login_row(tberth_host host, tberth_json server);
 
-// Forgets a server's tokens, and the tools that were listed with them.
+// Takes over OAuth tokens that the app already holds, so that nobody has to sign in again. They are kept and refreshed
+// like those of `login`. This uses no network, and also works while the server is switched off. `tokens`: `Tokens`.
+//
+// Any thread; it does not block. The operation is yours.
+tberth_operation tberth_host_set_tokens(tberth_host host, tberth_string server, tberth_json tokens);
+
+// Forgets a server's tokens and the tools that were listed with them, and asks the issuer to revoke the tokens.
 //
 // Any thread; it does not block. The operation is yours.
 tberth_operation tberth_host_logout(tberth_host host, tberth_string server);

@@ -726,7 +726,13 @@ public:
         return detail::start<void>(tberth_host_login_row, handle(), server);
     }
 
-    // Forgets a server's tokens, and the tools that were listed with them.
+    // Takes over OAuth tokens that the app already holds, so that nobody has to sign in again. They are kept and
+    // refreshed like those of `login`. This uses no network, and also works while the server is switched off.
+    Operation<void> set_tokens(const std::string &server, Json tokens) const {
+        return detail::start<void>(tberth_host_set_tokens, handle(), server, tokens);
+    }
+
+    // Forgets a server's tokens and the tools that were listed with them, and asks the issuer to revoke the tokens.
     Operation<void> logout(const std::string &server) const {
         return detail::start<void>(tberth_host_logout, handle(), server);
     }

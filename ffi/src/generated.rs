@@ -417,7 +417,20 @@ pub extern "C" fn tberth_host_login_row(host: tberth_host, server: tberth_json) 
     start(|| invoke(bridge::host, host, "login", &[("server", &server)]))
 }
 
-/// Forgets a server's tokens, and the tools that were listed with them.
+/// Takes over OAuth tokens that the app already holds, so that nobody has to sign in again. They are kept and refreshed
+/// like those of `login`. This uses no network, and also works while the server is switched off. `tokens`: `Tokens`.
+///
+/// Any thread; it does not block. The operation is yours.
+#[unsafe(no_mangle)]
+pub extern "C" fn tberth_host_set_tokens(
+    host: tberth_host,
+    server: tberth_string,
+    tokens: tberth_json,
+) -> tberth_operation {
+    start(|| invoke(bridge::host, host, "set_tokens", &[("server", &server), ("tokens", &tokens)]))
+}
+
+/// Forgets a server's tokens and the tools that were listed with them, and asks the issuer to revoke the tokens.
 ///
 /// Any thread; it does not block. The operation is yours.
 #[unsafe(no_mangle)]

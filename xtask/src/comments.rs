@@ -50,9 +50,11 @@ fn comment_of(method: &ImplItemFn) -> String {
 /// A comment of Rust's as one paragraph for any language: without links, and with cases spelled as in JSON.
 pub fn neutral(comment: &str) -> String {
     static LINK: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[`(?:\w+::)*(\w+)`\](\([\w:]+\))?").unwrap());
-    static CASE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(^| )`((?:[A-Z][a-z]+)+)`").unwrap());
+    static CASE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(^| )`((?:[A-Z][a-z]+)+)`( header)?").unwrap());
     let paragraph = comment.split_whitespace().collect::<Vec<_>>().join(" ").replace("`None`", "`null`");
-    let paragraph =
-        CASE.replace_all(&paragraph, |found: &Captures| format!("{}`{}`", &found[1], found[2].to_snake_case()));
+    let paragraph = CASE.replace_all(&paragraph, |found: &Captures| match found.get(3) {
+        Some(_name_of_a_header) => found[0].to_owned(),
+        None => format!("{}`{}`", &found[1], found[2].to_snake_case()),
+    });
     LINK.replace_all(&paragraph, "`$1`").into()
 }

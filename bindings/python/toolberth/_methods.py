@@ -196,8 +196,15 @@ class HostMethods(Object):
         return self._later("import_servers", ImportReport, source={"path": path, **source})
 
     @waits
+    def set_tokens(self, server: str, **tokens: Unpack[_options.Tokens]) -> None:
+        """Takes over OAuth tokens that the app already holds, so that nobody has to sign in again. They are kept and
+        refreshed like those of `login`. This uses no network, and also works while the server is switched off."""
+        return self._do("set_tokens", server=server, tokens=tokens)
+
+    @waits
     def logout(self, server: str) -> None:
-        """Forgets a server's tokens, and the tools that were listed with them."""
+        """Forgets a server's tokens and the tools that were listed with them, and asks the issuer to revoke the
+        tokens."""
         return self._do("logout", server=server)
 
     @waits

@@ -156,3 +156,23 @@ class ReplyOptions(TypedDict, total=False):
     """Replaces the chat's `parallel`."""
     reset_images: bool
     """Says that the app has dropped the earlier images from the history, so that their room is free again."""
+
+class Tokens(TypedDict, total=False):
+    access_token: str
+    """What the server is sent. It may have expired if there is a refresh token."""
+    refresh_token: str | None
+    """The app must stop using it, because many work only once."""
+    expires_at: float | None
+    """When the access token stops working, in seconds since 1970."""
+    scopes: Sequence[str]
+    """The scopes that were granted. A later sign-in asks for them again."""
+    client_id: str | None
+    """The client that the tokens were given to. Defaults to the row's."""
+    client_secret: str | None
+    """That client's secret, if it has one. Defaults to the row's."""
+    issuer: str | None
+    """Who gave out the tokens. The refresh token goes nowhere else, whatever the server says. Defaults to the row's."""
+    token_endpoint: str | None
+    """Where to refresh, for an issuer that publishes no metadata."""
+    resource: str | None
+    """The `resource` that the tokens were asked for with. Defaults to the server's."""

@@ -144,12 +144,13 @@ class Diagnostic(Sentence):
 class Event(View):
     """Something that happened in a host."""
 
-    kind: Literal["state", "tools", "resources", "resource", "prompts", "log", "record", "settings"]
+    kind: Literal["state", "tools", "resources", "resource", "prompts", "log", "record", "settings", "sign_in"]
     """Attributes of other kinds are `None`. `state`: A server's connection changed state. `tools`: A server's tools
     changed. `resources`: A server's list of resources changed. `resource`: A resource that the app subscribed to
     changed. `prompts`: A server's list of prompts changed. `log`: A line of a server's log. `skipped` counts the lines
     before it that a slow reader missed. `record`: A model's call changed. `settings`: Rows, assistants, stored answers
-    or a switch changed, or the settings file became unreadable."""
+    or a switch changed, or the settings file became unreadable. `sign_in`: Somebody signed in to a server or out, in
+    any process, or its issuer ended the sign-in."""
     server: str | None
     state: Literal["stopped", "connecting", "ready", "needs_sign_in", "failed"] | None
     error: Error | None = field("error", error_from)
@@ -158,6 +159,7 @@ class Event(View):
     line: str | None
     skipped: int | None
     record: CallRecord | None = field("record", CallRecord)
+    signed_in: bool | None
 
 
 class PromptMessage(View):
@@ -212,6 +214,9 @@ class ImportedServer(View):
     """The names of its environment variables."""
     headers: list[str] | None
     """The names of its headers."""
+    details: dict[str, str] | None
+    """All else that decides what runs and what leaves, by the row's field, such as `env.NODE_OPTIONS`,
+    `headers.Authorization` or `oauth.issuer`. Variables are in toolberth's spelling, and credentials are masked."""
     action: Literal["add", "present", "not_allowed"]
     """What the import does with it."""
 
@@ -439,6 +444,9 @@ class ServerStatus(View):
     """Where its connection stands."""
     error: Error | None = field("error", error_from)
     """Why it failed or needs a sign-in."""
+    signed_in: bool | None
+    """Whether OAuth tokens are held for it. `None` if it does not use `login`: a command, a managed server, or a row
+    with client credentials or an `Authorization` header."""
     tool_count: int | None
     """`None` until its tools are known."""
     problems: list[Problem] = field("problems", each(Problem))

@@ -34,6 +34,7 @@ const UNSUPPORTED_VERSION: i64 = ErrorCode::UNSUPPORTED_PROTOCOL_VERSION.0 as i6
 const TASKS: &str = "io.modelcontextprotocol/tasks";
 /// How long a process that has read the probe may be silent before the older handshake is tried beside it.
 const PROBE_PATIENCE: Duration = Duration::from_secs(1);
+const HTTP_PROBE_PATIENCE: Duration = Duration::from_secs(15);
 const STARTUP_POLL: Duration = Duration::from_millis(50);
 
 pub(crate) enum Endpoint {
@@ -220,23 +221,39 @@ async fn discover(link: &Link) -> Result<Option<Greeting>> {
 /// Asks in the new way, and then in the old. Some gateways answer 401 to any method that they do not know, so
 /// credentials count as refused only once both ways have failed.
 async fn probe_address(link: &Link, http: &Http) -> Result<Greeting> {
-    // Over HTTP, silence nearly always means a cold start. The few older servers that never answer get the rest.
-    let patience = link.router.context.timeouts().connect / 3;
     let mut renewed = false;
     loop {
-        let both_ways = async {
-            match timeout(patience, discover(link)).await.unwrap_or(Ok(None))? {
-                Some(greeting) => Ok(greeting),
-                None => initialize(link).await,
-            }
-        };
-        match http.holding_refusals(both_ways).await {
+        match http.holding_refusals(one_way_then_the_other(link)).await {
             (Err(error), Some(refusal)) if error.kind() != ErrorKind::NeedsSignIn && !may_pass(&error) => {
                 http.renew(refusal, renewed).await?;
             }
             (outcome, _) => return outcome,
         }
         renewed = true;
+    }
+}
+
+/// Over HTTP, silence nearly always means a cold start. A few older servers never answer the probe, though, so after
+/// a long wait they get `initialize` too. Only its success ends the wait for the probe.
+async fn one_way_then_the_other(link: &Link) -> Result<Greeting> {
+    let patience = HTTP_PROBE_PATIENCE.min(link.router.context.timeouts().connect / 3);
+    let mut probe = std::pin::pin!(discover(link));
+    if let Ok(answer) = timeout(patience, &mut probe).await {
+        return match answer? {
+            Some(greeting) => Ok(greeting),
+            None => initialize(link).await,
+        };
+    }
+    let mut old_way = std::pin::pin!(initialize(link));
+    tokio::select! {
+        answer = &mut probe => match answer? {
+            Some(greeting) => Ok(greeting),
+            None => old_way.await,
+        },
+        greeting = &mut old_way => match greeting {
+            Ok(greeting) => Ok(greeting),
+            Err(refusal) => probe.await?.ok_or(refusal),
+        },
     }
 }
 

@@ -23,15 +23,15 @@ async fn anything_but_a_modern_answer_to_the_probe_means_an_older_server() {
 }
 
 #[tokio::test]
-async fn over_http_the_old_handshake_waits_for_a_third_of_the_connect_timeout() {
+async fn over_http_the_old_handshake_waits_out_a_cold_start() {
     let (server, host) = serve("--http --fault discover-ignore");
     let info = host.server_info("s");
     server.sees("request server/discover").await;
-    advance(30.0).await;
+    advance(10.0).await;
     // A whole connection of another host, in which an `initialize` that had been sent would arrive.
     assert_works(&serve("--http").1).await;
     assert_eq!(server.count("request initialize"), 0);
-    advance(31.0).await;
+    advance(6.0).await;
     assert_eq!(info.await.unwrap().protocol_version, "2025-11-25");
 }
 

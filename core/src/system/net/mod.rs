@@ -10,7 +10,9 @@ use std::error::Error as StdError;
 use std::net::IpAddr;
 use std::path::PathBuf;
 
-pub(crate) use plain_http::{check_private, private_only};
+#[cfg(feature = "sign-in")]
+pub(crate) use plain_http::check_private;
+pub(crate) use plain_http::private_only;
 use reqwest::Response;
 use reqwest::header::HeaderValue;
 use reqwest::redirect::Policy;

@@ -37,6 +37,7 @@ pub(crate) async fn private_only(builder: ClientBuilder, url: &Url) -> Result<Cl
 }
 
 /// The same for a client that is tied to `addresses`.
+#[cfg(feature = "sign-in")]
 pub(crate) async fn check_private(url: &Url, addresses: &[IpAddr], security: &Security) -> Result<()> {
     if !security.restricts(url) {
         return Ok(());

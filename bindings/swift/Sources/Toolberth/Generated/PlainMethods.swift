@@ -195,7 +195,14 @@ extension MCPHost {
         return try await native.later("import_servers", given).decoded()
     }
 
-    /// Forgets a server's tokens, and the tools that were listed with them.
+    /// Takes over OAuth tokens that the app already holds, so that nobody has to sign in again. They are kept and
+    /// refreshed like those of `login`. This uses no network, and also works while the server is switched off.
+    public func setTokens(_ server: String, _ tokens: Tokens) async throws {
+        let given: Arguments = ["server": server, "tokens": tokens]
+        try await native.later("set_tokens", given)
+    }
+
+    /// Forgets a server's tokens and the tools that were listed with them, and asks the issuer to revoke the tokens.
     public func logout(_ server: String) async throws {
         let given: Arguments = ["server": server]
         try await native.later("logout", given)

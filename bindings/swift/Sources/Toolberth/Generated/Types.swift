@@ -406,8 +406,20 @@ public enum HostEvent: Sendable, Codable, Equatable, KindedEnum {
     case record(record: CallRecord)
     /// Rows, assistants, stored answers or a switch changed, or the settings file became unreadable.
     case settings(error: ToolberthError?)
+    /// Somebody signed in to a server or out, in any process, or its issuer ended the sign-in.
+    case signIn(server: String, signedIn: Bool)
 
-    static let kinds: Set = ["state", "tools", "resources", "resource", "prompts", "log", "record", "settings"]
+    static let kinds: Set = [
+        "state",
+        "tools",
+        "resources",
+        "resource",
+        "prompts",
+        "log",
+        "record",
+        "settings",
+        "sign_in",
+    ]
 }
 
 /// A prompt template with its blanks filled in.
@@ -694,6 +706,9 @@ public struct ImportedServer: Sendable, Codable, Hashable {
     public let env: [String]?
     /// The names of its headers.
     public let headers: [String]?
+    /// All else that decides what runs and what leaves, by the row's field, such as `env.NODE_OPTIONS`,
+    /// `headers.Authorization` or `oauth.issuer`. Variables are in toolberth's spelling, and credentials are masked.
+    public let details: [String: String]?
     /// What the import does with it.
     public let action: ImportedServer.Action
 }
@@ -714,6 +729,8 @@ public struct ManagedServer: Sendable, Codable, Hashable {
     public var expiresAt: Date?
     /// Whose server this is. Its tools are kept on disk only if this is given.
     public var account: String?
+    /// Lets the bearer travel over plain `http:` to an address that is neither this machine nor a private network.
+    public var allowHttp: Bool?
 
     /// Whatever is `nil` is left to the core.
     public init(
@@ -723,7 +740,8 @@ public struct ManagedServer: Sendable, Codable, Hashable {
         url: String,
         bearer: String? = nil,
         expiresAt: Date? = nil,
-        account: String? = nil
+        account: String? = nil,
+        allowHttp: Bool? = nil
     ) {
         self.id = id
         self.name = name
@@ -732,6 +750,7 @@ public struct ManagedServer: Sendable, Codable, Hashable {
         self.bearer = bearer
         self.expiresAt = expiresAt
         self.account = account
+        self.allowHttp = allowHttp
     }
 }
 
@@ -1275,6 +1294,9 @@ public struct ServerStatus: Sendable, Codable, Equatable, Identifiable {
     public let state: ServerState
     /// Why it failed or needs a sign-in.
     public let error: ToolberthError?
+    /// Whether OAuth tokens are held for it. `nil` if it does not use `login`: a command, a managed server, or a row
+    /// with client credentials or an `Authorization` header.
+    public let signedIn: Bool?
     /// `nil` until its tools are known.
     public let toolCount: Int?
     /// Why the row is skipped.
@@ -1384,6 +1406,51 @@ extension Completion {
         public var total: Int? { json["total"]?.int }
         /// Whether there are more than these.
         public var hasMore: Bool { json["hasMore"] == true }
+    }
+}
+
+/// OAuth tokens that the app already holds. A refresh token also needs `clientID` and `issuer`.
+public struct Tokens: Sendable, Codable, Hashable {
+    /// What the server is sent. It may have expired if there is a refresh token.
+    public var accessToken: String
+    /// The app must stop using it, because many work only once.
+    public var refreshToken: String?
+    /// When the access token stops working, in seconds since 1970.
+    public var expiresAt: Date?
+    /// The scopes that were granted. A later sign-in asks for them again.
+    public var scopes: [String]?
+    /// The client that the tokens were given to. Defaults to the row's.
+    public var clientID: String?
+    /// That client's secret, if it has one. Defaults to the row's.
+    public var clientSecret: String?
+    /// Who gave out the tokens. The refresh token goes nowhere else, whatever the server says. Defaults to the row's.
+    public var issuer: String?
+    /// Where to refresh, for an issuer that publishes no metadata.
+    public var tokenEndpoint: String?
+    /// The `resource` that the tokens were asked for with. Defaults to the server's.
+    public var resource: String?
+
+    /// Whatever is `nil` is left to the core.
+    public init(
+        accessToken: String,
+        refreshToken: String? = nil,
+        expiresAt: Date? = nil,
+        scopes: [String]? = nil,
+        clientID: String? = nil,
+        clientSecret: String? = nil,
+        issuer: String? = nil,
+        tokenEndpoint: String? = nil,
+        resource: String? = nil
+    ) {
+        self.accessToken = accessToken
+        self.refreshToken = refreshToken
+        self.expiresAt = expiresAt
+        self.scopes = scopes
+        self.clientID = clientID
+        self.clientSecret = clientSecret
+        self.issuer = issuer
+        self.tokenEndpoint = tokenEndpoint
+        self.resource = resource
     }
 }
 

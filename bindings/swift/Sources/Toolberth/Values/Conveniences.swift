@@ -35,3 +35,8 @@ extension ManagedServer: CustomReflectable {
     /// Keeps the bearer out of `print` and `dump`.
     public var customMirror: Mirror { Mirror(self, children: ["name": name as Any, "title": title as Any]) }
 }
+
+extension Tokens: CustomReflectable {
+    /// Keeps the tokens and the client's secret out of `print` and `dump`.
+    public var customMirror: Mirror { Mirror(self, children: ["issuer": issuer as Any, "clientID": clientID as Any]) }
+}
