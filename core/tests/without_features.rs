@@ -8,7 +8,11 @@ use toolberth::{CallOptions, ChatOptions, Format, Host, HostOptions, ImportSourc
 fn with_fixture() -> Host {
     let program = std::env::var("FIXTURE_SERVER").expect("run this with `make test-crate`");
     let row = ServerRow { trust: Trust::Always, ..ServerRow::command("fix", &program, [""; 0]) };
-    Host::open(HostOptions { servers: [row].into(), ..HostOptions::default() }).unwrap()
+    Host::open(HostOptions {
+        servers: [row, ServerRow::url("web", "https://web.test/mcp")].into(),
+        ..HostOptions::default()
+    })
+    .unwrap()
 }
 
 #[test]
@@ -18,7 +22,7 @@ fn a_check_a_toml_list_and_a_sign_in_name_their_feature() {
     let errors = [
         host.call_with("fix", "add", json!({ "a": 1, "b": 2 }), checked).wait().unwrap_err(),
         host.preview_import(ImportSource::text("[mcp_servers.a]\ncommand = \"a\"")).wait().unwrap_err(),
-        host.login(ServerRow::url("web", "http://127.0.0.1:1/mcp")).wait().unwrap_err(),
+        host.logout("web").wait().unwrap_err(),
     ];
     assert_eq!(errors.map(|error| error.parameters()["feature"].clone()), ["schema-checks", "import", "sign-in"]);
 }
