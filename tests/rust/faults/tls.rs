@@ -3,13 +3,13 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use rcgen::CertificateParams;
+use rcgen::{CertificateParams, IsCa, KeyPair};
 use rustls::version::{TLS12, TLS13};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use toolberth::{ErrorKind, Host};
 
-use super::tls_front::{as_authority, authority, config, expired, front, issued, named, self_signed, site};
+use super::tls_front::{Authority, as_authority, authority, config, expired, front, issued, named, self_signed, site};
 use super::{assert_error, assert_works, failure};
 use crate::support::{Fixture, declaring, new_home, open, row};
 
@@ -81,6 +81,25 @@ async fn names_and_dates_are_checked_also_for_a_certificate_that_is_itself_liste
             None => assert_works(&host).await,
         }
     }
+}
+
+#[tokio::test]
+async fn a_listed_certificate_that_is_no_authority_vouches_for_no_other() {
+    let (server, folder) = (Fixture::raw("--http"), new_home());
+    for is_ca in [IsCa::ExplicitNoCa, IsCa::NoCa] {
+        let mut params = as_authority(named("other.invalid"), "other");
+        params.is_ca = is_ca;
+        let listed = Authority::self_signed(params, KeyPair::generate().unwrap()).unwrap();
+        let url = front(&server, config(&issued(named("localhost"), &listed), &TLS13, None)).await;
+        let host = host(&url, json!({ "ca_file": saved(&folder, listed.pem()) }));
+        assert_refused(host, "unknown_authority", "`ca_file`").await;
+    }
+    // An old root has no extensions in which to say what it is.
+    let mut params = as_authority(CertificateParams::default(), "old");
+    params.is_ca = IsCa::NoCa;
+    let old = Authority::self_signed(params, KeyPair::generate().unwrap()).unwrap();
+    let url = front(&server, config(&issued(named("localhost"), &old), &TLS13, None)).await;
+    assert_works(&host(&url, json!({ "ca_file": saved(&folder, old.pem()) }))).await;
 }
 
 #[cfg(unix)]

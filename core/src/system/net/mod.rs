@@ -1,5 +1,6 @@
 //! Makes HTTP clients, for the HTTP transport and for sign-in, with their rules on TLS, proxies, redirects and sizes.
 
+mod authority;
 mod certificate_files;
 mod plain_http;
 mod proxy;

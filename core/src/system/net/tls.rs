@@ -27,6 +27,7 @@ pub(super) fn config(url: &Url, security: &Security, is_needed: bool) -> Result<
     let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
     let builder =
         builder.map_err(words::http_setup_failed)?.dangerous().with_custom_certificate_verifier(Arc::new(trust));
+    // reqwest uses these settings for an HTTPS proxy too, and rustls does not say who asks for the certificate.
     let may_identify = url.scheme() == "https" && security.own_origins.contains(&url.origin());
     let mut config = match (&security.client_cert, security.client_key.as_deref()) {
         (Some(certificate), key) if may_identify => {

@@ -11,6 +11,8 @@ use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 use rustls_platform_verifier::Verifier;
 
+use super::authority::may_sign;
+
 /// Other systems have no verifier to ask, only files of certificates.
 const SYSTEM_HAS_VERIFIER: bool = cfg!(any(target_vendor = "apple", windows));
 
@@ -18,7 +20,7 @@ const SYSTEM_HAS_VERIFIER: bool = cfg!(any(target_vendor = "apple", windows));
 pub(super) struct Trust {
     /// Every certificate that came from a file.
     listed: Vec<CertificateDer<'static>>,
-    /// The same, as authorities.
+    /// Those of them that are authorities. The key of a server's own certificate must not vouch for other hosts.
     roots: RootCertStore,
     system: Option<Verifier>,
     algorithms: WebPkiSupportedAlgorithms,
@@ -37,7 +39,7 @@ impl Trust {
     ) -> Result<Self, Error> {
         listed.extend(from_system_files());
         let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(listed.iter().cloned());
+        roots.add_parsable_certificates(listed.iter().filter(|certificate| may_sign(certificate)).cloned());
         let system = SYSTEM_HAS_VERIFIER.then(|| Verifier::new(provider.clone())).transpose()?;
         Ok(Self { listed, roots, system, ..Self::nobody(provider) })
     }
@@ -51,8 +53,11 @@ impl Trust {
     ) -> Result<(), Error> {
         let parsed = ParsedCertificate::try_from(certificate)?;
         let is_listed = self.listed.iter().any(|listed| listed.as_ref() == certificate.as_ref());
-        match verify_server_cert_signed_by_trust_anchor(&parsed, &self.roots, intermediates, now, self.algorithms.all) {
-            // One that is itself listed needs no authority. webpki has checked its dates before it gets to that.
+        // One that is itself listed needs no authority, and must not fail for an authority's having the same name.
+        let (roots, intermediates) =
+            if is_listed { (&RootCertStore::empty(), &[][..]) } else { (&self.roots, intermediates) };
+        match verify_server_cert_signed_by_trust_anchor(&parsed, roots, intermediates, now, self.algorithms.all) {
+            // webpki has checked its dates before it looks for an authority.
             Err(error) if is_listed && lacks_authority(&error) => {}
             outcome => outcome?,
         }
