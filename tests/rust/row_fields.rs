@@ -3,6 +3,9 @@
 use std::time::Duration;
 
 use serde_json::json;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::{mpsc, oneshot};
 use toolberth::{Entry, ErrorKind, Json, Message, ServerRow, State, Update};
 
 use crate::support::*;
@@ -105,6 +108,50 @@ async fn a_refreshed_token_in_a_declared_header_ends_no_call() {
     assert_eq!(host.call("a", "pid", Json::NULL).await.unwrap_err().kind(), ErrorKind::NeedsSignIn);
     host.set_servers(with("Authorization", "Bearer first-0123456789")).unwrap();
     pid_of(&host, "a").await;
+}
+
+/// An address for `fixture`. A POST that holds `word` waits there until the sender that it hands out is dropped.
+async fn holding(fixture: &Fixture, word: &'static str) -> (String, mpsc::UnboundedReceiver<oneshot::Sender<()>>) {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let backend = fixture.url().split('/').nth(2).unwrap().to_owned();
+    let url = fixture.url().replace(&backend, &listener.local_addr().unwrap().to_string());
+    let (hold, held) = mpsc::unbounded_channel();
+    tokio::spawn(async move {
+        while let Ok((client, _)) = listener.accept().await {
+            let (mut from_client, mut to_client) = client.into_split();
+            let (mut from_server, mut to_server) = TcpStream::connect(&backend).await.unwrap().into_split();
+            tokio::spawn(async move { tokio::io::copy(&mut from_server, &mut to_client).await });
+            let hold = hold.clone();
+            tokio::spawn(async move {
+                let mut buffer = [0; 8192];
+                while let Ok(size @ 1..) = from_client.read(&mut buffer).await {
+                    if buffer.starts_with(b"POST") && String::from_utf8_lossy(&buffer[..size]).contains(word) {
+                        let (release, released) = oneshot::channel();
+                        _ = hold.send(release);
+                        _ = released.await;
+                    }
+                    _ = to_server.write_all(&buffer[..size]).await;
+                }
+            });
+        }
+    });
+    (url, held)
+}
+
+#[tokio::test]
+async fn a_call_that_left_with_the_old_token_is_sent_again_with_the_new() {
+    let fixture = Fixture::raw("--http --fault bearer=valid-0123456789");
+    let (url, mut held) = holding(&fixture, "stale-0123456789").await;
+    let with = |token: &str| [row(json!({ "name": "a", "url": url, "headers": { "Authorization": token } }))];
+    let host = open(declaring(with("Bearer valid-0123456789")));
+    pid_of(&host, "a").await;
+    host.set_servers(with("Bearer stale-0123456789")).unwrap();
+    let call = host.call("a", "pid", Json::NULL);
+    let release = held.recv().await.unwrap();
+    host.set_servers(with("Bearer valid-0123456789")).unwrap();
+    drop(release);
+    call.await.unwrap();
+    assert_eq!(status_of(&host, "a").state, State::Ready);
 }
 
 #[tokio::test]

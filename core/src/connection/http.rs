@@ -156,7 +156,8 @@ impl Http {
             let authorization = self.address.credentials.authorization().await?;
             let client = self.client(authorization.is_some()).await?;
             let url = redirected_to.take().unwrap_or_else(|| self.route.lock().url_for(&method).clone());
-            let mut all_headers = self.all_headers(&headers, authorization.as_ref());
+            let fresh_headers = context.fresh_headers.lock().clone();
+            let mut all_headers = self.all_headers(&fresh_headers, &headers, authorization.as_ref());
             self.cookies.add_to(&mut all_headers, &url);
             let mut request = Request::new(method.clone(), url);
             *request.headers_mut() = all_headers;
@@ -179,7 +180,7 @@ impl Http {
                 redirects += 1;
                 self.drain(response);
             } else {
-                let refusal = Box::pin(self.refusal(response, authorization)).await?;
+                let refusal = Box::pin(self.refusal(response, authorization, fresh_headers)).await?;
                 Box::pin(self.renew(refusal, renewed)).await?;
                 renewed = true;
             }
@@ -200,10 +201,9 @@ impl Http {
         Box::pin(self.private_client.get_or_try_init(make)).await
     }
 
-    /// The row's headers, the session's, the request's `own` and the authorization. A later one replaces an earlier.
-    fn all_headers(&self, own: &HeaderMap, authorization: Option<&HeaderValue>) -> HeaderMap {
-        let fresh = self.router.context.fresh_headers.lock();
-        let layers = [Some(&self.address.headers), Some(&*fresh), self.session_headers.get(), Some(own)];
+    /// The row's headers, its `fresh` ones, the session's, the request's `own` and the authorization. The later wins.
+    fn all_headers(&self, fresh: &HeaderMap, own: &HeaderMap, authorization: Option<&HeaderValue>) -> HeaderMap {
+        let layers = [Some(&self.address.headers), Some(fresh), self.session_headers.get(), Some(own)];
         let mut all = HeaderMap::with_capacity(layers.iter().flatten().map(|layer| layer.len()).sum::<usize>() + 2);
         for (name, value) in layers.into_iter().flatten().flatten() {
             all.insert(name, value.clone());

@@ -1,6 +1,6 @@
 //! What follows when a server refuses a request's credentials: better ones, or the error that asks for them.
 
-use reqwest::header::{self, HeaderValue};
+use reqwest::header::{self, HeaderMap, HeaderValue};
 use reqwest::{Response, StatusCode};
 
 use super::http::Http;
@@ -10,6 +10,8 @@ use crate::{Error, Result};
 /// A 401, or a 403 that asks for more scope.
 pub(super) struct Refusal {
     sent: Option<HeaderValue>,
+    /// The row's refreshed headers, as they were when the request left.
+    fresh_headers: HeaderMap,
     status: StatusCode,
     challenge: Option<String>,
     failure: Error,
@@ -24,7 +26,12 @@ pub(super) struct HeldRefusal {
 
 impl Http {
     /// Reads a response that is no success. It fails unless there is a refusal to act on now.
-    pub(super) async fn refusal(&self, response: Response, sent: Option<HeaderValue>) -> Result<Refusal> {
+    pub(super) async fn refusal(
+        &self,
+        response: Response,
+        sent: Option<HeaderValue>,
+        fresh_headers: HeaderMap,
+    ) -> Result<Refusal> {
         let (status, challenge) = (response.status(), challenge(&response));
         let failure = self.failure(response).await;
         let wants_scope = challenge.as_ref().is_some_and(|challenge| challenge.contains("insufficient_scope"));
@@ -38,7 +45,7 @@ impl Http {
             || !address.headers.is_empty()
             || address.url.query().is_some()
             || address.security.client_cert.is_some();
-        let refusal = Refusal { sent, status, challenge, failure: failure.clone() };
+        let refusal = Refusal { sent, fresh_headers, status, challenge, failure: failure.clone() };
         let mut held = self.held_refusal.lock();
         if held.is_holding && has_credentials && status == StatusCode::UNAUTHORIZED {
             held.last = Some(refusal);
@@ -56,7 +63,10 @@ impl Http {
 
     /// `Ok` if there are now better credentials to send, and the refused ones were not `fresh` themselves.
     pub(super) async fn renew(&self, refusal: Refusal, fresh: bool) -> Result<()> {
-        let Refusal { sent, status, challenge, failure } = refusal;
+        let Refusal { sent, fresh_headers, status, challenge, failure } = refusal;
+        if !fresh && self.has_newer_headers(&fresh_headers) {
+            return Ok(());
+        }
         let error = match self.address.credentials.refused(sent.as_ref(), status.as_u16(), challenge.as_deref()).await {
             Ok(()) if !fresh => return Ok(()),
             Ok(()) => words::fresh_credentials_refused(),
@@ -67,6 +77,12 @@ impl Http {
         };
         let error = error.within(|cause| words::with_refusal(cause, failure.cause()));
         Err(error.with_code(status.as_u16().into()))
+    }
+
+    /// Whether the app has handed over a new token in the row's headers since a request left with the `earlier` ones.
+    fn has_newer_headers(&self, earlier: &HeaderMap) -> bool {
+        let current = self.router.context.fresh_headers.lock();
+        current.iter().any(|(name, value)| earlier.get(name).or(self.address.headers.get(name)) != Some(value))
     }
 }
 
