@@ -25,6 +25,7 @@ settings = {
     "issuer_paths": [ISSUER_METADATA],
     "metadata": {},  # Replaces fields of the issuer's metadata; null removes one.
     "broken": [],  # Paths that give 500.
+    "forbidden": [],  # Paths that give 403.
     "iss": None,  # Sent with the callback.
     "refuses_resource": [],  # Any of authorize, authorization_code and refresh_token.
     "burns_code": False,  # Even a refused request uses up the code.
@@ -144,6 +145,8 @@ def route(here, target, body, authorization):
     seen["requests"].append(form | {"origin": here, "path": path, "authorization": authorization})
     if path in settings["broken"]:
         return 500, {}
+    if path in settings["forbidden"]:
+        return 403, {}
     if path in settings["resource_paths"]:
         return 200, {"resource": setting("resource"), "authorization_servers": [setting("named_issuer")]}
     if path in settings["issuer_paths"]:

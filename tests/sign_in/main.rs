@@ -3,6 +3,7 @@
 mod company;
 mod login;
 mod quirks;
+mod secrets;
 mod status;
 mod support;
 mod tokens;

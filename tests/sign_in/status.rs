@@ -139,3 +139,41 @@ fn tokens_that_cannot_work_are_refused() {
     }
     assert_eq!(signed_in(&host), Some(false));
 }
+
+#[test]
+#[ignore = "needs Python"]
+fn tokens_replace_a_rows_own_header_until_logout() {
+    let site = Site::with_quirks(json!({}));
+    site.signed_in_host().close();
+    let row = json!({ "url": site.url(), "headers": { "Authorization": "Bearer own-key" } });
+    let host = site.host_with(json!({ "servers": { NOTES: row } }));
+    assert_eq!((signed_in(&host), call(&host).unwrap()), (Some(true), "read".into()));
+    assert!(site.requests("authorization", "Bearer own-key").is_empty());
+    host.logout(NOTES).wait().unwrap();
+    call(&host).unwrap_err();
+    assert_eq!(signed_in(&host), None);
+    assert!(!site.requests("authorization", "Bearer own-key").is_empty());
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn an_older_marker_is_completed_and_keeps_its_account() {
+    let site = Site::with_quirks(json!({}));
+    site.signed_in_host().close();
+    let mut files = std::fs::read_dir(site.home.path().join("sign-in")).unwrap().map(|entry| entry.unwrap().path());
+    let path = files.find(|path| path.extension().is_none()).unwrap();
+    let read = || serde_json::from_slice::<Value>(&std::fs::read(&path).unwrap()).unwrap();
+    let marker = read();
+    let make_older = || {
+        std::fs::write(&path, json!({ "account": marker["account"], "key": marker["key"] }).to_string()).unwrap();
+    };
+    make_older();
+    assert_eq!(call(&site.host()).unwrap(), "read");
+    assert_eq!(read(), marker);
+
+    site.act("revoke");
+    call(&site.host()).unwrap_err();
+    make_older();
+    call(&site.host()).unwrap_err();
+    assert_eq!(signed_in(&site.host()), Some(false));
+}

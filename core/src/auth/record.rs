@@ -16,6 +16,9 @@ pub(super) struct Record {
     /// A digest of the address and the settings that this was made for.
     pub(super) binding: String,
     pub(super) issuer: String,
+    /// The row's `oauth.issuer` at sign-in. An issuer may call itself otherwise.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) chosen_issuer: Option<String>,
     /// Those asked for at sign-in, and those that the server has demanded since.
     pub(super) scopes: Vec<String>,
     pub(super) registration: Option<Registration>,
@@ -23,7 +26,33 @@ pub(super) struct Record {
     pub(super) tokens: Option<Tokens>,
 }
 
+/// What a record was made for. It holds no secret, so the marker has a copy.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Purpose {
+    /// Empty in an older marker.
+    pub(super) binding: String,
+    /// Digests of the issuer's names.
+    issuers: Vec<String>,
+}
+
+impl Purpose {
+    /// False if the row names another issuer, whose secret must not go to this one.
+    pub(super) fn suits_issuer_of(&self, oauth: &OAuth) -> bool {
+        self.issuers.is_empty() || oauth.issuer.as_ref().is_none_or(|name| self.issuers.contains(&issuer_digest(name)))
+    }
+}
+
+fn issuer_digest(name: &str) -> String {
+    digest([name.trim().trim_end_matches('/')])
+}
+
 impl Record {
+    pub(super) fn purpose(&self) -> Purpose {
+        let issuers = self.chosen_issuer.iter().chain([&self.issuer]).map(|name| issuer_digest(name)).collect();
+        Purpose { binding: self.binding.clone(), issuers }
+    }
+
     pub(super) fn secrets(&self) -> impl Iterator<Item = &String> {
         let tokens = self.tokens.iter().flat_map(|tokens| tokens.refresh.iter().chain([&tokens.access]));
         tokens.chain(&self.endpoint.client.client_secret)

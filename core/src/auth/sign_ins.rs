@@ -7,13 +7,13 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use url::Url;
 
-use super::record::binding;
+use super::record::{Purpose, binding};
 use super::store;
 use crate::operation::Events;
 use crate::{Event, ServerRow};
 
-/// The binding of each sign-in that has tokens, by the name of its marker. It is empty where a marker does not say.
-type Bindings = HashMap<String, String>;
+/// The purpose of each sign-in that has tokens, by the name of its marker.
+type Purposes = HashMap<String, Purpose>;
 
 pub(crate) struct SignIns {
     /// Where the markers are, if there is a `home`.
@@ -24,7 +24,7 @@ pub(crate) struct SignIns {
 
 #[derive(Default)]
 struct Known {
-    bindings: Bindings,
+    purposes: Purposes,
     /// Counts changes, so that a slow reading of the markers cannot undo a later one.
     version: u64,
 }
@@ -43,43 +43,45 @@ impl SignIns {
 
     /// Whether there are tokens that the row with this id would use.
     pub(crate) fn has_tokens(&self, id: &str, row: &ServerRow) -> bool {
-        has_tokens(&self.known.lock().bindings, id, row)
+        has_tokens(&self.known.lock().purposes, id, row)
     }
 
-    /// Takes a change that this host has made. `binding` is `None` if no tokens are left.
-    pub(crate) fn note(&self, id: &str, name: &str, binding: Option<&str>) {
+    /// Takes a change that this host has made. `purpose` is `None` if no tokens are left.
+    pub(crate) fn note(&self, id: &str, name: &str, purpose: Option<Purpose>) {
         let mut known = self.known.lock();
         known.version += 1;
-        let before = match binding {
-            Some(binding) => known.bindings.insert(store::marker_name(id), binding.to_owned()),
-            None => known.bindings.remove(&store::marker_name(id)),
+        let before = match purpose.clone() {
+            Some(purpose) => known.purposes.insert(store::marker_name(id), purpose),
+            None => known.purposes.remove(&store::marker_name(id)),
         };
-        if before.as_deref() != binding {
-            self.announce(name, binding.is_some());
+        // An older marker has counted as signed in all along.
+        let is_only_completed = purpose.is_some() && before.as_ref().is_some_and(|before| before.binding.is_empty());
+        if before != purpose && !is_only_completed {
+            self.announce(name, purpose.is_some());
         }
     }
 
     /// Takes the changes of other processes, and announces those of these servers: ids, names and rows. Blocks.
     pub(crate) fn reload<'a>(&self, servers: impl IntoIterator<Item = (&'a str, &'a str, &'a ServerRow)>) {
         let Some(folder) = &self.folder else { return };
-        let (mut known, bindings) = loop {
+        let (mut known, purposes) = loop {
             let version = self.known.lock().version;
-            let bindings = match store::bindings_in(folder) {
-                Ok(bindings) => bindings,
+            let purposes = match store::purposes_in(folder) {
+                Ok(purposes) => purposes,
                 Err(error) => return tracing::warn!(%error, "the markers of sign-ins could not be read"),
             };
             let known = self.known.lock();
             if known.version == version {
-                break (known, bindings);
+                break (known, purposes);
             }
         };
-        if known.bindings == bindings {
+        if known.purposes == purposes {
             return;
         }
         known.version += 1;
-        let before = std::mem::replace(&mut known.bindings, bindings);
+        let before = std::mem::replace(&mut known.purposes, purposes);
         for (id, name, row) in servers {
-            let is_signed_in = has_tokens(&known.bindings, id, row);
+            let is_signed_in = has_tokens(&known.purposes, id, row);
             if is_signed_in != has_tokens(&before, id, row) {
                 self.announce(name, is_signed_in);
             }
@@ -91,13 +93,17 @@ impl SignIns {
     }
 }
 
-fn has_tokens(bindings: &Bindings, id: &str, row: &ServerRow) -> bool {
-    let (Some(address), Some(held)) = (&row.url, bindings.get(&store::marker_name(id))) else { return false };
+fn has_tokens(purposes: &Purposes, id: &str, row: &ServerRow) -> bool {
+    let (Some(address), Some(held)) = (&row.url, purposes.get(&store::marker_name(id))) else { return false };
+    let oauth = row.oauth.clone().unwrap_or_default();
+    if !held.suits_issuer_of(&oauth) {
+        return false;
+    }
     // To fill in a reference could take the keychain, so such an address is taken to be unchanged.
-    if held.is_empty() || address.contains("${") {
+    if held.binding.is_empty() || address.contains("${") {
         return true;
     }
     let Ok(mut url) = Url::parse(address) else { return false };
     _ = (url.set_username(""), url.set_password(None));
-    *held == binding(&url, &row.oauth.clone().unwrap_or_default())
+    held.binding == binding(&url, &oauth)
 }

@@ -10,7 +10,7 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
-use super::record::Record;
+use super::record::{Purpose, Record};
 use crate::model::digest::{digest, fresh_id};
 use crate::secrets::Vault;
 use crate::system::files::{self, Durability};
@@ -28,9 +28,9 @@ struct Marker {
     account: String,
     /// The record's key. It is unique, because two homes can share one keychain and a server id.
     key: Option<String>,
-    /// The record's binding. With `ended`, it tells who is signed in without the keychain.
-    #[serde(default)]
-    binding: String,
+    /// With `ended`, it tells who is signed in without the keychain.
+    #[serde(flatten)]
+    purpose: Purpose,
     /// The record has no tokens any more.
     #[serde(default)]
     ended: bool,
@@ -44,11 +44,11 @@ pub(super) fn marker_name(id: &str) -> String {
     digest([id])
 }
 
-/// The bindings of the sign-ins that have tokens, by the names of their markers.
-pub(super) fn bindings_in(folder: &Path) -> io::Result<HashMap<String, String>> {
-    let mut bindings = HashMap::new();
+/// The purposes of the sign-ins that have tokens, by the names of their markers.
+pub(super) fn purposes_in(folder: &Path) -> io::Result<HashMap<String, Purpose>> {
+    let mut purposes = HashMap::new();
     let entries = match fs::read_dir(folder) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(bindings),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(purposes),
         entries => entries?,
     };
     for entry in entries {
@@ -58,11 +58,11 @@ pub(super) fn bindings_in(folder: &Path) -> io::Result<HashMap<String, String>> 
             continue;
         }
         let text = fs::read(folder.join(&name)).unwrap_or_default();
-        if let Ok(Marker { key: Some(_), binding, ended: false, .. }) = serde_json::from_slice(&text) {
-            bindings.insert(name, binding);
+        if let Ok(Marker { key: Some(_), purpose, ended: false, .. }) = serde_json::from_slice(&text) {
+            purposes.insert(name, purpose);
         }
     }
-    Ok(bindings)
+    Ok(purposes)
 }
 
 /// The sign-in of one server.
@@ -113,17 +113,22 @@ impl SignInStore {
         let marker = self.marker()?;
         let Some(key) = &marker.key else { return Ok(()) };
         vault.set(key, record)?;
-        let ended = record.tokens.is_none();
-        if marker.ended == ended && marker.binding == record.binding {
-            return Ok(());
+        self.describe(record).map(|_| ())
+    }
+
+    /// Makes the marker say what `record` does, and keeps the account. Whether it said something else.
+    pub(super) fn describe(&self, record: &Record) -> Result<bool> {
+        let (marker, purpose, ended) = (self.marker()?, record.purpose(), record.tokens.is_none());
+        if self.path.is_none() || marker.key.is_none() || (marker.ended == ended && marker.purpose == purpose) {
+            return Ok(false);
         }
-        self.write(&Marker { binding: record.binding.clone(), ended, ..marker })
+        self.write(&Marker { purpose, ended, ..marker }).map(|()| true)
     }
 
     pub(super) fn sign_in(&self, vault: &Vault, record: &Record) -> Result<()> {
         let key = self.marker()?.key.unwrap_or_else(|| format!("{}/{}", self.key_prefix(), fresh_id()));
         vault.set(&key, record)?;
-        self.write(&Marker { account: fresh_id(), key: Some(key), binding: record.binding.clone(), ended: false })
+        self.write(&Marker { account: fresh_id(), key: Some(key), purpose: record.purpose(), ended: false })
     }
 
     pub(super) fn sign_out(&self, vault: &Vault) -> Result<()> {

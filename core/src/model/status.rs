@@ -93,8 +93,8 @@ pub struct ServerStatus {
     pub state: State,
     /// Why it failed or needs a sign-in.
     pub error: Option<Error>,
-    /// Whether OAuth tokens are held for it. `None` if it does not use `login`: a command, a managed server, or a row
-    /// with client credentials or an `Authorization` header.
+    /// Whether OAuth tokens are held for it. `None` if it does not use `login`: a command, a managed server, a row
+    /// with client credentials, or one with an `Authorization` header and no tokens. Tokens replace that header.
     pub signed_in: Option<bool>,
     /// `None` until its tools are known.
     pub tool_count: Option<usize>,

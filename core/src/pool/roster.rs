@@ -87,6 +87,7 @@ impl RosterItem {
             return None;
         }
         let has_tokens = sign_ins.has_tokens(id, row);
+        // Tokens are sent in place of the row's own header, so they count for such a row too.
         let has_key = row.headers.keys().any(|name| name.eq_ignore_ascii_case("authorization"));
         (has_tokens || !has_key).then_some(has_tokens)
     }

@@ -38,6 +38,9 @@ messages! {
         "Set `oauth.issuer` to the issuer's address, or tell whoever runs the server.";
     issuer_mismatch(expected, found) -> SignIn: "issuer mismatch: the metadata of {expected} names `{found}`",
         "If you trust that issuer for this server, set `oauth.issuer` to it.";
+    endpoints_elsewhere(issuer) -> SignIn:
+        "the issuer {issuer} publishes no metadata, and the server would have the client secret sent elsewhere",
+        "Set `oauth.issuer` to the address at which the issuer publishes its metadata.";
     not_asked() -> SignIn: "the server has not asked for a sign-in",
         "Some servers ask only when a tool is called. Call one, then sign in.";
     protected_parameter(name) -> Invalid: "`oauth.params` cannot set `{name}`, which protects the sign-in",

@@ -101,7 +101,9 @@ impl Authorizer {
             let Some(record) = record else { return };
             let setup = self.setup();
             record.secrets().for_each(|secret| setup.masker.learn_token(secret));
-            let error = match tokio::time::timeout(REVOCATION_TIMEOUT, Box::pin(refresh::revoke(setup, record))).await {
+            let fits_row = self.keeper.fits(&record);
+            let revocation = Box::pin(refresh::revoke(setup, record, fits_row));
+            let error = match tokio::time::timeout(REVOCATION_TIMEOUT, revocation).await {
                 Ok(Ok(())) => return,
                 Ok(Err(error)) => self.present(error).to_string(),
                 Err(elapsed) => elapsed.to_string(),

@@ -15,20 +15,24 @@ pub(super) struct Documents<'a> {
     web: &'a Web,
     /// The first failure that was more than "not here". It explains a search that finds nothing.
     pub(super) failure: Option<Error>,
+    /// The first answer other than 404. After one, there may be a document that could not be read.
+    pub(super) doubt: Option<Error>,
 }
 
 impl<'a> Documents<'a> {
     pub(super) fn new(web: &'a Web) -> Self {
-        Self { web, failure: None }
+        Self { web, failure: None, doubt: None }
     }
 
     /// The document at `url`, if there is one of this shape. The error means that its origin cannot be asked at all.
     pub(super) async fn read<T: DeserializeOwned>(&mut self, url: &Url) -> Result<Option<T>> {
         let Some(response) = self.get(url).await? else { return Ok(None) };
         let status = response.status();
+        let cause = || words::auth::metadata_unavailable(url.origin().ascii_serialization(), status);
         if status.is_server_error() || matches!(status.as_u16(), 408 | 425 | 429) {
-            let cause = words::auth::metadata_unavailable(url.origin().ascii_serialization(), status);
-            self.failure.get_or_insert(Error::of(ErrorKind::Connect, cause).advise(words::auth::try_later()));
+            self.failure.get_or_insert(Error::of(ErrorKind::Connect, cause()).advise(words::auth::try_later()));
+        } else if status != StatusCode::NOT_FOUND {
+            self.doubt.get_or_insert(failed(cause()));
         }
         Ok(serde_json::from_slice(response.body()).ok().filter(|_| status == StatusCode::OK))
     }

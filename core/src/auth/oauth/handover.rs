@@ -70,6 +70,7 @@ pub(super) fn record_of(setup: &Setup, binding: &str, handed: Tokens) -> Result<
     Ok(Record {
         binding: binding.to_owned(),
         issuer: issuer.unwrap_or_default(),
+        chosen_issuer: oauth.issuer.clone(),
         scopes: handed.scopes,
         registration: None,
         endpoint,

@@ -53,8 +53,7 @@ impl Issuer {
 
     /// Whether the server is its own issuer. The name proves nothing, as metadata can list anybody's endpoints.
     pub(super) fn is_at(&self, server: &Url) -> bool {
-        has_origin_of(&self.metadata.authorization_endpoint, server)
-            && has_origin_of(&self.metadata.token_endpoint, server)
+        has_endpoints_at(&self.metadata, server)
     }
 
     pub(super) fn check_pkce(&self, oauth: &OAuth) -> Result<()> {
@@ -90,21 +89,23 @@ impl Issuer {
 
 /// The chosen issuer's own metadata comes first. Only if it has none may a document elsewhere speak in its name.
 async fn chosen_by_row(web: &Web, setup: &Setup, resource: &Resource, chosen: &str) -> Result<AuthorizationMetadata> {
-    let own = match metadata::find(web, chosen, Some(chosen)).await {
-        Ok(Some(found)) => return Ok(found),
-        Ok(None) => words::auth::no_metadata(chosen),
-        // An outage must not hand the choice to the server.
-        Err(error) if has_address(web, chosen).await => return Err(error),
-        Err(error) => error,
-    };
+    // Neither an outage nor a refusal may hand the choice to the server.
+    if let Some(own) = metadata::find_chosen(web, chosen).await? {
+        return Ok(own);
+    }
     let elsewhere = named_by_server(web, setup, resource, Some(chosen)).await.ok().flatten();
-    elsewhere.filter(|found| found.issuer.as_ref().is_none_or(|name| metadata::is_same(name, chosen))).ok_or(own)
+    let named = elsewhere.filter(|found| found.issuer.as_ref().is_some_and(|name| metadata::is_same(name, chosen)));
+    let (Some(mut found), Ok(url)) = (named, Url::parse(chosen)) else { return Err(words::auth::no_metadata(chosen)) };
+    // Anybody can write the name into a document.
+    if setup.oauth.client_secret.is_some() && !has_endpoints_at(&found, &url) {
+        return Err(words::auth::endpoints_elsewhere(chosen));
+    }
+    metadata::drop_foreign_revocation(&mut found, &url);
+    Ok(found)
 }
 
-/// False for a name that only its owner's network knows.
-async fn has_address(web: &Web, issuer: &str) -> bool {
-    let Ok(url) = Url::parse(issuer) else { return false };
-    web.admit(&url).await.is_ok_and(|addresses| !addresses.is_empty())
+fn has_endpoints_at(metadata: &AuthorizationMetadata, url: &Url) -> bool {
+    has_origin_of(&metadata.authorization_endpoint, url) && has_origin_of(&metadata.token_endpoint, url)
 }
 
 /// The first of the server's issuers that has metadata. A server that names none may be its own.

@@ -65,8 +65,9 @@ pub(super) async fn login(keeper: &Arc<TokenKeeper>, waiter: &Waiter) -> Result<
     };
     let registration =
         configured.is_none().then(|| Registration { client, redirect: callback.address, scopes: scopes.clone() });
-    let binding = keeper.binding.clone();
-    let record = Record { binding, issuer: issuer.name, scopes, registration, endpoint, tokens: Some(tokens) };
+    let (binding, chosen_issuer) = (keeper.binding.clone(), setup.oauth.issuer.clone());
+    let record =
+        Record { binding, issuer: issuer.name, chosen_issuer, scopes, registration, endpoint, tokens: Some(tokens) };
     keeper.finish_login(record).await
 }
 

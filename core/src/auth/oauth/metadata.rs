@@ -15,23 +15,42 @@ const ANY_TENANT: &str = "{tenantid}";
 
 /// The metadata of `issuer`, or `None` if it publishes none. A document that gives `other_name` is taken too.
 pub(super) async fn find(web: &Web, issuer: &str, other_name: Option<&str>) -> Result<Option<AuthorizationMetadata>> {
-    let (issuer, addresses) = places(issuer.trim())?;
+    search(&mut Documents::new(web), issuer, other_name).await
+}
+
+/// The same for the issuer that a row names. `None` only if each of its addresses answers 404.
+pub(super) async fn find_chosen(web: &Web, issuer: &str) -> Result<Option<AuthorizationMetadata>> {
     let mut documents = Documents::new(web);
+    match (search(&mut documents, issuer, Some(issuer)).await?, documents.doubt) {
+        (None, Some(error)) => Err(error),
+        (found, _) => Ok(found),
+    }
+}
+
+async fn search(
+    documents: &mut Documents<'_>,
+    issuer: &str,
+    other_name: Option<&str>,
+) -> Result<Option<AuthorizationMetadata>> {
+    let (issuer, addresses) = places(issuer.trim())?;
     let mut second_best = None;
     let mut mismatch = None;
     for address in addresses {
-        let Some(metadata) = documents.read::<AuthorizationMetadata>(&address).await? else { continue };
+        let Some(mut metadata) = documents.read::<AuthorizationMetadata>(&address).await? else { continue };
         let name = metadata.issuer.clone().unwrap_or_default();
         if is_same(&name, &issuer) {
             return Ok(Some(metadata));
         }
-        if is_near(&metadata, &address) || other_name.is_some_and(|other| name.is_empty() || is_same(&name, other)) {
+        if is_near(&metadata, &address) {
+            drop_foreign_revocation(&mut metadata, &address);
+            second_best.get_or_insert(metadata);
+        } else if other_name.is_some_and(|other| name.is_empty() || is_same(&name, other)) {
             second_best.get_or_insert(metadata);
         } else {
             mismatch.get_or_insert_with(|| words::auth::issuer_mismatch(&issuer, &name));
         }
     }
-    match (second_best, documents.failure.or(mismatch)) {
+    match (second_best, documents.failure.take().or(mismatch)) {
         (None, Some(error)) => Err(error),
         (found, _) => Ok(found),
     }
@@ -49,6 +68,15 @@ pub(super) fn defaults(server: &Url) -> AuthorizationMetadata {
 
 pub(super) fn revocation_endpoint(metadata: &AuthorizationMetadata) -> Option<String> {
     Some(metadata.additional_fields.get("revocation_endpoint")?.as_str()?.to_owned())
+}
+
+/// For a document that is not the named issuer's own. Revocation carries the tokens and the client's secret, so it may
+/// go only to the origin of `issuer`, or to that of the token endpoint, which has seen them all.
+pub(super) fn drop_foreign_revocation(metadata: &mut AuthorizationMetadata, issuer: &Url) {
+    let Some(url) = revocation_endpoint(metadata).and_then(|url| Url::parse(&url).ok()) else { return };
+    if url.origin() != issuer.origin() && !has_origin_of(&metadata.token_endpoint, &url) {
+        metadata.additional_fields.remove("revocation_endpoint");
+    }
 }
 
 pub(super) fn is_same(one: &str, other: &str) -> bool {

@@ -4,7 +4,7 @@ use super::resource::Resource;
 use super::web::Web;
 use super::{metadata, web_for};
 use crate::auth::Setup;
-use crate::auth::record::{Record, Tokens};
+use crate::auth::record::{AuthMethod, Record, Tokens};
 use crate::{ErrorKind, Result, words};
 
 /// Renews the record's tokens, or takes them out if the issuer has ended the sign-in. Whether they were renewed.
@@ -49,7 +49,7 @@ pub(super) async fn refresh(setup: &Setup, record: &mut Record) -> Result<bool> 
 }
 
 /// Asks the issuer to end the record's tokens (RFC 7009), if it offers that.
-pub(super) async fn revoke(setup: &Setup, mut record: Record) -> Result<()> {
+pub(super) async fn revoke(setup: &Setup, mut record: Record, fits_row: bool) -> Result<()> {
     let Some(tokens) = record.tokens.take() else { return Ok(()) };
     let web = web_for(setup).await?;
     if record.endpoint.url.is_empty() && !record.issuer.is_empty() {
@@ -59,6 +59,10 @@ pub(super) async fn revoke(setup: &Setup, mut record: Record) -> Result<()> {
         let found = metadata::find(&web, &record.issuer, None).await?;
         let found = found.filter(|found| found.token_endpoint == record.endpoint.url);
         record.endpoint.revocation_url = found.as_ref().and_then(metadata::revocation_endpoint);
+    }
+    // After an edit, the row's secret may be that of another client or issuer.
+    if !fits_row && record.endpoint.client.client_secret.is_none() {
+        record.endpoint.methods = vec![AuthMethod::None];
     }
     // The refresh token comes first, as it is worth the most. Not every issuer ends the access token with it.
     let mut outcome = Ok(());

@@ -154,29 +154,34 @@ impl TokenKeeper {
 
     pub(super) async fn finish_login(self: &Arc<Self>, record: Record) -> Result<()> {
         self.in_turn(|keeper| async move {
-            let tokens = record.tokens.clone();
+            let saved = record.clone();
             let save = move |store: &SignInStore, vault: &Vault| {
                 let _lock = store.lock()?;
                 store.sign_in(vault, &record).and_then(|()| store.account())
             };
             let account = keeper.on_disk(save).await?;
             *keeper.state.lock() = KeeperState::default();
-            keeper.adopt(account, tokens.as_ref());
-            keeper.publish(true);
+            keeper.adopt(account, saved.tokens.as_ref());
+            keeper.publish(Some(&saved));
             Ok(())
         })
         .await
     }
 
-    /// Forgets the sign-in. Gives its record, if that could be read and is for this address and these settings.
+    /// Forgets the sign-in. Gives its record, if that could be read. It may be for other settings.
     pub(super) async fn logout(self: &Arc<Self>) -> Result<Option<Record>> {
         self.in_turn(|keeper| async move {
             let stored = keeper.on_disk(SignInStore::take).await?;
             let unsaved = std::mem::take(&mut *keeper.state.lock()).unsaved;
-            keeper.publish(false);
-            Ok(unsaved.map(|(_, record)| record).or(stored).filter(|record| record.binding == keeper.binding))
+            keeper.publish(None);
+            Ok(unsaved.map(|(_, record)| record).or(stored))
         })
         .await
+    }
+
+    /// Whether the record was made for this address and these settings.
+    pub(super) fn fits(&self, record: &Record) -> bool {
+        record.binding == self.binding && record.purpose().suits_issuer_of(&self.setup.oauth)
     }
 
     /// Whether the header in memory will do. It often does: an earlier turn has just renewed it.
@@ -220,7 +225,7 @@ impl TokenKeeper {
             self.save(&account, &record).await?;
         }
         self.adopt(account, record.tokens.as_ref());
-        self.publish(record.tokens.is_some());
+        self.publish(Some(&record));
         Ok(())
     }
 
@@ -272,11 +277,24 @@ impl TokenKeeper {
             self.save(&account, &unsaved).await?;
             record = Some(unsaved);
         }
-        let record = record.filter(|record| record.binding == self.binding);
+        if let Some(record) = &record {
+            self.complete_marker(record).await;
+        }
+        let record = record.filter(|record| self.fits(record));
         for secret in record.iter().flat_map(Record::secrets) {
             self.setup.masker.learn_token(secret);
         }
         Ok((account, record))
+    }
+
+    /// An older marker says neither what its record is for, nor whether that still has tokens.
+    async fn complete_marker(&self, record: &Record) {
+        let copy = record.clone();
+        match self.on_disk(move |store, _| store.describe(&copy)).await {
+            Ok(true) => self.publish(Some(record)),
+            Ok(false) => {}
+            Err(error) => tracing::debug!(server = %self.setup.name, %error, "a marker could not be completed"),
+        }
     }
 
     async fn save(&self, account: &str, record: &Record) -> Result<()> {
@@ -296,9 +314,9 @@ impl TokenKeeper {
     }
 
     /// Tells the host's status whether there are tokens.
-    fn publish(&self, has_tokens: bool) {
+    fn publish(&self, record: Option<&Record>) {
         let Setup { id, name, sign_ins, .. } = &self.setup;
-        sign_ins.note(id, name, has_tokens.then_some(&self.binding));
+        sign_ins.note(id, name, record.filter(|record| record.tokens.is_some()).map(Record::purpose));
     }
 
     /// Runs one change at a time, as a task of its own: a caller that is cancelled must not lose a single-use token.
