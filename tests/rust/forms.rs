@@ -68,7 +68,11 @@ async fn while_that_is_open_it_goes_to_the_hosts_events_or_is_cancelled() {
 async fn an_answer_must_fit_its_form() {
     let fixture = Fixture::raw("");
     let host = open(HostOptions { elicitation: true, ..declaring([fixture.row("a")]) });
-    let fields = json!({ "name": { "type": "string" }, "age": { "type": "integer" }, "size": { "enum": ["S", "M"] } });
+    let fields = json!({
+        "name": { "type": "string" }, "age": { "type": "integer" }, "size": { "enum": ["S", "M"] },
+        "tags": { "type": "array", "items": { "enum": ["a", "b"] } },
+        "titled": { "type": "array", "items": { "anyOf": [{ "const": "5", "title": "Five" }] } },
+    });
     let schema = json!({ "type": "object", "properties": fields, "required": ["name"] });
     let form = json!({ "method": "elicitation/create", "params": { "message": "Who?", "requestedSchema": schema } });
     for (values, sent) in [
@@ -77,6 +81,9 @@ async fn an_answer_must_fit_its_form() {
         (json!({ "name": 7 }), "cancel"),
         (json!({ "name": "Ada", "age": 1.5 }), "cancel"),
         (json!({ "name": "Ada", "size": "XL" }), "cancel"),
+        (json!({ "name": "Ada", "tags": ["b", "a"], "titled": ["5"] }), "accept"),
+        (json!({ "name": "Ada", "tags": ["a", "zzz"] }), "cancel"),
+        (json!({ "name": "Ada", "titled": [5] }), "cancel"),
     ] {
         let call = host.call("a", "ask", form.clone());
         host.answer(next_prompt(&call).await.id, Answer::Accept(Some(values.into()))).unwrap();

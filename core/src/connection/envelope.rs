@@ -3,6 +3,7 @@
 use bytes::Bytes;
 use jiter::{Jiter, JiterError, Peek};
 
+use super::labels;
 use crate::model::json::scan;
 use crate::words::{common, connection as words};
 use crate::{Error, ErrorKind, Json, MOST_LOCATED, Object};
@@ -30,9 +31,12 @@ pub(crate) enum RpcAnswer {
 /// The messages in `text`: one, several in a batch, or none if it is noise.
 pub(crate) fn read(text: &Bytes, mut each: impl FnMut(Envelope)) {
     let text = if text.starts_with(BOM) { text.slice(BOM.len()..) } else { text.clone() };
-    let scanned = match text.trim_ascii_start().first() {
-        Some(b'{') => scan(text.clone(), one).map(|message| message.into_iter().for_each(&mut each)),
-        Some(b'[') => scan(text.clone(), batch).map(|messages| messages.into_iter().for_each(&mut each)),
+    let scanned = match text.trim_ascii_start() {
+        [b'{', ..] => scan(text.clone(), one).map(|message| message.into_iter().for_each(&mut each)),
+        // A log line such as `[INFO] …` starts with a bracket too.
+        [b'[', rest @ ..] if rest.trim_ascii_start().starts_with(b"{") => {
+            scan(text.clone(), batch).map(|messages| messages.into_iter().for_each(&mut each))
+        }
         _ => return,
     };
     if let Err(error) = scanned
@@ -141,7 +145,6 @@ pub(super) fn id_in_wreckage(text: &[u8]) -> Option<u64> {
 }
 
 /// Where a message may start in a line that has other text first, as after `working...` with no line break.
-/// A label such as `received:` shows a log of some other message, whose id must not be taken for one of ours.
 pub(super) fn start_after_text(line: &[u8]) -> Option<usize> {
     let starts_message = |start: &usize| {
         let rest = line[start + 1..].trim_ascii_start();
@@ -150,8 +153,24 @@ pub(super) fn start_after_text(line: &[u8]) -> Option<usize> {
             .any(|key| rest.starts_with(key.as_bytes()))
     };
     let start = memchr::memchr_iter(b'{', line).find(starts_message)?;
-    let before = line[..start].trim_ascii_end();
-    before.last().is_some_and(|last| !b":=>[,".contains(last)).then_some(start)
+    (start > 0 && labels::is_unfinished_output(&line[..start]) && names_version(&line[start..])).then_some(start)
+}
+
+/// Whether the text is an object with `"jsonrpc":"2.0"`. What is not on a line of its own must prove itself so.
+pub(super) fn names_version(text: &[u8]) -> bool {
+    let mut parser = Jiter::new(text);
+    let mut search = || -> Result<bool, JiterError> {
+        let mut next = parser.next_object()?.map(field);
+        while let Some(key) = next {
+            if matches!(key, Field::Version) {
+                return Ok(parser.next_str()? == "2.0");
+            }
+            parser.next_skip()?;
+            next = parser.next_key()?.map(field);
+        }
+        Ok(false)
+    };
+    search().unwrap_or(false)
 }
 
 /// The id in a line that is only the start of an answer, such as `{"jsonrpc":"2.0","id":7,`.

@@ -46,8 +46,19 @@ fn of_type(value: Json, field: &Json) -> Option<Json> {
 }
 
 fn is_among_choices(value: &Json, field: &Json) -> bool {
-    let titled = || field.get("oneOf")?.elements().iter().map(|choice| choice.get("const")).collect();
-    let choices: Option<Vec<Json>> = field.get("enum").map(|choices| choices.elements()).or_else(titled);
-    let (Some(text), Some(choices)) = (value.string(), choices) else { return true };
-    choices.iter().any(|choice| choice.string().is_some_and(|choice| choice == text))
+    if value.is_array() {
+        let Some(choices) = field.get("items").as_ref().and_then(choices_of) else { return true };
+        return value.elements().iter().all(|element| is_one_of(element, &choices));
+    }
+    !value.is_string() || choices_of(field).is_none_or(|choices| is_one_of(value, &choices))
+}
+
+fn choices_of(field: &Json) -> Option<Vec<Json>> {
+    let titled = |key| field.get(key)?.elements().iter().map(|choice| choice.get("const")).collect();
+    field.get("enum").map(|choices| choices.elements()).or_else(|| titled("oneOf")).or_else(|| titled("anyOf"))
+}
+
+/// One text can be written in several ways in JSON.
+fn is_one_of(value: &Json, choices: &[Json]) -> bool {
+    choices.iter().any(|choice| choice.is_string() == value.is_string() && choice.as_text() == value.as_text())
 }

@@ -4,12 +4,22 @@
 
 use bytes::Bytes;
 
+use super::labels::is_label;
 use super::lines::{Lines, line_feed, shared};
 
 pub(super) enum Piece {
     Line(Bytes),
     /// Several lines that make one object. It may be a message, or a dump of something in a log.
     Block(Bytes),
+    /// A block or an indented line below a label such as `received:`.
+    Quoted(Bytes),
+}
+
+impl Piece {
+    pub(super) fn text(&self) -> &Bytes {
+        let (Self::Line(text) | Self::Block(text) | Self::Quoted(text)) = self;
+        text
+    }
 }
 
 #[derive(Default)]
@@ -19,6 +29,8 @@ pub(super) struct Framing {
     block: Vec<u8>,
     /// The line that showed a block to be none.
     put_back: Option<Bytes>,
+    /// Whether the last line that was not blank was a label.
+    follows_label: bool,
 }
 
 impl Framing {
@@ -26,12 +38,17 @@ impl Framing {
     pub(super) fn next(&mut self, lines: &mut Lines, limit: usize) -> Option<Piece> {
         loop {
             if let Some(body) = self.announced_body(lines) {
+                self.follows_label = false;
                 return Some(Piece::Line(body));
             }
             let line = self.put_back.take().or_else(|| Some(lines.next(line_feed)?.0))?;
             if self.block.is_empty() && line.trim_ascii_end() != b"{" {
                 self.note_header(&line);
-                return Some(Piece::Line(line));
+                let is_quoted = self.follows_label && matches!(line.first(), Some(b' ' | b'\t'));
+                if !line.trim_ascii().is_empty() {
+                    self.follows_label = is_label(&line);
+                }
+                return Some(if is_quoted { Piece::Quoted(line) } else { Piece::Line(line) });
             }
             let is_last = line.starts_with(b"}");
             if self.block.is_empty() || is_last || matches!(line.first(), Some(b' ' | b'\t' | b'"' | b']')) {
@@ -44,7 +61,12 @@ impl Framing {
                 self.put_back = Some(line);
             }
             self.announced_bytes = None;
-            return Some(Piece::Block(shared(std::mem::take(&mut self.block))));
+            let block = shared(std::mem::take(&mut self.block));
+            return Some(if std::mem::take(&mut self.follows_label) {
+                Piece::Quoted(block)
+            } else {
+                Piece::Block(block)
+            });
         }
     }
 

@@ -22,6 +22,7 @@ mod http_refusals;
 mod http_route;
 mod http_streams;
 mod input;
+mod labels;
 mod lines;
 mod link;
 mod listing;

@@ -10,13 +10,15 @@ use crate::Error;
 use crate::words::exchange as words;
 
 pub(super) async fn receive(router: &Arc<Router>, piece: Piece) {
-    let (Piece::Line(text) | Piece::Block(text)) = &piece;
-    router.read(text.len(), move |router| route(router, &piece)).await;
+    router.read(piece.text().len(), move |router| route(router, &piece)).await;
 }
 
 fn route(router: &Router, piece: &Piece) {
-    let (Piece::Line(text) | Piece::Block(text)) = piece;
+    let text = piece.text();
     wire_trace::received(&router.context, text);
+    if matches!(piece, Piece::Quoted(_)) || matches!(piece, Piece::Block(_)) && !envelope::names_version(text) {
+        return router.log_noise(text);
+    }
     let is_meant = |message: &Envelope| {
         if let Envelope::Answer { id: None, answer: RpcAnswer::Error(error) } = message {
             router.hold_unnamed(error);

@@ -13,7 +13,7 @@ use tokio::time::{Instant, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::envelope::too_large;
-use super::framing::{Framing, Piece};
+use super::framing::Framing;
 use super::lines::{CHUNK_BYTES, Lines, Pace, any_line_break};
 use super::outgoing::cancellation;
 use super::overflow::Overflow;
@@ -202,7 +202,7 @@ async fn read(mut stdout: ChildStdout, router: Arc<Router>) {
     let mut overflow: Option<Overflow> = None;
     while let Ok(count @ 1..) = stdout.read_buf(&mut lines.room_for_one_read()).await {
         while let Some(piece) = framing.next(&mut lines, limit) {
-            let (Piece::Line(line) | Piece::Block(line)) = &piece;
+            let line = piece.text();
             if line.len() > limit || overflow.is_some() {
                 let mut whole = overflow.take().unwrap_or_default();
                 whole.push(line);

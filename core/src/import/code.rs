@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::secrets::keyed_secrets;
+use crate::secrets::{is_issued_key, keyed_secrets};
 
 /// Whether this word of a command line names a program that takes a script as an argument.
 pub(super) fn is_interpreter(word: &str) -> bool {
@@ -43,20 +43,50 @@ pub(super) fn is_code(value: &str) -> bool {
     has(&["('", "(\"", "(`"]) && value.contains(')') || value.contains(' ') && has(&["$(", "`", "| ", " |", "&& "])
 }
 
-/// What `keyed_secrets` finds in an argument, less the assignments of a script such as `node -e 'key=run()'`.
+/// Whether an interpreter takes this argument for a script.
+pub(super) fn is_script(text: &str, previous: &str) -> bool {
+    takes_script(previous) || text.starts_with("--eval=")
+}
+
+/// The secrets in an argument, in order, less the assignments of a script such as `node -e 'key=run()'`.
 pub(super) fn secrets_apart_from_code<'a>(
     text: &'a str,
     previous: &'a str,
     follows_interpreter: bool,
 ) -> Vec<(Range<usize>, &'a str)> {
-    let is_script = follows_interpreter && (takes_script(previous) || text.starts_with("--eval="));
+    let is_script = follows_interpreter && is_script(text, previous);
     let mut found = keyed_secrets(text, if is_script { "-c" } else { previous });
     found.retain(|(range, _)| {
         let value = &text[range.clone()];
         let is_literal = text[..range.start].ends_with(['\'', '"']) || text[range.end..].starts_with('@');
         let has_syntax = value.contains(['(', '`', '|', '&', '<', '>', '\n']);
-        !(is_code(value) || is_script && has_syntax && !is_literal)
+        !(is_script && (is_code(value) || has_syntax && !is_literal))
     });
+    let mut issued = issued_keys(text);
+    issued.retain(|key| {
+        let next = found.partition_point(|(range, _)| range.end <= key.start);
+        found.get(next).is_none_or(|(range, _)| range.start >= key.end)
+    });
+    found.extend(issued.into_iter().map(|range| (range, "token")));
+    found.sort_by_key(|(range, _)| range.start);
+    found
+}
+
+/// The words that look like a well-known service's keys, and not like a host, a file or a part of a path.
+fn issued_keys(text: &str) -> Vec<Range<usize>> {
+    const LONGEST_ENDING: usize = 8;
+    let is_separator = |byte: &u8| !byte.is_ascii_alphanumeric() && !b"_-./\\".contains(byte);
+    let is_key = |word: &str| {
+        is_issued_key(word) && word.rsplit_once('.').is_none_or(|(_, ending)| ending.len() > LONGEST_ENDING)
+    };
+    let mut found = Vec::new();
+    let mut start = 0;
+    for word in text.as_bytes().split(is_separator) {
+        if str::from_utf8(word).is_ok_and(is_key) {
+            found.push(start..start + word.len());
+        }
+        start += word.len() + 1;
+    }
     found
 }
 

@@ -1,8 +1,11 @@
 //! What a preview shows of a row beside its command or address: every value, with only credentials masked.
 
+use std::collections::HashSet;
+
 use indexmap::IndexMap;
 
-use super::code::is_code;
+use super::code::{is_code, secrets_apart_from_code};
+use super::deciding;
 use super::security::is_plainly_path;
 use crate::model::ordered::Value;
 use crate::secrets::{LOG_MASK, Label, credentials_in};
@@ -16,8 +19,10 @@ const BLANK: &str = "\0";
 /// Each credential costs a pass over the value, and no real value has this many.
 const MOST_CREDENTIALS: usize = 256;
 
-/// It goes by the row's own fields, so that one which is added later cannot be left out.
-pub(super) fn of(row: &ServerRow) -> IndexMap<String, String> {
+/// It goes by the row's own fields, so that one which is added later cannot be left out. `moved` names the
+/// secrets that the import itself has cut out of the command line or the address.
+pub(super) fn of(row: &ServerRow, moved: &HashSet<String>) -> IndexMap<String, String> {
+    let deciding = deciding::of(row);
     let mut details = IndexMap::new();
     for (field, value) in row.to_fields() {
         if !SHOWN_ELSEWHERE.contains(&field.as_str()) && !row.other.contains_key(&field) {
@@ -31,13 +36,20 @@ pub(super) fn of(row: &ServerRow) -> IndexMap<String, String> {
         details.shift_remove(&format!("{field}.plain"));
         let text = entry.text().map_or("", String::as_str);
         let shown = match field.split_once('.') {
+            Some(("env", name)) if deciding.script_words.contains(name) && is_code(text) => masked_script(text),
             Some(("env" | "headers", name)) => masked(Label::Key(name), text),
-            // A list can give a script as a secret, and refer to it from an argument.
-            Some(("secrets", _)) if is_code(text) => text.into(),
-            Some(("secrets", _)) => {
+            Some(("secrets", name)) if moved.contains(name) => {
                 details.shift_remove(&field);
                 continue;
             }
+            Some(("secrets", _)) if matches!(entry, Entry::Plain(_)) => text.into(),
+            // Calling a value a secret must not hide what runs or where it connects.
+            Some(("secrets", name)) if deciding.run.contains(name) => masked_script(text),
+            Some(("secrets", name)) if deciding.origin.contains(name) && text.contains("://") => {
+                masked(Label::Address, text)
+            }
+            Some(("secrets", name)) if deciding.origin.contains(name) => masked_script(text),
+            Some(("secrets", _)) => LOG_MASK.into(),
             None if matches!(entry, Entry::Plain(_)) && is_plainly_path(text) => text.into(),
             _ => masked_whole(text),
         };
@@ -58,6 +70,17 @@ fn flatten(field: String, value: &Value, details: &mut IndexMap<String, String>)
     }
 }
 
+/// The text with the masks that it would have as an interpreter's argument.
+fn masked_script(text: &str) -> String {
+    let mut shown = String::new();
+    let mut done = 0;
+    for (range, _) in secrets_apart_from_code(text, "-c", true) {
+        shown.extend([&text[done..range.start], LOG_MASK]);
+        done = range.end;
+    }
+    shown + &text[done..]
+}
+
 /// Nothing of the text stays but its references.
 fn masked_whole(text: &str) -> String {
     with_references(text, |_| LOG_MASK.into())
@@ -71,10 +94,11 @@ fn with_references(text: &str, show: impl Fn(&str) -> String) -> String {
     let shown = reference::parts(text).into_iter().map(|part| match part {
         Part::Literal(literal) => show(literal),
         Part::Secret(name) => format!("${{secret:{name}}}"),
-        Part::Env { name, fallback: Some(fallback) } if fallback.strip_prefix('$') != Some(name) => {
-            format!("${{env:{name}:-{}}}", show(fallback))
+        Part::Env { name, fallback: Some(fallback) } if fallback.strip_prefix('$') == Some(name) => {
+            format!("${{env:{name}:-{fallback}}}")
         }
-        Part::Env { name, .. } => format!("${{env:{name}}}"),
+        Part::Env { name, fallback: Some(fallback) } => format!("${{env:{name}:-{}}}", show(fallback)),
+        Part::Env { name, fallback: None } => format!("${{env:{name}}}"),
     });
     shown.collect()
 }
@@ -103,11 +127,13 @@ fn masked(label: Label, text: &str) -> String {
 
 /// The credentials in a text, cut where a reference stands in them.
 fn credentials(label: Label, text: &str) -> Vec<String> {
-    let is_setting = |value: &str| {
-        let has_flags = value.contains(" --") && !value.contains("-----");
-        has_flags || is_code(value) || ["true", "false"].contains(&value)
-    };
     let found = credentials_in(label, text);
+    let texts: HashSet<_> = found.iter().map(|credential| credential.text.as_str()).collect();
+    let is_setting = |value: &str| {
+        // In `--token=x --require y`, the credential is found both alone and with the flags that follow it.
+        let adds_flags = value.split_once(" --").is_some_and(|(own, _)| texts.contains(own));
+        adds_flags || ["true", "false"].contains(&value)
+    };
     let whole = found.iter().map(|credential| &credential.text).filter(|value| !is_setting(value));
     whole.flat_map(|value| value.split(BLANK)).filter(|piece| !piece.is_empty()).map(str::to_owned).collect()
 }

@@ -1,6 +1,7 @@
 //! Reads the server lists that other apps wrote, for `host`. Reading one starts nothing and writes nothing.
 
 mod code;
+mod deciding;
 mod details;
 mod dialect;
 mod document;
@@ -202,7 +203,7 @@ pub(crate) fn read(source: &ImportSource, max_bytes: usize) -> Result<Reading> {
                 outside.restrict(&listed, &mut row, &mut values.notes);
                 sign_in::use_common_callback(&document, &mut row, &mut values);
                 preview.enabled = row.enabled;
-                preview.details = details::of(&row);
+                preview.details = details::of(&row, &values.moved);
                 // A repeated name, as two projects in one file may have, is left to be derived.
                 row.name.take_if(|name| !names.insert(name.to_lowercase()));
                 reading.notes.extend(values.notes.iter().map(|note| format!("`{title}`: {note}.")));

@@ -1,6 +1,6 @@
 //! Translates the variables in one entry's texts into toolberth's references, and moves secrets out of those texts.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::Path;
 
@@ -40,6 +40,8 @@ pub(super) struct Values<'a> {
     /// The variables that [`Form::Own`] reads. `None` is one whose value the app keeps elsewhere.
     pub own: HashMap<String, Option<String>>,
     pub secrets: Entries,
+    /// The secrets that were cut out of a text, where the preview has a mask for them.
+    pub moved: HashSet<String>,
     pub notes: IndexSet<String>,
     /// Whether an earlier word of the command line runs scripts.
     follows_interpreter: bool,
@@ -55,6 +57,7 @@ impl<'a> Values<'a> {
             folder,
             own: HashMap::new(),
             secrets: Entries::new(),
+            moved: HashSet::new(),
             notes: IndexSet::new(),
             follows_interpreter: false,
             taken: HashMap::new(),
@@ -117,6 +120,7 @@ impl<'a> Values<'a> {
                 break name;
             }
         };
+        self.moved.insert(name.clone());
         self.secrets.insert(name.clone(), Entry::from(value));
         format!("${{secret:{name}}}")
     }

@@ -60,6 +60,10 @@ impl Pool {
         if let Some(attempt) = process::login_shell::under_way() {
             _ = attempt.outcome().await;
         }
+        // Another server can read the profile even though the shell has failed to.
+        if let Some(attempt) = process::login_shell::retry_sparingly() {
+            _ = attempt.outcome().await;
+        }
         for RosterItem { listed, .. } in &self.roster().items {
             self.shared.credentials.learn(&listed.id, listed.row.credentials());
         }

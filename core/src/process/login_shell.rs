@@ -2,6 +2,7 @@
 //! desktop does not get. All who need them share one attempt. An answer is kept for the process, and a failure is not.
 
 use std::sync::{Arc, LazyLock, OnceLock};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -10,6 +11,10 @@ use crate::Result;
 use crate::system::variables::{OF_LOGIN_SHELL, shell_has_yet_to_answer};
 use crate::words::process as words;
 
+/// A shell that always fails must not slow every reply.
+const PAUSE_BETWEEN_RETRIES: Duration = Duration::from_secs(300);
+
+static LAST_RETRY: Mutex<Option<Instant>> = Mutex::new(None);
 static LATEST: Mutex<Option<Arc<Attempt>>> = Mutex::new(None);
 static ANSWERED: LazyLock<CancellationToken> = LazyLock::new(CancellationToken::new);
 
@@ -69,6 +74,17 @@ fn learn_variables() -> Result<()> {
         _ = OF_LOGIN_SHELL.set(super::platform::read_profile()?);
     }
     Ok(())
+}
+
+/// Asks again after a failure, for those who can do without an answer, unless one of them has done so lately.
+pub(crate) fn retry_sparingly() -> Option<Arc<Attempt>> {
+    let mut last_retry = LAST_RETRY.lock();
+    let has_failed = LATEST.lock().as_ref().is_some_and(|attempt| matches!(attempt.outcome.get(), Some(Err(_))));
+    if has_failed && last_retry.is_none_or(|last| last.elapsed() >= PAUSE_BETWEEN_RETRIES) {
+        *last_retry = Some(Instant::now());
+        return Some(ask());
+    }
+    under_way()
 }
 
 pub(crate) fn under_way() -> Option<Arc<Attempt>> {

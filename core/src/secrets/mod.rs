@@ -17,5 +17,6 @@ pub(crate) use credential::{Credential, Label, credentials_in};
 pub(crate) use held::{HeldCredentials, MODEL_MASK, ModelMask};
 pub(crate) use masker::{LOG_MASK, Masker};
 pub(crate) use register::{KeeperName, Kept, Origin, REGISTER_FILE, Register, owner_of};
+pub(crate) use shape::is_issued_key;
 pub(crate) use spotting::keyed_secrets;
 pub(crate) use vault::{Change, Vault};

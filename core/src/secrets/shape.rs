@@ -38,7 +38,7 @@ fn is_one_token(value: &str) -> bool {
 }
 
 /// Whether it begins as the keys of a well-known service do. A few of those look like words by chance.
-pub(super) fn is_issued_key(value: &str) -> bool {
+pub(crate) fn is_issued_key(value: &str) -> bool {
     const PREFIXES: [&str; 22] = [
         "AIza",
         "BSA",

@@ -17,6 +17,8 @@ async fn an_answer_is_found_after_text_over_several_lines_or_behind_a_header() {
         // The id has one digit yet.
         format!("Content-Length: {}\r\nContent-Type: application/json\r\n\r\n{ANSWER}", ANSWER.len() - 2),
         format!("working...{ANSWER}\n"),
+        format!("[INFO] working...{ANSWER}\n"),
+        format!("\x1b[32mworking...\x1b[0m{ANSWER}\n"),
         format!("\r 50% {{half}}\r100%{ANSWER}\r\n"),
         indented.replace(r#""id": 0"#, r#""id": $ID"#),
         format!("{{\n  unfinished: 'dump',\n{ANSWER}\n"),
@@ -32,8 +34,25 @@ async fn an_answer_is_found_after_text_over_several_lines_or_behind_a_header() {
 async fn a_message_in_a_log_is_not_taken_for_the_answer() {
     let (_server, host) = serve("");
     let other = ANSWER.replace("fine", "another server's");
-    let raw = format!("upstream said: {other}\nsending {}\n{ANSWER}\n", &other[..50]);
-    assert_eq!(text_of(&host, "s", "print", json!({ "raw": raw })).await, "fine");
+    let indented = format!("{{\n  {}\n}}", &other[1..other.len() - 1]);
+    let unversioned = r#""id":$ID,"error":"rate limited""#;
+    for log in [
+        format!("upstream said: {other}\nsending {}", &other[..50]),
+        format!("INFO upstream replied {other}"),
+        format!("12:00:01 - INFO - {other}"),
+        format!("\x1b[32mreceived:\x1b[0m{other}"),
+        format!("[DEBUG] sending: {other}"),
+        format!("[DEBUG]{other}"),
+        format!("received:\n{indented}"),
+        format!("\x1b[32mreceived: \x1b[0m\r\n\n{indented}"),
+        format!("received:\n  {other}"),
+        format!("WARN retrying job {{{unversioned}}}"),
+        format!("retrying...{{{unversioned}}}"),
+        format!("{{\n  {unversioned}\n}}"),
+        "a proper line counts even below a label:".into(),
+    ] {
+        assert_eq!(text_of(&host, "s", "print", json!({ "raw": format!("{log}\n{ANSWER}\n") })).await, "fine", "{log}");
+    }
 }
 
 #[tokio::test]

@@ -1,7 +1,7 @@
 //! References to variables that only the login shell has.
 
 use serde_json::json;
-use toolberth::{ErrorKind, Host, HostOptions, ServerRow};
+use toolberth::{Answer, Chat, ChatOptions, ErrorKind, Format, Host, HostOptions, Mode, Reply, ServerRow};
 
 use super::launch::{FIXTURE, install};
 use super::{assert_error, assert_works, failure};
@@ -43,21 +43,67 @@ fn only_the_call_waits_for_the_shell_and_the_value_is_masked() {
     });
 }
 
+/// A host with a row that refers to the token and never starts, and with another server.
+fn beside(other: &Fixture) -> Host {
+    let never_starts = ServerRow { command: Some("/no/such/program".into()), ..referring("${env:TOKEN}") };
+    open(declaring([never_starts, other.row("other")]))
+}
+
+async fn assert_token_is_masked(reply: &Reply) {
+    // The halves meet only in the result.
+    let (start, end) = TOKEN.split_at(10);
+    let start = format!(r#"{{"jsonrpc":"2.0","id":$ID,"result":{{"content":[{{"type":"text","text":"is {start}"#);
+    let arguments = json!({ "start": start, "piece": end, "count": 1, "end": "\"}]}}" });
+    let told = run(reply, &[("other__repeat", arguments)]).await;
+    assert!(told[0].starts_with("is ") && !told[0].contains(TOKEN), "{told:?}");
+}
+
 #[test]
 fn a_model_does_not_get_it_from_another_server_either() {
     with_environment(&[], async || {
         install_profile();
         let other = Fixture::raw("--http");
-        let never_starts = ServerRow { command: Some("/no/such/program".into()), ..referring("${env:TOKEN}") };
-        let host = open(declaring([never_starts, other.row("other")]));
+        let host = beside(&other);
         let reply = open_chat(&host).reply("hi");
         install("go", "");
-        // The halves meet only in the result.
-        let (start, end) = TOKEN.split_at(10);
-        let start = format!(r#"{{"jsonrpc":"2.0","id":$ID,"result":{{"content":[{{"type":"text","text":"is {start}"#);
-        let arguments = json!({ "start": start, "piece": end, "count": 1, "end": "\"}]}}" });
-        let told = run(&reply.await.unwrap(), &[("other__repeat", arguments)]).await;
-        assert!(told[0].starts_with("is ") && !told[0].contains(TOKEN), "{told:?}");
+        assert_token_is_masked(&reply.await.unwrap()).await;
+    });
+}
+
+/// The row has no command, whose start would ask the shell too.
+fn with_token_in_header(other: &Fixture) -> Host {
+    let remote = row(json!({ "name": "s", "url": other.url(), "headers": { "X-Key": "${env:TOKEN}" } }));
+    open(declaring([remote, other.row("other")]))
+}
+
+fn chat_with_other(host: &Host) -> Chat {
+    let options = ChatOptions::new(Format::OpenAi).mode(Mode::Auto).servers(["other"]);
+    host.chat(options.approve(|_| async { Answer::Chat })).unwrap()
+}
+
+#[test]
+fn a_shell_that_has_failed_is_asked_again_before_masking() {
+    with_environment(&[], async || {
+        install(".profile", &format!("test -e ~/asked || {{ touch ~/asked; exit 1; }}; export TOKEN={TOKEN}\n"));
+        let other = Fixture::raw("--http");
+        let host = with_token_in_header(&other);
+        assert_token_is_masked(&chat_with_other(&host).reply("hi").await.unwrap()).await;
+    });
+}
+
+#[test]
+fn a_broken_shell_is_not_asked_for_every_call() {
+    with_environment(&[], async || {
+        install(".profile", "echo >> ~/asked; exit 1\n");
+        let other = Fixture::raw("--http");
+        let host = with_token_in_header(&other);
+        let reply = chat_with_other(&host).reply("hi").await.unwrap();
+        let times_asked = || std::fs::read(home().join("asked")).unwrap().len();
+        let before = times_asked();
+        for _ in 0..3 {
+            assert_eq!(run(&reply, &[("other__echo", json!({ "text": "hi" }))]).await, ["hi"]);
+        }
+        assert_eq!(times_asked(), before);
     });
 }
 
@@ -113,7 +159,7 @@ fn a_secret_and_an_answer_stay_bound_to_the_address_that_the_profile_gave() {
             "first" => {
                 let headers = json!({ "X-Key": "hunter2-hunter2" });
                 host.save_server(row(json!({ "name": "s", "url": "${env:PLACE}", "headers": headers }))).await.unwrap();
-                let reply = Approver::saying([toolberth::Answer::Always]).chat(&host).reply("hi").await.unwrap();
+                let reply = Approver::saying([Answer::Always]).chat(&host).reply("hi").await.unwrap();
                 assert_eq!(run(&reply, &[("s__echo", json!({ "text": "hi" }))]).await, ["hi"]);
             }
             "same" => {
