@@ -77,7 +77,7 @@ fn with_token_in_header(other: &Fixture) -> Host {
 }
 
 fn chat_with_other(host: &Host) -> Chat {
-    let options = ChatOptions::new(Format::OpenAi).mode(Mode::Auto).servers(["other"]);
+    let options = ChatOptions::new(Format::OpenAi).mode(Mode::Manual).servers(["other"]);
     host.chat(options.approve(|_| async { Answer::Chat })).unwrap()
 }
 
