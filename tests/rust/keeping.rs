@@ -24,7 +24,9 @@ fn let_time_pass(home: &Path) {
         let entries = register[list].as_object_mut().unwrap().values_mut();
         entries.filter_map(|kept| kept.get_mut("delete_at")).for_each(|time| *time = json!(1));
     }
-    fs::write(path, register.to_string()).unwrap();
+    // Whole, as toolberth writes it: a sweep in the background would take an empty one for a damaged one.
+    fs::write(home.join("later"), register.to_string()).unwrap();
+    fs::rename(home.join("later"), path).unwrap();
 }
 
 /// Any write also sweeps.

@@ -445,8 +445,8 @@ class ServerStatus(View):
     error: Error | None = field("error", error_from)
     """Why it failed or needs a sign-in."""
     signed_in: bool | None
-    """Whether OAuth tokens are held for it. `None` if it does not use `login`: a command, a managed server, or a row
-    with client credentials or an `Authorization` header."""
+    """Whether OAuth tokens are held for it. `None` if it does not use `login`: a command, a managed server, a row with
+    client credentials, or one with an `Authorization` header and no tokens. Tokens replace that header."""
     tool_count: int | None
     """`None` until its tools are known."""
     problems: list[Problem] = field("problems", each(Problem))

@@ -1294,8 +1294,8 @@ public struct ServerStatus: Sendable, Codable, Equatable, Identifiable {
     public let state: ServerState
     /// Why it failed or needs a sign-in.
     public let error: ToolberthError?
-    /// Whether OAuth tokens are held for it. `nil` if it does not use `login`: a command, a managed server, or a row
-    /// with client credentials or an `Authorization` header.
+    /// Whether OAuth tokens are held for it. `nil` if it does not use `login`: a command, a managed server, a row with
+    /// client credentials, or one with an `Authorization` header and no tokens. Tokens replace that header.
     public let signedIn: Bool?
     /// `nil` until its tools are known.
     public let toolCount: Int?
