@@ -14,7 +14,7 @@ use super::envelope::too_large;
 use super::event_stream::{EventStream, Resumption, ServerEvent};
 use super::http::Http;
 use super::http_body::{holds_events, is_labelled_as_events};
-use super::lines::Pace;
+use super::pace::Pace;
 use crate::model::error::chain;
 use crate::operation::sized;
 use crate::timing::backoff::Backoff;

@@ -5,7 +5,7 @@ use bytes::{BufMut, Bytes};
 
 /// The room kept for a read, and the size from which a line takes the buffer with it.
 pub(super) const CHUNK_BYTES: usize = 64 * 1024;
-const LARGE_BYTES: usize = 6 << 20;
+pub(super) const LARGE_BYTES: usize = 6 << 20;
 
 #[derive(Default)]
 pub(super) struct Lines {
@@ -98,29 +98,6 @@ impl Drop for Large {
             let buffer = std::mem::take(&mut self.0);
             runtime.spawn_blocking(move || drop(buffer));
         }
-    }
-}
-
-/// Has a reader leave room for the other servers during a flood.
-#[derive(Default)]
-pub(super) struct Pace {
-    /// The bytes read since the last pause. Each message counts as some more.
-    work: usize,
-}
-
-impl Pace {
-    pub(super) async fn after_reading(&mut self, bytes: usize) {
-        const MOST_WORK: usize = 2 * CHUNK_BYTES;
-        self.work += bytes;
-        if self.work >= MOST_WORK {
-            self.work = 0;
-            tokio::task::yield_now().await;
-        }
-    }
-
-    pub(super) async fn after_message(&mut self) {
-        const WORK_OF_A_MESSAGE: usize = 1024;
-        self.after_reading(WORK_OF_A_MESSAGE).await;
     }
 }
 

@@ -29,6 +29,7 @@ mod listing;
 mod outgoing;
 mod output;
 mod overflow;
+mod pace;
 mod pages;
 pub(crate) mod param_headers;
 mod router;

@@ -14,9 +14,10 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::envelope::too_large;
 use super::framing::Framing;
-use super::lines::{CHUNK_BYTES, Lines, Pace, any_line_break};
+use super::lines::{CHUNK_BYTES, Lines, any_line_break};
 use super::outgoing::cancellation;
 use super::overflow::Overflow;
+use super::pace::Pace;
 use super::router::Router;
 use super::{ServerContext, output, wire_trace};
 use crate::process::{self, Backlog, Child, Launch, Streams, Unshared};
@@ -225,6 +226,7 @@ async fn read(mut stdout: ChildStdout, router: Arc<Router>) {
             process::widen(&stdout);
         }
         pace.after_reading(count).await;
+        pace.within_message(count, lines.unfinished().len()).await;
     }
     // The last line may lack its line break.
     lines.room().push(b'\n');
