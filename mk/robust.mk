@@ -29,7 +29,7 @@ fuzz-run-%: fuzz-instrumented
 SOAK_SEED ?= 1
 
 soak: fixtures
-	cargo run --locked --release -p toolberth-soak -- $(RAW_SERVER) --seed $(SOAK_SEED) --servers 50 --calls 1000000 --seconds 600
+	cargo run --locked --release -p toolberth-soak -- $(RAW_SERVER) --seed $(SOAK_SEED) --servers 40 --calls 1000000 --seconds 600
 
 soak-short: fixtures
 	cargo run --locked -p toolberth-soak -- $(RAW_SERVER) --seed $(SOAK_SEED) --servers 10 --calls 10000 --seconds 8

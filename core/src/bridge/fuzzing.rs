@@ -122,7 +122,7 @@ pub fn schema(data: &[u8]) {
     let Some(schema) = Json::parse(schema).ok().filter(Json::is_object) else { return };
     let Ok(definition) = define(Format::OpenAi, "tool", "", &schema) else { return };
     assert_sound(&definition.json);
-    let shown: Value = definition.schema().decode().unwrap();
+    let shown: serde_json::Value = definition.schema().decode().unwrap();
     assert!(shown["type"] == "object" && shown["properties"].is_object(), "{shown}");
     assert!(jsonschema::draft202012::meta::is_valid(&shown), "{shown}");
     if let Ok(sent) = definition.arguments(&arguments) {
