@@ -24,6 +24,7 @@ async fn a_rows_call_timeout_replaces_the_hosts_also_past_max_call_time() {
     assert_eq!(call.await.unwrap_err().kind(), ErrorKind::Timeout);
 }
 
+#[cfg(unix)]
 #[tokio::test]
 async fn a_rows_connect_timeout_replaces_the_hosts() {
     let silent = ServerRow::command("a", "sleep", ["600"]);
